@@ -1,0 +1,1 @@
+"""Fixed-target and fixed-budget performance."""

@@ -1,0 +1,1 @@
+"""Algorithm portfolios and selectors."""

@@ -1,0 +1,1 @@
+"""Choosing benchmark suites, and comparing algorithms on them."""

@@ -1,0 +1,1 @@
+"""The store: connections, transactions, queries, versioned results and sharing."""

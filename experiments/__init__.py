@@ -1,0 +1,1 @@
+"""Whatever spends function evaluations: problems, designs and optimiser runs."""

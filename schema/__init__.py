@@ -1,0 +1,1 @@
+"""Tables, views, macros, record types and migrations."""
