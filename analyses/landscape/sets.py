@@ -1,0 +1,147 @@
+"""The feature sets, and their computation on plain arrays."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from importlib import import_module
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ...errors import KodkodError
+from .sample import Design, Sample, checked_arrays, checked_bounds
+from .sheet import Group, Reason, Sheet
+
+MAX_DIMENSION = 1000
+MAX_POINTS = 1_000_000
+_BATCH_VALUES = 2**20  # instances are taken this many values at a time, which bounds the memory
+
+
+@dataclass(frozen=True)
+class FeatureSet:
+    """A named list of feature groups. Each group is the module of that name, imported on first use."""
+
+    name: str
+    version: int  # of the definitions: it rises whenever a value changes
+    scaling: str  # "none", or "unit" for x in the unit box and y in [0, 1]
+    group_names: tuple[str, ...]
+
+    @property
+    def groups(self) -> list[Group]:
+        """The groups, in the order of `names`."""
+        return [import_module(f".{name}", __package__).GROUP for name in self.group_names]
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The names of the features."""
+        return tuple(name for group in self.groups for name in group.names)
+
+    @property
+    def unit(self) -> bool:
+        """Whether the values are free of the units of x and y."""
+        return self.scaling == "unit"
+
+    @property
+    def uses_distances(self) -> bool:
+        """Whether some feature rests on distances between points, which duplicates distort."""
+        return any(group.uses_distances for group in self.groups)
+
+
+_FLACCO = ("disp", "ela_distr", "ela_level", "ela_meta", "ic", "nbc", "pca")
+
+FEATURE_SETS = {
+    definition.name: definition
+    for definition in (
+        FeatureSet("core", 1, "none", ("core",)),
+        FeatureSet("core-unit", 1, "unit", ("core",)),
+        FeatureSet("flacco", 1, "none", _FLACCO),
+        FeatureSet("flacco-unit", 1, "unit", _FLACCO),
+    )
+}
+
+
+class Features(NamedTuple):
+    """Feature values, (features,) or (instances, features), following the shape of y."""
+
+    names: tuple[str, ...]
+    values: np.ndarray  # NaN where undefined
+    reasons: np.ndarray  # of the same shape: text where undefined, else None
+
+
+def feature_set_named(name: str) -> FeatureSet:
+    """The set of that name, or a refusal that lists the sets."""
+    if name not in FEATURE_SETS:
+        raise KodkodError(f"kodkod computes no feature set {name!r}; choose from {', '.join(FEATURE_SETS)}.")
+    return FEATURE_SETS[name]
+
+
+def compute_features(
+    x: ArrayLike,
+    y: ArrayLike,
+    feature_set: str = "core",
+    *,
+    lower: ArrayLike | None = None,
+    upper: ArrayLike | None = None,
+    groups: Sequence[str] | None = None,
+) -> Features:
+    """The landscape features of the points `x`, (n, D), with values `y` to be minimised.
+
+    `y` is (n,), or (instances, n) for instances that share the design, and so the work on it.
+    The unit-free sets map the box from `lower` to `upper` (by default, that of the points) onto the
+    unit box, and y onto [0, 1]. `groups` keeps only some groups of the set, such as ["ic", "nbc"].
+
+    >>> x = np.random.default_rng(1).uniform(-5, 5, (200, 2))
+    >>> features = compute_features(x, x[:, 0] ** 2 + 4 * x[:, 1] ** 2)
+    >>> round(float(features.values[features.names.index("core.condition")]), 6)
+    0.25
+    """
+    definition = _with_groups(feature_set_named(feature_set), groups)
+    points, values = checked_arrays(x, y)
+    check_size(*points.shape)
+    bounds = checked_bounds(lower, upper, points.shape[1])
+    shape = (len(values), len(definition.names))
+    result = Features(definition.names, np.empty(shape), np.empty(shape, object))
+    with np.errstate(all="ignore"):
+        design = Design(points, definition.unit, bounds)
+        for batch in batches(values):
+            sheet = filled_sheet(definition, Sample(design, values[batch], definition.unit))
+            result.values[batch], result.reasons[batch] = sheet.values(), sheet.reasons()
+    return Features(result.names, result.values[0], result.reasons[0]) if np.ndim(y) == 1 else result
+
+
+def check_size(points: int, dimension: int) -> None:
+    """Refuse a sample past the stated limits."""
+    if points > MAX_POINTS or dimension > MAX_DIMENSION:
+        raise KodkodError(
+            f"The sample has {points:,} points of {dimension:,} variables, and features take at most "
+            f"{MAX_POINTS:,} of {MAX_DIMENSION:,}; use a smaller sample."
+        )
+
+
+def batches(y: np.ndarray) -> Iterator[slice]:
+    """Slices of the instances of `y` that are small enough to work on at once."""
+    step = max(_BATCH_VALUES // y.shape[1], 1)
+    return (slice(start, start + step) for start in range(0, len(y), step))
+
+
+def filled_sheet(definition: FeatureSet, sample: Sample) -> Sheet:
+    """Every feature of the set, for every instance of the sample."""
+    sheet = Sheet(definition.names, sample.instances)
+    for group in definition.groups:
+        of_y = [name for name in group.names if name not in group.design_only]
+        sheet.undefined(of_y, Reason.NON_FINITE, sample.non_finite)
+        sheet.undefined(of_y, Reason.TOO_FEW_POINTS, sample.design.size < 4)
+        sheet.undefined(of_y, Reason.CONSTANT_Y, sample.constant)
+        sheet.undefined(of_y, Reason.OVERFLOW, sample.unusable)
+        if group.design_only or sample.design.size >= 4:
+            group.fill(sample, sheet)
+    return sheet
+
+
+def _with_groups(definition: FeatureSet, groups: Sequence[str] | None) -> FeatureSet:
+    if groups is None:
+        return definition
+    if not groups or not set(groups) <= set(definition.group_names):
+        known = ", ".join(definition.group_names)
+        raise KodkodError(f"{groups!r} is not a list of groups of {definition.name}; choose from {known}.")
+    return replace(definition, group_names=tuple(name for name in definition.group_names if name in groups))
