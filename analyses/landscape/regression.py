@@ -9,7 +9,8 @@ from scipy.linalg import lapack, qr
 from .sample import Sample
 from .sheet import Reason
 
-_BLOCK_CELLS = 2**20  # the terms are built for a block of points at a time
+MAX_TERMS = 13_000  # their Gram matrix takes 1.4 GB
+_BLOCK_CELLS = 2**18  # the terms are built for a block of points at a time
 _WELL_CONDITIONED = 1e-5  # the least reciprocal condition at which normal equations keep ten digits
 _COLLINEAR = 1e-9  # the share of a term that must lie outside the span of the terms before it
 _FLAT = 1e-8  # curvature below this share of y's range is the rounding of a saved file
@@ -59,14 +60,12 @@ def fit(sample: Sample, terms: Callable[[np.ndarray], np.ndarray]) -> Fit:
     """Fit `terms`. Adjusted R² is 1 - (SSE/SST)(n - 1)/(n - p), with p counting the intercept."""
     z, n = sample.design.centred, sample.design.size
     count = len(terms(z[:, :0]))
-    solved = (
-        _by_cholesky(z, sample.centred, terms, count) or _by_qr(terms(z), sample.centred)
-        if n > count
-        else None
-    )
+    missing = np.broadcast_to(np.nan, (count, sample.instances))
+    if count >= n or count > MAX_TERMS:
+        return Fit(missing[0], missing, Reason.TOO_FEW_POINTS if count >= n else Reason.TOO_MANY_TERMS)
+    solved = _by_cholesky(z, sample.centred, terms, count) or _by_qr(terms(z), sample.centred)
     if solved is None:
-        missing = np.broadcast_to(np.nan, (count, sample.instances))
-        return Fit(missing[0], missing, Reason.COLLINEAR if n > count else Reason.TOO_FEW_POINTS)
+        return Fit(missing[0], missing, Reason.COLLINEAR)
     coefficients, explained = solved
     unexplained = np.maximum(1 - explained / (n * sample.variance), 0)
     return Fit(1 - unexplained * (n - 1) / (n - count), coefficients, None)

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from ...errors import KodkodError
 from .sample import Bounds, Design, Sample, checked_arrays, checked_bounds
-from .sets import batches, check_size, feature_set_named, filled_sheet
+from .sets import batches, feature_set_named, filled_sheet
 
 
 def resample_indices(n: int, seed: int, resample: int, *, replace: bool = True) -> np.ndarray:
@@ -47,7 +47,7 @@ def resampled_features(
     """
     definition = feature_set_named(feature_set)
     points, values = checked_arrays(x, y)
-    check_size(*points.shape)
+    definition.check_size(*points.shape)
     bounds = checked_bounds(lower, upper, points.shape[1])
     replace = not definition.uses_distances
     result = np.empty((len(resamples), len(values), len(definition.names)))

@@ -1,6 +1,8 @@
 """A design with the values of one or more instances, and the work that feature groups share."""
 
+from collections.abc import Callable
 from functools import cached_property
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -8,6 +10,7 @@ from numpy.typing import ArrayLike
 from ...errors import KodkodError
 
 Bounds = tuple[np.ndarray, np.ndarray]
+Result = TypeVar("Result")
 
 
 class Design:
@@ -28,6 +31,19 @@ class Design:
         self.columns = columns
         self.centre = columns.mean(axis=1)
         self.width = _nonzero(np.ptp(columns, axis=1))
+        self._shared: dict[Callable, Any] = {}
+
+    def shared(self, work: Callable[["Design"], Result]) -> Result:
+        """`work(self)`, done once for all groups and instances."""
+        if work not in self._shared:
+            self._shared[work] = work(self)
+        return self._shared[work]
+
+    @cached_property
+    def lexical_order(self) -> np.ndarray:
+        """The points in lexicographic order, which makes results independent of the order of the rows."""
+        order = np.argsort(self.columns[0])
+        return order if np.diff(self.columns[0, order]).all() else np.lexsort(self.columns[::-1])
 
     @cached_property
     def centred(self) -> np.ndarray:
@@ -79,6 +95,21 @@ class Sample:
     def order(self) -> np.ndarray:
         """(instances, n): the points from best to worst."""
         return _stable_order(self.given)
+
+    @cached_property
+    def ranked(self) -> np.ndarray:
+        """(instances, n): the given values from best to worst."""
+        return np.sort(self.given, axis=1)
+
+    def count_below(self, percent: int, inclusive: bool) -> list[int]:
+        """How many points of each instance lie below, or also at, that quantile (NumPy's default one).
+
+        Deciding by rank keeps rounding out of it.
+        """
+        position = (self.design.size - 1) * percent
+        if inclusive:
+            return (self.ranked <= self.ranked[:, [position // 100]]).sum(axis=1).tolist()
+        return (self.ranked < self.ranked[:, [-(-position // 100)]]).sum(axis=1).tolist()
 
     def shape_moments(self) -> tuple[np.ndarray, np.ndarray]:
         """m3 / m2^1.5 and m4 / m2² of each instance."""

@@ -14,6 +14,7 @@ from .sheet import Group, Reason, Sheet
 
 MAX_DIMENSION = 1000
 MAX_POINTS = 1_000_000
+MAX_POINTS_WITH_DISTANCES = 200_000  # every pair of points is visited
 _BATCH_VALUES = 2**20  # instances are taken this many values at a time, which bounds the memory
 
 
@@ -45,6 +46,15 @@ class FeatureSet:
     def uses_distances(self) -> bool:
         """Whether some feature rests on distances between points, which duplicates distort."""
         return any(group.uses_distances for group in self.groups)
+
+    def check_size(self, points: int, dimension: int) -> None:
+        """Refuse a sample past the stated limits."""
+        limit = MAX_POINTS_WITH_DISTANCES if self.uses_distances else MAX_POINTS
+        if points > limit or dimension > MAX_DIMENSION:
+            raise KodkodError(
+                f"The sample has {points:,} points of {dimension:,} variables, and the {self.name} features "
+                f"take at most {limit:,} of {MAX_DIMENSION:,}; use a smaller sample."
+            )
 
 
 _FLACCO = ("disp", "ela_distr", "ela_level", "ela_meta", "ic", "nbc", "pca")
@@ -97,7 +107,7 @@ def compute_features(
     """
     definition = _with_groups(feature_set_named(feature_set), groups)
     points, values = checked_arrays(x, y)
-    check_size(*points.shape)
+    definition.check_size(*points.shape)
     bounds = checked_bounds(lower, upper, points.shape[1])
     shape = (len(values), len(definition.names))
     result = Features(definition.names, np.empty(shape), np.empty(shape, object))
@@ -107,15 +117,6 @@ def compute_features(
             sheet = filled_sheet(definition, Sample(design, values[batch], definition.unit))
             result.values[batch], result.reasons[batch] = sheet.values(), sheet.reasons()
     return Features(result.names, result.values[0], result.reasons[0]) if np.ndim(y) == 1 else result
-
-
-def check_size(points: int, dimension: int) -> None:
-    """Refuse a sample past the stated limits."""
-    if points > MAX_POINTS or dimension > MAX_DIMENSION:
-        raise KodkodError(
-            f"The sample has {points:,} points of {dimension:,} variables, and features take at most "
-            f"{MAX_POINTS:,} of {MAX_DIMENSION:,}; use a smaller sample."
-        )
 
 
 def batches(y: np.ndarray) -> Iterator[slice]:

@@ -1,6 +1,6 @@
 """Feature values as they are filled in, each either a number or the reason why there is none."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from enum import Enum
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -18,6 +18,7 @@ class Reason(Enum):
     CONSTANT_Y = "y is constant"
     CONSTANT_X = "a variable is constant"
     TOO_FEW_POINTS = "too few points"
+    TOO_MANY_TERMS = "the model has too many terms"
     DUPLICATES = "the sample has duplicate points"
     COLLINEAR = "the points do not determine the model"
     ZERO_COEFFICIENT = "a coefficient is zero, up to rounding"
@@ -45,6 +46,15 @@ class Sheet:
 
     def __setitem__(self, name: str, values: ArrayLike) -> None:
         self._values[self._index[name]] = values
+
+    def put(self, instance: int, cells: Mapping[str, float | Reason]) -> None:
+        """Enter values or reasons of one instance, by feature name."""
+        for name, cell in cells.items():
+            at = self._index[name], instance
+            if not isinstance(cell, Reason):
+                self._values[at] = cell
+            elif not self._codes[at]:
+                self._codes[at] = _CODES[cell]
 
     def undefined(self, names: Sequence[str], reason: Reason | None, where: ArrayLike = True) -> None:
         """Give `reason`, if there is one, for the features `names` of the instances `where`."""
