@@ -2,7 +2,11 @@ import os
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 from hypothesis import settings
+
+import kodkod
+from kodkod.cli import main
 
 settings.register_profile("quick", derandomize=True, max_examples=30, deadline=None, database=None)
 settings.load_profile("quick")
@@ -15,3 +19,22 @@ def data():
     if not folder.is_dir():
         (pytest.fail if os.environ.get("CI") else pytest.skip)("the real data is not in ../shared/data")
     return folder
+
+
+@pytest.fixture
+def archive(tmp_path):
+    """An archive that does not exist yet."""
+    return kodkod.open(tmp_path / "a.duckdb")
+
+
+@pytest.fixture
+def cli():
+    """Run a command in this process, check its exit status, and return click's result."""
+
+    def run(*arguments, status=0):
+        words = [str(word.path if isinstance(word, kodkod.Archive) else word) for word in arguments]
+        result = CliRunner().invoke(main.cli, words, catch_exceptions=False)
+        assert result.exit_code == status, result.output
+        return result
+
+    return run

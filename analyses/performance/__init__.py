@@ -1,1 +1,3 @@
 """Fixed-target and fixed-budget performance."""
+
+KINDS = {"summary": ".summary"}

@@ -1,0 +1,105 @@
+"""`Archive`: every command as a method."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, Self
+
+from .archive.store import Parameters, Store, registered
+from .errors import KodkodError
+
+if TYPE_CHECKING:
+    import duckdb
+    import pyarrow as pa
+
+
+class _Method:
+    """The function of the same name in a module, imported on first use. It takes the archive first."""
+
+    def __init__(self, module: str) -> None:
+        self.module = module
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.name = name
+
+    def __get__(self, archive: Archive | None, owner: type) -> Callable[..., Any]:
+        function = getattr(import_module(f".{self.module}", __package__), self.name)
+        return function.__get__(archive, owner)
+
+
+def _as_table(table: Any) -> Any:
+    if not isinstance(table, str | os.PathLike):
+        return table
+    from .loaders.tabular import read_table
+
+    return read_table(table)
+
+
+class Archive(Store):
+    """An archive file. Get one with `kodkod.open`."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *details: object) -> None:
+        """Nothing to release: the file is held only during each call."""
+
+    @contextmanager
+    def relation(
+        self, sql: str, parameters: Parameters = None, *, tables: Mapping[str, Any] | None = None
+    ) -> Iterator[duckdb.DuckDBPyRelation]:
+        """A query as a DuckDB relation, to stream from. Writers wait until the block ends."""
+        joined = {name: _as_table(table) for name, table in (tables or {}).items()}
+        with self.hold() as connection, registered(connection, **joined):
+            relation = connection.sql(sql, params=parameters)
+            if relation is None:
+                raise KodkodError("the SQL gives no table; end it with a query such as SELECT")
+            yield relation
+
+    def query(
+        self, sql: str, parameters: Parameters = None, *, tables: Mapping[str, Any] | None = None
+    ) -> pa.Table:
+        """Run read-only SQL and return an Arrow table.
+
+        `parameters` fill `?` or `$name`. `tables` maps further names to CSV or Parquet files, Arrow tables
+        or data frames.
+        """
+        with self.relation(sql, parameters, tables=tables) as relation:
+            return relation.to_arrow_table()
+
+    ingest = _Method("workflows.ingest")
+    info = _Method("archive.inspection")
+    check = _Method("archive.inspection")
+    upgrade = _Method("archive.upgrade")
+    remove = _Method("archive.edits")
+    rename = _Method("archive.edits")
+
+    sample = _Method("experiments.sampling")
+    run = _Method("experiments.running")
+    record = _Method("experiments.recorder")
+    features = _Method("analyses.landscape.stored")
+
+    summarize = _Method("analyses.performance.summary")
+    portfolio = _Method("analyses.selection.portfolio")
+    validate_selector = _Method("analyses.selection.validate")
+    bootstrap_selector = _Method("analyses.selection.bootstrap")
+    train_selector = _Method("analyses.selection.train")
+    recommend = _Method("workflows.recommend")
+    suite = _Method("analyses.suites.suite")
+    compare = _Method("analyses.suites.compare")
+    reproduce_sampling_effects = _Method("workflows.sampling_effects")
+    reproduce_selector = _Method("workflows.selector_paper")
+
+    results = _Method("archive.results")
+    result = _Method("archive.results")
+    drop = _Method("archive.results")
+    diff = _Method("analyses.replay")
+    replay = _Method("analyses.replay")
+
+    report = _Method("report.page")
+    plot = _Method("report.figures")
+    export = _Method("workflows.export")
+    merge = _Method("workflows.merge")

@@ -1,0 +1,141 @@
+"""Locked-down connections to an archive file."""
+
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import duckdb
+
+from .. import __version__
+from ..errors import KodkodError
+from ..files import scratch_beside
+from ..progress import listing, log
+from ..schema import snapshot
+
+Connection = duckdb.DuckDBPyConnection
+
+# Even read-only, a received file's views could otherwise read local files and load extensions.
+SETTINGS = {
+    "enable_external_access": "false",
+    "autoload_known_extensions": "false",
+    "autoinstall_known_extensions": "false",
+    "allow_persistent_secrets": "false",
+    "python_enable_replacements": "false",
+    "storage_compatibility_version": "v1.2.0",
+}
+_LOCKED = ("Could not set lock", "being used by another process", "already open in")
+
+
+def _open(path: Path, read_only: bool) -> Connection:
+    """Connect, waiting while another process has the file."""
+    started, told = time.monotonic(), False
+    while True:
+        try:
+            return duckdb.connect(path.resolve(), read_only=read_only, config=dict(SETTINGS))
+        except duckdb.ConnectionException as error:
+            raise KodkodError(f"{path} is open elsewhere in this program; close that connection") from error
+        except duckdb.Error as error:
+            if not any(sign in str(error) for sign in _LOCKED):
+                raise KodkodError(f"cannot open {path} as a kodkod archive: {error}") from error
+            waited = time.monotonic() - started
+            if waited > float(os.environ.get("KODKOD_LOCK_TIMEOUT", 600)):
+                raise KodkodError(f"{path} is still in use by another program; close it there") from error
+            if waited > 1 and not told:
+                log.warning("Waiting for %s, which another program is using ...", path)
+                told = True
+            time.sleep(min(0.5, 0.02 + waited / 10))
+
+
+def _refuse_shadowing(connection: Connection, path: Path) -> None:
+    # No operator or function here: the file may have replaced any of them.
+    functions = connection.execute(
+        "SELECT function_name, internal FROM system.main.duckdb_functions()"
+    ).fetchall()
+    built_in = {name.lower() for name, internal in functions if internal} | {"unnest", "unlist"}
+    shadowed = sorted({name for name, internal in functions if not internal and name.lower() in built_in})
+    if shadowed:
+        raise KodkodError(
+            f"{path} has macros that replace built-in functions ({listing(shadowed)}), so its answers "
+            "cannot be trusted; drop them with DROP MACRO in a DuckDB client"
+        )
+
+
+def format_version(connection: Connection, path: Path) -> str:
+    try:
+        ((version,),) = connection.execute("SELECT version_num FROM alembic_version").fetchall()
+    except (duckdb.Error, ValueError) as error:
+        raise KodkodError(f"{path} is not a kodkod archive") from error
+    return check_known(str(version), path)
+
+
+def check_known(version: str, path: object) -> str:
+    if version not in snapshot.revisions():
+        raise KodkodError(
+            f"{path} has format {version}, from a newer release of kodkod; this one ({__version__}) reads "
+            f"up to format {snapshot.revisions()[-1]}. Install a newer kodkod"
+        )
+    return version
+
+
+@contextmanager
+def translated(path: object) -> Iterator[None]:
+    """Turn DuckDB's errors into ours."""
+    try:
+        yield
+    except (duckdb.Error, RuntimeError) as error:
+        if isinstance(error, duckdb.InterruptException) or str(error) == "Query interrupted":
+            raise KeyboardInterrupt from error
+        if isinstance(error, RuntimeError):
+            raise
+        raise KodkodError(f"{path}: {error}") from error
+
+
+@contextmanager
+def connect(path: Path, *, write: bool = False, any_version: bool = False) -> Iterator[Connection]:
+    """A connection that can reach nothing but the archive."""
+    if not path.is_file():
+        raise KodkodError(f"there is no archive at {path}; `kodkod ingest` creates one")
+    with translated(path), _open(path, read_only=not write) as connection:
+        connection.execute("SET enable_progress_bar = false; SET lock_configuration = true")
+        _refuse_shadowing(connection, path)
+        version = format_version(connection, path)
+        if version != snapshot.revisions()[-1] and not any_version:
+            raise KodkodError(f"{path} has the older format {version}; run `kodkod upgrade {path}`")
+        yield connection
+
+
+@contextmanager
+def transaction(connection: Connection) -> Iterator[None]:
+    connection.begin()
+    try:
+        yield
+    except BaseException:
+        with suppress(duckdb.Error):
+            connection.rollback()
+        raise
+    connection.commit()
+
+
+def blank() -> Connection:
+    """An empty archive in memory."""
+    connection = duckdb.connect(config=dict(SETTINGS))
+    connection.execute(snapshot.script())
+    return connection
+
+
+def create(path: Path) -> None:
+    """Put an empty archive at `path`, unless another process gets there first."""
+    path = path.resolve()
+    with scratch_beside(path) as scratch, translated(path):
+        with duckdb.connect(scratch, config=dict(SETTINGS)) as connection:
+            connection.execute(f"BEGIN; {snapshot.script()} COMMIT; CHECKPOINT")
+        log_file = Path(f"{path}.wal")
+        if log_file.exists() and not path.exists():
+            raise KodkodError(f"{log_file} belongs to an archive that is gone; put that back, or delete it")
+        try:
+            os.link(scratch, path)  # unlike a rename, it never overwrites
+        except OSError:
+            if not path.exists():  # a file system without hard links
+                os.replace(scratch, path)

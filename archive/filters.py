@@ -1,0 +1,122 @@
+"""The options that choose algorithms, problems and budgets, which mean the same in every command."""
+
+import difflib
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from ..errors import KodkodError
+from ..progress import listing
+from ..schema import sql
+from .store import Store
+
+T = TypeVar("T")
+Numbers = str | int | Iterable[int] | None
+Names = str | Iterable[str] | None
+MAX_NUMBERS = 1_000_000
+
+
+def parse_numbers(value: Numbers) -> list[int] | None:
+    """Whole numbers from an int, a collection, or text such as `1-5,8`."""
+    if value is None:
+        return None
+    if not isinstance(value, str):
+        return sorted({int(number) for number in value}) if isinstance(value, Iterable) else [int(value)]
+    numbers: set[int] = set()
+    for part in value.split(","):
+        match = re.fullmatch(r"\s*(\d{1,9})\s*(?:-\s*(\d{1,9})\s*)?", part)
+        span = range(int(match[1]), int(match[2] or match[1]) + 1) if match else range(0)
+        if not 0 < len(span) <= MAX_NUMBERS - len(numbers):
+            raise KodkodError(f"{value!r} is not a list of numbers such as 1-5,8 (at most {MAX_NUMBERS:,})")
+        numbers.update(span)
+    return sorted(numbers)
+
+
+def parse_names(value: Names, known: Iterable[str] = ()) -> list[str] | None:
+    """Names from a collection or from text; a comma inside brackets or a known name does not split."""
+    if value is None or not isinstance(value, str):
+        return None if value is None else list(dict.fromkeys(value))
+    whole = [re.escape(name) for name in sorted(known, key=len, reverse=True) if "," in name]
+    pattern = "|".join([*whole, r"(?:\([^()]*\)|[^,])+"])
+    names = (name.strip() for name in re.findall(rf"\s*({pattern})(?:,|$)", value))
+    return list(dict.fromkeys(name for name in names if name))
+
+
+@dataclass(frozen=True)
+class Evaluations:
+    """A number of evaluations, absolute or per dimension."""
+
+    amount: int
+    per_dimension: bool = False
+
+    @classmethod
+    def parse(cls, value: "str | float | Evaluations") -> "Evaluations":
+        """From a number, or text such as `5000`, `1e4` or `100d`."""
+        match = re.fullmatch(
+            r"(\d{1,15}(?:\.\d*)?(?:e\+?\d{1,2})?)\s*[*x]?\s*(d?)", str(value).strip().lower()
+        )
+        if not match or not 1 <= float(match[1]) <= 1e15 or float(match[1]) % 1:
+            raise KodkodError(
+                f"{value!r} is not a number of evaluations such as 5000, or 100d for 100 per dimension"
+            )
+        return cls(int(float(match[1])), bool(match[2]))
+
+    def at(self, dimension: int) -> int:
+        return self.amount * dimension if self.per_dimension else self.amount
+
+    def __str__(self) -> str:
+        return f"{self.amount}{'d' if self.per_dimension else ''}"
+
+
+def problem_filter(
+    suite: Names = None, functions: Numbers = None, dimensions: Numbers = None, instances: Numbers = None
+) -> str:
+    """An SQL condition on the columns suite, function, dimension and instance."""
+    suites = parse_names(suite)
+    return sql.where(
+        {
+            "suite": suites and [name.lower() for name in suites],
+            "function": parse_numbers(functions),
+            "dimension": parse_numbers(dimensions),
+            "instance": parse_numbers(instances),
+        }
+    )
+
+
+def only_choice(choices: Sequence[T], given: T | None, noun: str, option: str, *, otherwise: str = "") -> T:
+    """The given choice if the archive offers it, or else the only one it offers."""
+    if given in choices and given is not None:
+        return given
+    if given is None and len(choices) == 1:
+        return choices[0]
+    if not choices:
+        raise KodkodError(f"the archive has no {noun}{otherwise and '; ' + otherwise}")
+    problem = f"more than one {noun}" if given is None else f"no {noun} {given}"
+    raise KodkodError(f"the archive has {problem}; choose with {option}: {listing(choices, 20)}")
+
+
+def resolve_algorithms(store: Store, algorithms: Names) -> list[str] | None:
+    """The named algorithms, a stored portfolio standing for its members. None stays None."""
+    if algorithms is None:
+        return None
+    from .results import find_analyses
+
+    known = store.values("SELECT DISTINCT algorithm FROM algorithms ORDER BY 1")
+    resolved: list[Any] = []
+    for name in parse_names(algorithms, known) or []:
+        portfolios = [] if name in known else find_analyses(store, name, kind="portfolio")
+        if portfolios:
+            query = "SELECT algorithm FROM result_portfolio WHERE analysis_id = ? ORDER BY row_index"
+            resolved += store.values(query, [portfolios[-1].analysis_id])
+        else:
+            resolved.append(name)
+    for name in resolved:
+        if name not in known:
+            near = difflib.get_close_matches(name, known, 4, 0.5) or known
+            raise KodkodError(
+                f"{store.path} has no algorithm or portfolio {name}; it has {listing(near, 12) or 'none'}"
+            )
+    if not resolved:
+        raise KodkodError("--algorithms names no algorithm")
+    return list(dict.fromkeys(resolved))

@@ -1,0 +1,52 @@
+"""Keeping one row per problem, whichever sources name it."""
+
+from collections.abc import Iterable
+
+import pyarrow as pa
+
+from ..errors import KodkodError
+from ..schema.records import Problem
+from .connection import Connection
+from .store import registered
+
+_BOUNDS = pa.list_(pa.float64())
+_SCHEMA = pa.schema({
+    "suite": pa.string(), "problem": pa.string(), "function": pa.int32(), "dimension": pa.int32(),
+    "function_name": pa.string(), "variant": pa.string(), "direction": pa.string(),
+    "lower": _BOUNDS, "upper": _BOUNDS, "descriptors": pa.string(),
+})  # fmt: skip
+
+
+def _row(problem: Problem) -> dict[str, object]:
+    named = isinstance(problem.function, str)
+    return vars(problem) | {
+        "suite": problem.suite.lower(),
+        "problem": problem.key,
+        "function": None if named else problem.function,
+        "function_name": problem.function if named else problem.name,
+    }
+
+
+def add_problems(connection: Connection, problems: Iterable[Problem]) -> None:
+    rows = {problem.key: _row(problem) for problem in problems}
+    merge_problems(connection, pa.Table.from_pylist(list(rows.values()), _SCHEMA))
+
+
+def merge_problems(connection: Connection, rows: pa.Table) -> None:
+    """Add unknown problems and fill in what was unknown of the others; refuse contradictions."""
+    with registered(connection, _problems=rows):
+        clash = connection.execute("""
+            SELECT problem, if(p.direction != n.direction, 'direction', 'bounds')
+            FROM problems p JOIN _problems n USING (problem)
+            WHERE p.direction != n.direction OR p.lower != n.lower OR p.upper != n.upper""").fetchone()
+        if clash:
+            raise KodkodError(
+                f"the archive has {clash[0]} with different {clash[1]}; give this one another name or suite"
+            )
+        connection.execute("""
+            MERGE INTO problems p USING _problems n USING (problem)
+            WHEN MATCHED AND (p.lower IS NULL AND n.lower IS NOT NULL
+                OR p.function_name IS NULL AND n.function_name IS NOT NULL)
+            THEN UPDATE SET lower = coalesce(p.lower, n.lower), upper = coalesce(p.upper, n.upper),
+                function_name = coalesce(p.function_name, n.function_name)
+            WHEN NOT MATCHED THEN INSERT BY NAME""")

@@ -1,0 +1,100 @@
+"""The `kodkod` command. Each subcommand's module is imported only when it is needed."""
+
+import logging
+import sys
+from collections.abc import Mapping
+from importlib import import_module
+from typing import Any
+
+import click
+
+from .. import __version__
+from ..errors import KodkodError
+from ..progress import log, printable
+
+# Command: the module that defines it, and the name it has there if that differs.
+COMMANDS = {
+    "demo": "demo",
+    "ingest": "ingest",
+    "query": "store",
+    "info": "store",
+    "check": "store",
+    "upgrade": "store",
+    "remove": "store",
+    "rename": "store",
+    "summarize": "performance",
+    "sample": "experiments",
+    "features": "features",
+    "run": "experiments",
+    "portfolio": "selection",
+    "selector": "selection",
+    "suite": "suites",
+    "compare": "suites",
+    "results": "results",
+    "reproduce": "main",
+    "report": "report",
+    "plot": "report",
+    "export": "sharing",
+    "merge": "sharing",
+}
+PAPERS = {"sampling-effects": "selection:reproduce_sampling_effects", "selector": "suites:reproduce_selector"}
+
+# These may run users' code or Nevergrad, which may need pandas.
+_RUN_OTHER_CODE = {"demo", "sample", "run", "selector", "reproduce"}
+
+
+class LazyGroup(click.Group):
+    def __init__(self, *args: Any, modules: Mapping[str, str], **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.modules = modules
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.modules)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.modules:
+            return None
+        module, _, name = self.modules[cmd_name].partition(":")
+        return getattr(import_module(f".{module}", __package__), name or cmd_name)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except KodkodError as error:
+            raise click.ClickException(printable(str(error))) from error
+        except BrokenPipeError:
+            raise
+        except (OSError, MemoryError) as error:
+            raise click.ClickException(printable(str(error)) or "out of memory") from error
+
+
+class _Remarks(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        print(printable(record.getMessage()), file=sys.stderr)
+
+
+class _WithoutPandas:
+    """DuckDB and Arrow import pandas just because it is installed, which doubles a short command's time."""
+
+    def find_spec(self, name: str, *args: Any) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError("No module named 'pandas'", name=name)
+
+
+@click.group(cls=LazyGroup, modules=COMMANDS, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="kodkod")
+def cli() -> None:
+    """One DuckDB file for black-box optimisation experiments and their analyses."""
+    log.handlers, log.propagate = [_Remarks()], False
+    log.setLevel(logging.INFO)
+
+
+@click.group(cls=LazyGroup, modules=PAPERS)
+def reproduce() -> None:
+    """Repeat a paper's analyses."""
+
+
+def main() -> None:
+    if not _RUN_OTHER_CODE.intersection(sys.argv[1:2]):
+        sys.meta_path.insert(0, _WithoutPandas())
+    cli(prog_name="kodkod")

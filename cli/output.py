@@ -1,0 +1,69 @@
+"""Sending tables to the terminal or a file."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, BinaryIO
+
+from ..errors import KodkodError
+from ..files import replacing
+from ..progress import log
+from ..report.tables import RENDERERS
+
+if TYPE_CHECKING:
+    import duckdb
+    import pyarrow as pa
+
+    from ..archive.results import Result
+
+FORMATS = (*RENDERERS, "parquet")
+_ENDINGS = {".csv": "csv", ".json": "json", ".md": "markdown", ".tex": "latex", ".parquet": "parquet"}
+
+
+@dataclass(frozen=True)
+class Output:
+    style: str | None = None
+    path: Path | None = None
+
+    def relation(self, relation: duckdb.DuckDBPyRelation) -> None:
+        """Stream a query's rows."""
+        style = self.style or _ENDINGS.get(self.path.suffix.lower() if self.path else "", "table")
+        with self._stream() as stream:
+            if style != "parquet":
+                stream.writelines(text.encode() for text in RENDERERS[style](relation))
+                return
+            if stream.isatty():
+                raise KodkodError("Parquet is not text; write it to a file with -o FILE")
+            import pyarrow.parquet as pq
+
+            reader = relation.to_arrow_reader(250_000)
+            with pq.ParquetWriter(stream, reader.schema, compression="zstd") as writer:
+                for batch in reader:
+                    writer.write_batch(batch)
+
+    def table(self, table: pa.Table) -> None:
+        import duckdb
+
+        with duckdb.connect() as connection:
+            self.relation(connection.from_arrow(table))
+
+    def result(self, result: Result, table: str | None = None) -> None:
+        """A stored analysis's main table or the named one, then its remarks and where it is stored."""
+        analysis = result.analysis
+        self.table(result[table or analysis.tables[0]])
+        for note in analysis.notes:
+            log.info("%s", note)
+        log.info("Stored as %s, in the tables: %s.", analysis.label, ", ".join(analysis.tables))
+
+    @contextmanager
+    def _stream(self) -> Iterator[BinaryIO]:
+        if self.path is None:
+            yield sys.stdout.buffer
+            sys.stdout.buffer.flush()
+        else:
+            with replacing(self.path) as scratch, scratch.open("wb") as stream:
+                yield stream

@@ -1,0 +1,84 @@
+"""The table of input formats, and telling which one an input holds.
+
+A loader is a module with `OPTIONS`, the names of those it takes; `recognise(member) -> bool`, which judges one
+file by its content; and `load(pack, options)`, which yields a Source for each data set, or a KodkodError for
+one that it refuses.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from importlib import import_module
+from types import ModuleType
+from typing import TYPE_CHECKING, Literal
+
+from ..errors import KodkodError
+from ..progress import listing, log
+
+if TYPE_CHECKING:
+    from .packs import Pack
+
+
+@dataclass(frozen=True)
+class Format:
+    """`scope` says what the loader is given.
+
+    tree: the whole input, if any one file is recognised. file: each recognised file alone.
+    rest: the files that no other format took, if any of them is recognised.
+    """
+
+    module: str
+    scope: Literal["tree", "file", "rest"]
+
+    @property
+    def loader(self) -> ModuleType:
+        return import_module(f".{self.module}", __package__)
+
+
+# In the order in which they are tried.
+FORMATS = {
+    "coco": Format("coco", "tree"),
+    "ioh": Format("ioh", "tree"),
+    "nevergrad": Format("nevergrad_table", "file"),
+    "nevergrad-log": Format("nevergrad_log", "file"),
+    "runs": Format("runs_table", "file"),
+    "ert": Format("ert_table", "file"),
+    "sample": Format("sample_table", "file"),
+    "features": Format("feature_table", "file"),
+    "cec": Format("cec", "rest"),
+}
+
+
+def _owners(pack: Pack) -> dict[str, str | None]:
+    """The format that recognises each file, up to the first that claims the whole input."""
+    owners: dict[str, str | None] = {}
+    for member in pack.members():
+        owner = next((name for name, form in FORMATS.items() if form.loader.recognise(member)), None)
+        if owner and FORMATS[owner].scope == "tree":
+            return {member.name: owner}
+        owners[member.name] = owner
+    return owners
+
+
+def assign(pack: Pack, stated: str | None = None) -> Iterator[tuple[str, Pack]]:
+    """Each format found in an input, or the stated one, with the files that its loader is to read."""
+    if stated and FORMATS[stated].scope != "file":
+        yield stated, pack
+        return
+    owners = {member.name: stated for member in pack.members()} if stated else _owners(pack)
+    if not any(owners.values()):
+        found = "it is empty" if not owners else f"found no results in a known format in {listing(owners, 3)}"
+        raise KodkodError(
+            f"{found}. To learn what a format lacks there, name it with --from: {', '.join(FORMATS)}"
+        )
+    alone = {name: owner for name, owner in owners.items() if owner and FORMATS[owner].scope == "file"}
+    for member in pack.members(alone.__contains__) if alone else ():
+        yield alone[member.name], pack.only(member)
+    together = {owner for owner in owners.values() if owner and FORMATS[owner].scope != "file"}
+    for owner in together:
+        yield owner, pack.without(set(alone))
+    if not together and len(alone) < len(owners):
+        log.warning(
+            "%s: not read, being in no known format: %s", pack.label, listing(sorted(owners.keys() - alone))
+        )

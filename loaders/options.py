@@ -1,0 +1,25 @@
+"""What a user can tell a loader that the files do not say. Each field is also an option of `ingest`."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+
+def _option(help: str, **settings: Any) -> Any:
+    return field(default=None, metadata={"help": help, **settings})
+
+
+@dataclass(frozen=True)
+class Options:
+    suite: str | None = _option("The benchmark suite, such as bbob or cec2017.", metavar="S")
+    algorithm: str | None = _option("Store the runs under this name.", metavar="NAME")
+    function: str | None = _option("The function's number or name.", metavar="N")
+    instance: int | None = _option("The instance.", type=int, metavar="N")
+    dimension: int | None = _option("The number of variables.", type=int, metavar="N")
+    optimum: float | None = _option(
+        "The best possible value, which turns raw values into errors.", type=float
+    )
+    direction: str | None = _option("Whether lower or higher values are better.", choices=("min", "max"))
+    bounds: str | None = _option("Bounds of a sample's variables.", metavar="LOW,HIGH")
+    feature_set: str | None = _option(
+        "Store imported features under this name.", flag="--set", metavar="NAME"
+    )

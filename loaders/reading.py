@@ -1,0 +1,73 @@
+"""From what the user named to sources, or to refusals that name the input."""
+
+import dataclasses
+import os
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from ..errors import KodkodError
+from ..schema.records import Note, Source
+from .formats import FORMATS, assign
+from .options import Options
+from .packs import Pack, open_packs
+
+
+class Reading(NamedTuple):
+    label: str
+    source: Source
+
+
+def refusal(label: str, error: KodkodError) -> KodkodError:
+    return KodkodError(f"{label}: {error}")
+
+
+def make_options(format: str | None, given: dict[str, Any]) -> Options:
+    if format is not None and format not in FORMATS:
+        raise KodkodError(f"there is no format {format}; the formats are {', '.join(FORMATS)}")
+    given = {name: value for name, value in given.items() if value is not None}
+    for name, tidy in (("suite", str.lower), ("function", str), ("algorithm", str), ("feature_set", str)):
+        if name in given:
+            given[name] = tidy(given[name]).strip()
+            if not given[name]:
+                raise KodkodError(f"the {name.replace('_', ' ')} cannot be empty")
+    return Options(**given)
+
+
+def locate(location: str | os.PathLike[str]) -> list[Pack]:
+    """The inputs at a path, or those that `coco:NAME` stands for."""
+    if isinstance(location, str) and location.startswith("coco:"):
+        from .coco_index import fetch
+
+        return fetch(location.removeprefix("coco:"))
+    return open_packs(location)
+
+
+def _load(name: str, pack: Pack, options: Options) -> Iterator[Reading | KodkodError]:
+    loader = FORMATS[name].loader
+    given = {key: value for key, value in dataclasses.asdict(options).items() if value is not None}
+    used = {key: value for key, value in given.items() if key in loader.OPTIONS}
+    try:
+        for source in loader.load(pack, Options(**used)):
+            if isinstance(source, KodkodError):
+                yield refusal(pack.label, source)
+            elif not source.records:
+                yield refusal(pack.label, KodkodError(f"{source.name} holds no results"))
+            else:
+                source.options, source.sha256 = used, pack.sha256
+                source.log += [
+                    Note("ignored option", f"{key} does not apply to {name}")
+                    for key in given
+                    if key not in used
+                ]
+                yield Reading(pack.label, source)
+    except KodkodError as error:
+        yield refusal(pack.label, error)
+
+
+def read(pack: Pack, format: str | None, options: Options) -> Iterator[Reading | KodkodError]:
+    """Each data set in an input. A refusal of one does not stop the others."""
+    try:
+        for name, part in assign(pack, format):
+            yield from _load(name, part, options)
+    except KodkodError as error:
+        yield refusal(pack.label, error)

@@ -1,0 +1,87 @@
+"""The definition of expected running time, as SQL.
+
+A trial is one run judged at one target. The functions here take the name of a relation of runs, so that
+the stored table, the views and the macros all share one definition.
+"""
+
+from .targets import STANDARD_TARGETS
+
+CELL = "algorithm, suite, problem, function, dimension"
+_STANDARD = ", ".join(f"{target:.17e}" for target in STANDARD_TARGETS)
+
+# A failed run with no value is a trial that never hits; a raw value with no optimum is no trial.
+_HAS_ERRORS = """resolution IN ('improvements', 'targets', 'checkpoints')
+    AND (best_error IS NOT NULL OR best_value IS NULL)"""
+
+
+def is_standard(target: str) -> str:
+    return f"list_contains([{_STANDARD}], {target})"
+
+
+def _recorded_trials(runs: str) -> str:
+    return f"SELECT r.*, h.target, h.hit, false AS loose FROM {runs} r JOIN recorded_hits h USING (run_id)"
+
+
+def standard_trials(runs: str) -> str:
+    """Trials at the standard targets, and at any that a source recorded."""
+    return f"""
+    SELECT r.*, t.target, i.hits[t.level] AS hit, r.resolution = 'checkpoints' AS loose
+    FROM {runs} r JOIN run_index i USING (run_id),
+        (SELECT unnest([{_STANDARD}]) AS target, unnest(range(1, {len(STANDARD_TARGETS) + 1})) AS level) t
+    WHERE {_HAS_ERRORS}
+    UNION ALL {_recorded_trials(runs)}"""
+
+
+def trials_at(runs: str, target: str) -> str:
+    """Trials at one target of any value."""
+    return f"""
+    SELECT r.*, {target} AS target, h.hit,
+        r.resolution = 'checkpoints' OR (r.resolution = 'targets' AND NOT {is_standard(target)}) AS loose
+    FROM {runs} r LEFT JOIN (
+        SELECT run_id, min(evaluations) AS hit FROM trajectories WHERE best_error <= {target} GROUP BY run_id
+    ) h USING (run_id)
+    WHERE {_HAS_ERRORS}
+    UNION ALL {_recorded_trials(runs)} WHERE h.target = {target}"""
+
+
+def weighted(runs: str, keys: str = CELL) -> str:
+    """Runs with the size of their cell and a weight that makes instances count equally.
+
+    Weights are whole numbers wherever that is practical, so that sums are exact in any order.
+    """
+    return f"""(
+    WITH repeats AS (SELECT {keys}, instance AS repeated, count(*) AS n FROM {runs} GROUP BY ALL),
+    cells AS (
+        SELECT {keys}, sum(n)::BIGINT AS cell_runs, count(repeated) = count(*) AS known,
+            list_reduce(list_sort(list(DISTINCT n)), (a, b) -> if(a > 1e9, a, lcm(a, b))) AS unit
+        FROM repeats GROUP BY ALL),
+    weights AS (
+        SELECT r.algorithm, r.problem, repeated, cell_runs, if(known, unit / n, 1) AS weight
+        FROM repeats r JOIN cells c ON r.algorithm = c.algorithm AND r.problem = c.problem
+            {"AND r.instance IS NOT DISTINCT FROM c.instance" if keys != CELL else ""})
+    SELECT r.*, w.cell_runs, w.weight FROM {runs} r JOIN weights w
+        ON r.algorithm = w.algorithm AND r.problem = w.problem AND r.instance IS NOT DISTINCT FROM repeated)"""
+
+
+def ert_of(trials: str, keys: str = CELL) -> str:
+    """ERT of each cell all of whose runs have a trial."""
+    return f"""
+    SELECT {keys}, target, count(*) AS runs, count(hit) AS successes,
+        if(count(hit) = 0, 'inf'::DOUBLE,
+            sum(weight * coalesce(hit, evaluations, 0)) / sum(if(hit IS NULL, 0, weight))) AS ert,
+        'runs' AS origin, bool_or(loose AND hit IS NOT NULL) AS is_upper_bound
+    FROM ({trials}) GROUP BY {keys}, target HAVING count(*) = min(cell_runs)"""
+
+
+def with_imported(from_runs: str, imported: str) -> str:
+    """ERT from runs, and imported figures wherever the runs give none."""
+    return f"""
+    WITH measured AS ({from_runs})
+    SELECT * FROM measured UNION ALL
+    SELECT {CELL}, target, NULL, NULL, min(ert), 'imported', false
+    FROM {imported} ANTI JOIN measured USING (algorithm, problem, target) GROUP BY {CELL}, target"""
+
+
+def stored_ert(runs: str, imported: str) -> str:
+    """The rows of the table `ert` that follow from these runs and imported figures."""
+    return with_imported(ert_of(standard_trials(weighted(runs))), imported)

@@ -1,0 +1,118 @@
+"""What loaders and experiments hand to the archive."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+
+if TYPE_CHECKING:
+    import numpy as np
+    import pyarrow as pa
+
+    from .runs import Runs
+
+
+def content_hash(*parts: Any) -> str:
+    """SHA-256 of values that JSON can hold, whatever the order of their keys."""
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
+
+
+@dataclass(frozen=True)
+class Problem:
+    """A function in one dimension. `function` is its number where the suite has numbers, else its name."""
+
+    suite: str
+    function: int | str
+    dimension: int | None
+    variant: str | None = None
+    name: str | None = None
+    direction: Literal["min", "max"] = "min"
+    lower: tuple[float, ...] | None = None
+    upper: tuple[float, ...] | None = None
+    descriptors: str | None = None  # JSON
+
+    @property
+    def key(self) -> str:
+        parts = (self.suite.lower(), self.function, self.variant, self.dimension or "?")
+        return "/".join(str(part) for part in parts if part is not None)
+
+
+class Note(NamedTuple):
+    """A row of `ingest_log`. Notes of one `kind` are summed up in one line on screen."""
+
+    kind: str
+    message: str
+    file: str | None = None
+    line: int | None = None
+
+
+@dataclass(frozen=True)
+class Design:
+    """Sample points, one per row, in the problem's own coordinates."""
+
+    x: np.ndarray
+    lower: tuple[float, ...] | None = None
+    upper: tuple[float, ...] | None = None
+    method: str = "imported"
+    repeat: int = 1
+    seed: int | None = None
+
+
+@dataclass(frozen=True)
+class Sample:
+    """One instance's objective values on a design. Samples that share a design share the object."""
+
+    problem: Problem
+    instance: int | None
+    design: Design
+    y: np.ndarray
+
+
+@dataclass
+class Source:
+    """One data set, competition entry or experiment: it lands whole or not at all.
+
+    `digest` is the hash of its content, and `problems` lists each problem that its rows name by key.
+    `ert` has the columns algorithm, problem, target and ert. `features` holds imported values, in the
+    columns feature_set, problem, instance, repeat, feature, value and reason, and sample_size if known.
+    `reading` says in a few words how the input was understood, for `--dry-run`.
+    """
+
+    name: str
+    format: str
+    digest: str
+    problems: list[Problem]
+    runs: Runs | None = None
+    ert: pa.Table | None = None
+    samples: list[Sample] = field(default_factory=list)
+    features: pa.Table | None = None
+    settings: dict[str, dict[str, Any]] = field(default_factory=dict)  # by algorithm
+    log: list[Note] = field(default_factory=list)
+    reading: str = ""
+    options: dict[str, Any] = field(default_factory=dict)
+    sha256: str | None = None  # of the file it came in, if that differs from `digest`
+
+    @property
+    def algorithms(self) -> list[str]:
+        tables = [self.runs.table if self.runs else None, self.ert]
+        return sorted({a for t in tables if t is not None for a in t["algorithm"].unique().to_pylist()})
+
+    @property
+    def records(self) -> int:
+        parts = [self.runs.table if self.runs else None, self.ert, self.samples, self.features]
+        return sum(len(part) for part in parts if part is not None)
+
+    @property
+    def nbytes(self) -> int:
+        """Roughly the memory it takes."""
+        runs = [self.runs.table, self.runs.trajectories] if self.runs else []
+        parts = [*runs, self.ert, self.features, *(sample.y for sample in self.samples)]
+        return sum(part.nbytes for part in parts if part is not None)
+
+    @property
+    def source_id(self) -> str:
+        # Names may come from a file's name rather than its content, so they count too.
+        keys = sorted({problem.key for problem in self.problems})
+        return content_hash(self.format, self.digest, self.options, self.algorithms, keys)[:16]

@@ -1,0 +1,1 @@
+"""The typed tables that analyses write, one module per family."""

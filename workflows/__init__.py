@@ -1,0 +1,1 @@
+"""Jobs that join several layers: they spend evaluations, analyse and report."""

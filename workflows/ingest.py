@@ -1,0 +1,152 @@
+"""`ingest`: read the inputs on a few threads, and store each source in a transaction of its own."""
+
+import os
+from collections import Counter, deque
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack
+from typing import Any
+
+import pyarrow as pa
+
+from ..archive.connection import Connection, blank, transaction, translated
+from ..archive.sources import Overlap, add_source, would_add
+from ..archive.store import Store
+from ..errors import IngestError, KodkodError
+from ..loaders.options import Options
+from ..loaders.packs import Pack
+from ..loaders.reading import Reading, locate, make_options, read, refusal
+from ..progress import listing, log, track
+from ..schema.records import Source
+
+Location = str | os.PathLike[str]
+THREADS = min(4, os.cpu_count() or 1)
+BATCH_BYTES = 32 << 20  # opening and closing the archive costs as much as storing a small source
+_LANDED = pa.schema({
+    "source": pa.string(), "outcome": pa.string(), "format": pa.string(), "algorithms": pa.string(),
+    "problems": pa.int64(), "records": pa.int64(), "source_id": pa.string(), "reading": pa.string(),
+})  # fmt: skip
+
+
+def _read_ahead(
+    packs: list[Pack], format: str | None, options: Options
+) -> Iterator[Iterable[Reading | KodkodError]]:
+    """The readings of each pack, in order, with the next few under way."""
+    if len(packs) == 1:
+        yield read(packs[0], format, options)
+        return
+    pool = ThreadPoolExecutor(THREADS)
+    try:
+        waiting: deque[Future[list[Reading | KodkodError]]] = deque()
+        for pack in packs:
+            waiting.append(pool.submit(list, read(pack, format, options)))
+            if len(waiting) > THREADS:
+                yield waiting.popleft().result()
+        while waiting:
+            yield waiting.popleft().result()
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
+def _remark(source: Source) -> None:
+    """One line for each kind of oddity."""
+    first = {note.kind: note for note in reversed(source.log)}
+    for kind, count in Counter(note.kind for note in source.log).items():
+        note = first[kind]
+        place = ":".join(str(part) for part in (note.file, note.line) if part and part != source.name)
+        more = f" ({count - 1} more like it in ingest_log)" if count > 1 else ""
+        log.warning("%s: %s%s%s", source.name, place and place + ": ", note.message, more)
+
+
+class _Landing:
+    """Stores readings in batches, and keeps the account of what became of each."""
+
+    def __init__(self, store: Store, overlap: Overlap, dry_run: bool) -> None:
+        self.store, self.overlap, self.dry_run = store, overlap, dry_run
+        self.pending: list[Reading] = []
+        self.rows: list[dict[str, Any]] = []
+        self.refusals: list[str] = []
+
+    def add(self, reading: Reading | KodkodError) -> None:
+        if isinstance(reading, KodkodError):
+            self.refusals.append(str(reading))
+            return
+        self.pending.append(reading)
+        if sum(source.nbytes for _, source in self.pending) > BATCH_BYTES:
+            self.flush()
+
+    def flush(self) -> None:
+        batch, self.pending = self.pending, []
+        if not batch:
+            return
+        with ExitStack() as stack:
+            if self.dry_run and not self.store.path.exists():
+                connection = stack.enter_context(blank())
+            else:
+                connection = stack.enter_context(self.store.hold(write=not self.dry_run, creating=True))
+            for label, source in batch:
+                try:
+                    self._store(connection, source)
+                except KodkodError as error:
+                    self.refusals.append(str(refusal(label, error)))
+
+    def _store(self, connection: Connection, source: Source) -> None:
+        with translated(f"cannot store it in {self.store.path}"):
+            if self.dry_run:
+                is_new = would_add(connection, source, self.overlap)
+            else:
+                with transaction(connection):
+                    is_new = add_source(connection, source, self.overlap)
+        if is_new:
+            _remark(source)
+        self.rows.append(
+            {
+                "source": source.name,
+                "outcome": "unchanged" if not is_new else "would be added" if self.dry_run else "added",
+                "format": source.format,
+                "algorithms": listing(source.algorithms, 2),
+                "problems": len({problem.key for problem in source.problems}),
+                "records": source.records,
+                "source_id": source.source_id,
+                "reading": source.reading,
+            }
+        )
+
+
+def ingest(
+    store: Store,
+    *sources: Location | Iterable[Location],
+    format: str | None = None,
+    append: bool = False,
+    replace: bool = False,
+    dry_run: bool = False,
+    **options: Any,
+) -> pa.Table:
+    """Load files, folders, packed files or `coco:NAME` data sets; return one row per source.
+
+    The format is recognised by content unless given. `options` are those of `kodkod ingest`, such as
+    `suite` and `algorithm`. Content that the archive has already changes nothing. New runs of an algorithm
+    on problems that it has are refused, unless you `append` them or let them `replace` the old ones.
+
+    Each source lands whole or not at all. If any is refused, the others still land, and `IngestError` is
+    raised at the end.
+    """
+    if append and replace:
+        raise KodkodError("give append or replace, not both")
+    settings = make_options(format, options)
+    landing = _Landing(store, "append" if append else "replace" if replace else "refuse", dry_run)
+    packs: list[Pack] = []
+    for location in (x for s in sources for x in ([s] if isinstance(s, str | os.PathLike) else s)):
+        try:
+            packs += locate(location)
+        except KodkodError as error:
+            landing.add(refusal(os.fspath(location), error))
+    for readings in track(_read_ahead(packs, format, settings), "Reading", len(packs)):
+        for reading in readings:
+            landing.add(reading)
+    landing.flush()
+    landed = pa.Table.from_pylist(landing.rows, _LANDED)
+    landed = landed if dry_run else landed.drop_columns("reading")
+    if landing.refusals:
+        raise IngestError(landing.refusals, landed)
+    return landed
