@@ -10,7 +10,8 @@ import numpy as np
 
 FOLDS = 10
 _SUBCLASSES = 6  # shared between the two classes by size
-_K_MEANS_STEPS = 4
+_K_MEANS_STEPS = 5
+_OVERSHOOT = 1.5  # centres move this far towards their means, which halves the steps needed
 _EM_STEPS = 4
 _SINGULAR = 1e-10  # the least share of a variable's variance that the others must leave unexplained
 
@@ -35,9 +36,7 @@ class Class:
         """(folds, k, D + 1): the training points summed by their (folds, k, m) `memberships`."""
         for fold, held_out in enumerate(self.held_out):
             memberships[fold, :, held_out] = 0
-        return (memberships.reshape(-1, len(self.points)) @ self.points).reshape(
-            FOLDS, -1, self.points.shape[1]
-        )
+        return (memberships.reshape(-1, len(self.points)) @ self.points).reshape(FOLDS, -1, self.points.shape[1])
 
     def scores(self, weights: np.ndarray) -> np.ndarray:
         """(folds, k, m): every point times every fold's `weights`."""
@@ -98,12 +97,14 @@ def _k_means(group: Class, subclasses: np.ndarray) -> np.ndarray:
         # Points are in random order, so those that follow the held-out ones are random training points.
         count = int(min(subclasses[fold], group.count[fold]))
         sums[fold, :count] = group.points[(held_out.stop + np.arange(count)) % size]
+    centres, weights = sums[..., :-1], np.empty_like(sums)
     for _ in range(_K_MEANS_STEPS):
-        scores = group.scores(_linear_scores(sums, np.eye(sums.shape[2] - 1), priors=False))
-        np.equal(scores, scores.max(axis=1, keepdims=True), out=scores)
-        scores *= 1 / scores.sum(axis=1, keepdims=True)
-        sums = group.weighted_sums(scores)
-    return sums
+        weights[..., :-1] = centres
+        weights[..., -1] = np.where(sums[..., -1] > 0, np.vecdot(centres, centres) / -2, -1e300)
+        scores = group.scores(weights)
+        sums = group.weighted_sums(np.equal(scores, scores.max(axis=1, keepdims=True), out=scores))
+        centres = centres + _OVERSHOOT * (_means(sums) - centres)
+    return group.weighted_sums(scores / np.maximum(scores.sum(axis=1, keepdims=True), 1))  # ties are shared
 
 
 def _mixture_error(classes: Classes, sums: list[np.ndarray]) -> float:
@@ -137,12 +138,12 @@ def _scatter(group: Class, sums: np.ndarray) -> np.ndarray:
     return group.moments[:, :-1, :-1] - _means(sums).mT @ sums[..., :-1]
 
 
-def _linear_scores(sums: np.ndarray, precision: np.ndarray, priors: bool = True) -> np.ndarray:
+def _linear_scores(sums: np.ndarray, precision: np.ndarray) -> np.ndarray:
     """Weights on (x, 1) that give each subclass's log density, less the part that all share."""
     means, counts = _means(sums), sums[..., -1]
     weights = np.empty_like(sums)
     weights[..., :-1] = means @ precision
-    offsets = np.where(counts > 0, np.log(counts) if priors else 0, -1e300)
+    offsets = np.where(counts > 0, np.log(counts), -1e300)
     weights[..., -1] = offsets - np.vecdot(weights[..., :-1], means) / 2
     return weights
 

@@ -5,8 +5,7 @@ from .sample import Sample
 from .sheet import Group, Reason, Sheet
 
 _LINEAR = tuple(
-    f"ela_meta.lin_simple.{name}"
-    for name in ("adj_r2", "intercept", "coef.min", "coef.max", "coef.max_by_min")
+    f"ela_meta.lin_simple.{name}" for name in ("adj_r2", "intercept", "coef.min", "coef.max", "coef.max_by_min")
 )
 _QUADRATIC = ("ela_meta.quad_simple.adj_r2", "ela_meta.quad_simple.cond")
 _LINEAR_INTERACTIONS = "ela_meta.lin_w_interact.adj_r2"

@@ -37,9 +37,7 @@ def _features(slopes: np.ndarray) -> tuple[float | Reason, ...]:
     settled = np.flatnonzero(entropy < _SETTLED)
     changes = sign_changes(0)
     # Dropping symbols never adds a change of sign, so bisection finds the last epsilon with over half.
-    halved = bisect_left(
-        range(len(_EPSILONS)), True, key=lambda epsilon: 2 * sign_changes(epsilon) <= changes
-    )
+    halved = bisect_left(range(len(_EPSILONS)), True, key=lambda epsilon: 2 * sign_changes(epsilon) <= changes)
     return (
         entropy.max(),
         _log_epsilon(settled[0] if len(settled) else 0),

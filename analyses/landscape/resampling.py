@@ -80,9 +80,7 @@ class _ResampledDesign(Design):
 class _ResampledSample(Sample):
     """The same for the values."""
 
-    def __init__(
-        self, design: Design, y: np.ndarray, unit: bool, rows: np.ndarray, whole_order: np.ndarray
-    ) -> None:
+    def __init__(self, design: Design, y: np.ndarray, unit: bool, rows: np.ndarray, whole_order: np.ndarray) -> None:
         super().__init__(design, np.take(y, rows, axis=1), unit)
         self._rows, self._whole_order = rows, whole_order
 

@@ -125,9 +125,7 @@ def checked_arrays(x: ArrayLike, y: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
         raise KodkodError(f"x has shape {points.shape}; give one row per point and one column per variable.")
     if values.ndim not in (1, 2) or values.shape[-1] != len(points):
         n = len(points)
-        raise KodkodError(
-            f"y has shape {values.shape}, but x has {n} points; give ({n},) or (instances, {n})."
-        )
+        raise KodkodError(f"y has shape {values.shape}, but x has {n} points; give ({n},) or (instances, {n}).")
     if not np.isfinite(points).all():
         row = np.flatnonzero(~np.isfinite(points).all(axis=1))[0]
         raise KodkodError(f"x[{row}] has a missing or infinite coordinate; leave that point out.")
@@ -142,9 +140,7 @@ def checked_bounds(lower: ArrayLike | None, upper: ArrayLike | None, dimension: 
         raise KodkodError("Only one of lower and upper was given; give both or neither.")
     low, high = _numbers(lower, "lower"), _numbers(upper, "upper")
     if not {low.shape, high.shape} <= {(), (1,), (dimension,)}:
-        raise KodkodError(
-            f"The bounds do not fit {dimension} variables; give one number, or one per variable."
-        )
+        raise KodkodError(f"The bounds do not fit {dimension} variables; give one number, or one per variable.")
     if not (np.isfinite(low).all() and np.isfinite(high).all() and (low < high).all()):
         raise KodkodError("The bounds enclose no finite box; give finite bounds with lower below upper.")
     return np.broadcast_to(low, dimension), np.broadcast_to(high, dimension)
