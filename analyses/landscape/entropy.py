@@ -27,7 +27,7 @@ def entropies(sample: Sample, column_lists: Sequence[Sequence[int]]) -> np.ndarr
     columns = np.array([column for chosen in column_lists for column in chosen])
     result = np.empty((sample.instances if Y in columns else 1, len(column_lists)))
     values = np.vstack([design.columns, sample.y[0]])
-    most = min(max(map(len, column_lists)), n.bit_length() + 1)  # no tree gets to further columns
+    most = min(max(map(len, column_lists)), n.bit_length() + 2)  # no tree gets to further columns
     lists = np.empty((len(values) + 2 * most, n), np.uint32)
     lists[: design.dimension] = design.order
     _fill_entropies(
@@ -109,10 +109,9 @@ def _entropy(
     while first < count:
         column = columns[slot]
         value, members = values[column], lists[rows[0, slot]]
-        # Three points always make a leaf once tests begin, which bounds how many columns are still to come.
-        to_come = 1
-        while to_come < d and (depth + to_come <= least_depth or n > 3 << (depth + to_come - 1)):
-            to_come += 1
+        # Few cells get past the first tests, so with many columns they sort the next one for themselves.
+        sorts = d > 2 and depth >= least_depth
+        to_come = 2 if sorts else min(d, max(least_depth - depth + 1, 2))
         level, first = range(_index(first), _index(count)), count
         for cell in level:
             start, size, share = cells[cell, 0], cells[cell, 1], boxes[cell, 2]
@@ -129,7 +128,7 @@ def _entropy(
             below, above = members[_index(start + ((size - 1) >> 1))], members[_index(start + half)]
             median = value[below] + (value[above] - value[below]) / 2
             left, right = (median - low) / (high - low), (high - median) / (high - low)
-            if size == 1 or (depth >= least_depth and (size <= 3 or size * (left - right) ** 2 < 1.96**2)):
+            if size == 1 or (depth >= least_depth and size * (left - right) ** 2 < 1.96**2):
                 total += size * (np.log(share * n / size) + log_root)
                 continue
             for side in range(2):
@@ -141,7 +140,12 @@ def _entropy(
             count += 2
             for step in range(1, to_come):
                 other = _index(slot + step - (d if slot + step >= d else 0))
-                _partition(lists[rows[0, other]], lists[rows[1, other]], start, size, rank[column], above)
+                target = lists[rows[1, other]]
+                if sorts:
+                    _sort(members, target, start, half, rank[columns[other]])
+                    _sort(members, target, start + half, size - half, rank[columns[other]])
+                else:
+                    _partition(lists[rows[0, other]], target, start, size, rank[column], above)
         for step in range(1, to_come):
             moved = (slot + step) % d
             twins = 2 * len(values) + 4 * moved + 1  # the sum of the numbers of this column's two spare rows
@@ -160,3 +164,13 @@ def _partition(source: np.ndarray, target: np.ndarray, start: int, size: int, ra
         target[left if is_left else right] = point
         left += is_left
         right += _index(1) - is_left
+
+
+@njit(_nrt=False)
+def _sort(source: np.ndarray, target: np.ndarray, start: int, size: int, rank: np.ndarray) -> None:
+    """Copy a short stretch by rank. Counting the smaller ones has no branch either."""
+    for position in range(_index(start), _index(start + size)):
+        place, own = _index(start), rank[source[position]]
+        for other in range(_index(start), _index(start + size)):
+            place += _index(rank[source[other]] < own)
+        target[place] = source[position]

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from ...errors import KodkodError
 from .sample import Bounds, Design, Sample, checked_arrays, checked_bounds
-from .sets import batches, feature_set_named, filled_sheet
+from .sets import feature_set_named, filled_sheet, instance_slices, numerics
 
 
 def resample_indices(n: int, seed: int, resample: int, *, replace: bool = True) -> np.ndarray:
@@ -19,7 +19,7 @@ def resample_indices(n: int, seed: int, resample: int, *, replace: bool = True) 
     which a mean over a subsample varies as much as over a bootstrap resample.
     """
     if seed < 0 or resample < 0:
-        raise KodkodError(f"Seed {seed} and resample {resample} cannot be negative; count from 0.")
+        raise KodkodError(f"seed {seed} and resample {resample} cannot be negative; count from 0")
     draws = np.random.PCG64([seed, n, resample]).random_raw(n)  # unlike Generator's, fixed across versions
     rows = (draws % np.uint64(n)).astype(np.intp) if replace else np.argsort(draws)[: (n + 1) // 2]
     return np.sort(rows)
@@ -51,9 +51,9 @@ def resampled_features(
     bounds = checked_bounds(lower, upper, points.shape[1])
     replace = not definition.uses_distances
     result = np.empty((len(resamples), len(values), len(definition.names)))
-    with np.errstate(all="ignore"):
+    with numerics():
         x_order = Design(points).order
-        for batch in batches(values):
+        for batch in instance_slices(values):
             y_order = np.argsort(values[batch], axis=1, kind="stable").astype(np.uint32)
             for position, number in enumerate(resamples):
                 rows = resample_indices(len(points), seed, number, replace=replace)

@@ -122,13 +122,13 @@ def checked_arrays(x: ArrayLike, y: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
     """x as (n, D) and y as (instances, n), or a refusal."""
     points, values = _numbers(x, "x"), _numbers(y, "y")
     if points.ndim != 2 or 0 in points.shape:
-        raise KodkodError(f"x has shape {points.shape}; give one row per point and one column per variable.")
+        raise KodkodError(f"x has shape {points.shape}; give one row per point and one column per variable")
     if values.ndim not in (1, 2) or values.shape[-1] != len(points):
         n = len(points)
-        raise KodkodError(f"y has shape {values.shape}, but x has {n} points; give ({n},) or (instances, {n}).")
+        raise KodkodError(f"y has shape {values.shape}, but x has {n} points; give ({n},) or (instances, {n})")
     if not np.isfinite(points).all():
         row = np.flatnonzero(~np.isfinite(points).all(axis=1))[0]
-        raise KodkodError(f"x[{row}] has a missing or infinite coordinate; leave that point out.")
+        raise KodkodError(f"x[{row}] has a missing or infinite coordinate; leave that point out")
     return points, np.ascontiguousarray(np.atleast_2d(values))
 
 
@@ -137,12 +137,12 @@ def checked_bounds(lower: ArrayLike | None, upper: ArrayLike | None, dimension: 
     if lower is None and upper is None:
         return None
     if lower is None or upper is None:
-        raise KodkodError("Only one of lower and upper was given; give both or neither.")
+        raise KodkodError("only one of lower and upper was given; give both or neither")
     low, high = _numbers(lower, "lower"), _numbers(upper, "upper")
     if not {low.shape, high.shape} <= {(), (1,), (dimension,)}:
-        raise KodkodError(f"The bounds do not fit {dimension} variables; give one number, or one per variable.")
+        raise KodkodError(f"the bounds do not fit {dimension} variables; give one number, or one per variable")
     if not (np.isfinite(low).all() and np.isfinite(high).all() and (low < high).all()):
-        raise KodkodError("The bounds enclose no finite box; give finite bounds with lower below upper.")
+        raise KodkodError("the bounds enclose no finite box; give finite bounds with lower below upper")
     return np.broadcast_to(low, dimension), np.broadcast_to(high, dimension)
 
 
@@ -150,7 +150,7 @@ def _numbers(values: ArrayLike, name: str) -> np.ndarray:
     try:
         return np.asarray(values, dtype=np.float64)
     except (TypeError, ValueError) as error:
-        raise KodkodError(f"{name} is not an array of numbers ({error}).") from None
+        raise KodkodError(f"{name} is not an array of numbers ({error})") from None
 
 
 def _nonzero(widths: np.ndarray) -> np.ndarray:

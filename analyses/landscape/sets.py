@@ -1,12 +1,15 @@
 """The feature sets, and their computation on plain arrays."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import cache
 from importlib import import_module
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
+from threadpoolctl import ThreadpoolController
 
 from ...errors import KodkodError
 from .sample import Design, Sample, checked_arrays, checked_bounds
@@ -52,8 +55,8 @@ class FeatureSet:
         limit = MAX_POINTS_WITH_DISTANCES if self.uses_distances else MAX_POINTS
         if points > limit or dimension > MAX_DIMENSION:
             raise KodkodError(
-                f"The sample has {points:,} points of {dimension:,} variables, and the {self.name} features "
-                f"take at most {limit:,} of {MAX_DIMENSION:,}; use a smaller sample."
+                f"the sample has {points:,} points of {dimension:,} variables, and the {self.name} features "
+                f"take at most {limit:,} of {MAX_DIMENSION:,}; use a smaller sample"
             )
 
 
@@ -81,7 +84,7 @@ class Features(NamedTuple):
 def feature_set_named(name: str) -> FeatureSet:
     """The set of that name, or a refusal that lists the sets."""
     if name not in FEATURE_SETS:
-        raise KodkodError(f"kodkod computes no feature set {name!r}; choose from {', '.join(FEATURE_SETS)}.")
+        raise KodkodError(f"kodkod computes no feature set {name!r}; choose from {', '.join(FEATURE_SETS)}")
     return FEATURE_SETS[name]
 
 
@@ -111,17 +114,35 @@ def compute_features(
     bounds = checked_bounds(lower, upper, points.shape[1])
     shape = (len(values), len(definition.names))
     result = Features(definition.names, np.empty(shape), np.empty(shape, object))
-    with np.errstate(all="ignore"):
+    with numerics():
         design = Design(points, definition.unit, bounds)
-        for batch in batches(values):
+        for batch in instance_slices(values):
             sheet = filled_sheet(definition, Sample(design, values[batch], definition.unit))
             result.values[batch], result.reasons[batch] = sheet.values(), sheet.reasons()
     return Features(result.names, result.values[0], result.reasons[0]) if np.ndim(y) == 1 else result
 
 
-def batches(y: np.ndarray) -> Iterator[slice]:
+@contextmanager
+def numerics() -> Iterator[None]:
+    """No warnings, as undefined values get reasons; one thread, as more would change the last digits."""
+    with np.errstate(all="ignore"), _thread_pools().limit(limits=1, user_api="blas"):
+        yield
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    import_module("scipy.linalg")  # it brings a BLAS of its own
+    return ThreadpoolController()
+
+
+def instances_at_once(points: int) -> int:
+    """How many instances of a design of that size are worked on together."""
+    return max(_BATCH_VALUES // max(points, 1), 1)
+
+
+def instance_slices(y: np.ndarray) -> Iterator[slice]:
     """Slices of the instances of `y` that are small enough to work on at once."""
-    step = max(_BATCH_VALUES // y.shape[1], 1)
+    step = instances_at_once(y.shape[1])
     return (slice(start, start + step) for start in range(0, len(y), step))
 
 
@@ -144,5 +165,5 @@ def _with_groups(definition: FeatureSet, groups: Sequence[str] | None) -> Featur
         return definition
     if not groups or not set(groups) <= set(definition.group_names):
         known = ", ".join(definition.group_names)
-        raise KodkodError(f"{groups!r} is not a list of groups of {definition.name}; choose from {known}.")
+        raise KodkodError(f"{groups!r} is not a list of groups of {definition.name}; choose from {known}")
     return replace(definition, group_names=tuple(name for name in definition.group_names if name in groups))

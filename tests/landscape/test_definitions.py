@@ -12,7 +12,8 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis, QuadraticD
 from sklearn.model_selection import PredefinedSplit, cross_val_score
 
 from kodkod.analyses.landscape import distances, ela_level
-from kodkod.analyses.landscape.sample import Design
+from kodkod.analyses.landscape.entropy import Y, entropies
+from kodkod.analyses.landscape.sample import Design, Sample
 
 
 def test_features_equal_those_of_r_flacco(data):
@@ -50,6 +51,14 @@ def test_core_in_forty_dimensions():
     x = design(900, 40)
     y = SHAPES["rugged"](x)
     assert by_name(x, y, "core") == pytest.approx(plain.core(x, y), rel=1e-7)
+
+
+@given(n=st.integers(4, 300), dimension=st.integers(1, 14), step=st.sampled_from([1e-9, 1, 4]))
+def test_entropies_of_any_columns_follow_the_definition(n, dimension, step):
+    x = np.round(design(n, dimension) ** 3 / step)
+    y = np.round(np.exp(design(n, 1, seed=1)[:, 0] + 5) / step)
+    found = entropies(Sample(Design(x), y[None]), [[Y, *range(count)] for count in range(dimension + 1)])
+    assert found[0] == pytest.approx([plain.entropy([y, *x.T[:count]]) for count in range(dimension + 1)])
 
 
 def test_models_keep_their_digits_on_a_crowded_design():

@@ -43,9 +43,7 @@ def test_chunks_of_resamples_and_of_instances_give_the_same_values(monkeypatch):
     np.testing.assert_array_equal(np.concatenate(pieces), whole)
     monkeypatch.setattr(sets, "_BATCH_VALUES", 450)
     np.testing.assert_allclose(resampled_features(x, y, seed=2, resamples=range(5)), whole, rtol=1e-10)
-    np.testing.assert_allclose(
-        resampled_features(x, y[2], seed=2, resamples=range(5)), whole[:, 2], rtol=1e-10
-    )
+    np.testing.assert_allclose(resampled_features(x, y[2], seed=2, resamples=range(5)), whole[:, 2], rtol=1e-10)
 
 
 def test_resamples_draw_every_row_equally_often():

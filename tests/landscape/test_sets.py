@@ -18,9 +18,7 @@ def undefined(found):
 
 def assert_same(found, expected):
     numbers = {
-        name: pytest.approx(value, abs=1e-9, rel=1e-6)
-        for name, value in expected.items()
-        if not isinstance(value, str)
+        name: pytest.approx(value, abs=1e-9, rel=1e-6) for name, value in expected.items() if not isinstance(value, str)
     }
     assert found == expected | numbers
 
@@ -101,9 +99,7 @@ def test_models_need_more_points_than_terms_and_independent_variables():
     )
     for column in (np.full(200, 0.3), 3 * X[:, 0] + 1):
         found = undefined(by_name(np.column_stack([X, column]), Y))
-        assert all(
-            name in found for name in FEATURE_SETS["flacco"].names if "meta" in name or "level" in name
-        )
+        assert all(name in found for name in FEATURE_SETS["flacco"].names if "meta" in name or "level" in name)
 
 
 def test_a_plateau_at_the_bottom_has_no_lower_class():
