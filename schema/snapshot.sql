@@ -17,6 +17,7 @@ CREATE TABLE sources (
     format VARCHAR NOT NULL,
     sha256 VARCHAR,
     options VARCHAR NOT NULL,
+    citation VARCHAR,
     records BIGINT NOT NULL,
     ingested_at TIMESTAMP WITHOUT TIME ZONE NOT NULL,
     kodkod_version VARCHAR NOT NULL
@@ -27,6 +28,7 @@ COMMENT ON COLUMN sources.name IS 'Name of the file or folder, without its locat
 COMMENT ON COLUMN sources.format IS 'The loader or command that made it';
 COMMENT ON COLUMN sources.sha256 IS 'SHA-256 of the file; for a folder, of its files'' hashes';
 COMMENT ON COLUMN sources.options IS 'The options it was read with, as JSON';
+COMMENT ON COLUMN sources.citation IS 'Whom to credit, or where it was published';
 COMMENT ON COLUMN sources.records IS 'Runs, ERT figures, samples and feature values it brought';
 COMMENT ON COLUMN sources.ingested_at IS 'When it was read, in UTC';
 COMMENT ON COLUMN sources.kodkod_version IS 'The release that read it';

@@ -21,6 +21,7 @@ def upgrade() -> None:
         sa.Column("format", sa.String(), nullable=False, comment="The loader or command that made it"),
         sa.Column("sha256", sa.String(), comment="SHA-256 of the file; for a folder, of its files' hashes"),
         sa.Column("options", sa.String(), nullable=False, comment="The options it was read with, as JSON"),
+        sa.Column("citation", sa.String(), comment="Whom to credit, or where it was published"),
         sa.Column("records", sa.BigInteger(), nullable=False, comment="Runs, ERT figures, samples and feature values it brought"),
         sa.Column("ingested_at", sa.DateTime(), nullable=False, comment="When it was read, in UTC"),
         sa.Column("kodkod_version", sa.String(), nullable=False, comment="The release that read it"),
