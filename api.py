@@ -59,9 +59,7 @@ class Archive(Store):
                 raise KodkodError("the SQL gives no table; end it with a query such as SELECT")
             yield relation
 
-    def query(
-        self, sql: str, parameters: Parameters = None, *, tables: Mapping[str, Any] | None = None
-    ) -> pa.Table:
+    def query(self, sql: str, parameters: Parameters = None, *, tables: Mapping[str, Any] | None = None) -> pa.Table:
         """Run read-only SQL and return an Arrow table.
 
         `parameters` fill `?` or `$name`. `tables` maps further names to CSV or Parquet files, Arrow tables
@@ -71,8 +69,8 @@ class Archive(Store):
             return relation.to_arrow_table()
 
     ingest = _Method("workflows.ingest")
-    info = _Method("archive.inspection")
-    check = _Method("archive.inspection")
+    info = _Method("archive.contents")
+    check = _Method("archive.integrity")
     upgrade = _Method("archive.upgrade")
     remove = _Method("archive.edits")
     rename = _Method("archive.edits")
@@ -102,4 +100,5 @@ class Archive(Store):
     report = _Method("report.page")
     plot = _Method("report.figures")
     export = _Method("workflows.export")
+    export_aslib = _Method("workflows.aslib")
     merge = _Method("workflows.merge")

@@ -38,3 +38,11 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
         if target.is_file():
             shutil.copymode(target, scratch)
         os.replace(scratch, target)
+
+
+def new_path(path: str | os.PathLike[str]) -> Path:
+    """A place where nothing would be lost by writing: a free name, or an empty folder."""
+    target = Path(path).expanduser()
+    if os.path.lexists(f"{target}.wal") or (target.exists() and (not target.is_dir() or any(target.iterdir()))):
+        raise KodkodError(f"{target} exists already; delete it, or choose another name")
+    return target

@@ -8,7 +8,7 @@ import io
 import itertools
 import json
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from importlib import import_module
 from typing import Any
 
@@ -53,15 +53,11 @@ class Job:
             yield dict(np.load(io.BytesIO(blob), allow_pickle=False))
 
         def write(parts: list[tuple[int, Arrays]]) -> None:
-            rows = [
-                {"work_id": self.work_id, "stage": stage, "part": n, "arrays": _pack(a)} for n, a in parts
-            ]
+            rows = [{"work_id": self.work_id, "stage": stage, "part": n, "arrays": _pack(a)} for n, a in parts]
             with self.store.write() as connection:
                 insert(connection, "partial_results", pa.Table.from_pylist(rows))
 
-        rest = self.workers.map(
-            function, itertools.islice(tasks, len(saved), None), total - len(saved), stage
-        )
+        rest = self.workers.map(function, itertools.islice(tasks, len(saved), None), total - len(saved), stage)
         with batches(write, at_end=False) as keep:
             for part, arrays in enumerate(rest, len(saved)):
                 keep((part, arrays))
@@ -93,8 +89,12 @@ def run_analysis(
     name: str | None = None,
     seed: int | None = None,
     workers: Workers | None = None,
+    notes: Iterable[str] = (),
 ) -> Result:
-    """Compute an analysis and store it as the next version of `name`, which defaults to the kind."""
+    """Compute an analysis and store it as the next version of `name`, which defaults to the kind.
+
+    Remarks on data that is not an input belong in `notes`, which filtered exports drop, never in `parameters`.
+    """
     name = kind if name is None else name
     parameters = json.loads(json.dumps(parameters, allow_nan=False))  # as a replay will see them
     with store.hold() as connection:
@@ -102,6 +102,7 @@ def run_analysis(
         found = fingerprint(connection, inputs)
     work_id = content_hash(kind, parameters, seed, found, __version__)
     outcome = compute(kind, Job(store, parameters, seed, workers or Workers(), work_id))
+    outcome = replace(outcome, notes=[*notes, *outcome.notes])
     with store.write() as connection:
         record = {"kind": kind, "parameters": parameters, "seed": seed, "inputs": inputs}
         analysis = save(connection, outcome, name=name, input_fingerprint=found, **record)

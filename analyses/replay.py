@@ -35,9 +35,7 @@ def _same_rows(old: pa.Table, new: pa.Table) -> bool:
             return pa.nulls(len(new), column.type)
         return new[column.name].combine_chunks().cast(column.type)
 
-    return len(old) == len(new) and all(
-        _same_values(old[c.name].combine_chunks(), fresh(c)) for c in old.schema
-    )
+    return len(old) == len(new) and all(_same_values(old[c.name].combine_chunks(), fresh(c)) for c in old.schema)
 
 
 def _difference(stored: Result, outcome: Outcome) -> str | None:
@@ -89,9 +87,7 @@ def _pair(store: Store, first: str | None, second: str | None = None) -> tuple[R
     return Result(earlier[-1], store), one
 
 
-def diff(
-    store: Store, first: str | None = None, second: str | None = None, *, table: str | None = None
-) -> pa.Table:
+def diff(store: Store, first: str | None = None, second: str | None = None, *, table: str | None = None) -> pa.Table:
     """The rows that only one of two results has, each under that result's label.
 
     With one reference, it is compared with its previous version. `table` defaults to the main one.

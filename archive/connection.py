@@ -50,9 +50,7 @@ def _open(path: Path, read_only: bool) -> Connection:
 
 def _refuse_shadowing(connection: Connection, path: Path) -> None:
     # No operator or function here: the file may have replaced any of them.
-    functions = connection.execute(
-        "SELECT function_name, internal FROM system.main.duckdb_functions()"
-    ).fetchall()
+    functions = connection.execute("SELECT function_name, internal FROM system.main.duckdb_functions()").fetchall()
     built_in = {name.lower() for name, internal in functions if internal} | {"unnest", "unlist"}
     shadowed = sorted({name for name, internal in functions if not internal and name.lower() in built_in})
     if shadowed:

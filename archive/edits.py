@@ -48,7 +48,7 @@ def refresh_ert(connection: Connection, cells: str) -> None:
         WITH touched AS (SELECT * FROM runs SEMI JOIN {cells} USING (algorithm, problem)),
             imported AS (SELECT * FROM imported_ert SEMI JOIN {cells} USING (algorithm, problem))
         SELECT * FROM ({ert.stored_ert("touched", "imported")})
-        ORDER BY algorithm, suite, function, dimension, problem, target DESC""")
+        ORDER BY {ert.ORDER}""")
 
 
 def delete_where(connection: Connection, table: str, condition: str) -> None:
@@ -56,9 +56,7 @@ def delete_where(connection: Connection, table: str, condition: str) -> None:
     if table not in ("runs", "imported_ert"):
         connection.execute(f"DELETE FROM {table} WHERE {condition}")
         return
-    connection.execute(
-        f"CREATE TEMP TABLE _gone AS SELECT DISTINCT algorithm, problem FROM {table} WHERE {condition}"
-    )
+    connection.execute(f"CREATE TEMP TABLE _gone AS SELECT DISTINCT algorithm, problem FROM {table} WHERE {condition}")
     if connection.execute(f"DELETE FROM {table} WHERE {condition}").fetchall() != [(0,)]:
         refresh_ert(connection, "_gone")
     connection.execute("DROP TABLE _gone")
@@ -114,12 +112,8 @@ def rename(store: Store, old: str, new: str) -> None:
         if old == new:
             return
         both = f"algorithm IN ({literal(old)}, {literal(new)})"
-        if store.rows(
-            f"SELECT 1 FROM imported_ert WHERE {both} GROUP BY problem, target HAVING count(*) > 1"
-        ):
-            raise KodkodError(
-                f"{old} and {new} both have imported ERT for the same problems, which cannot be pooled"
-            )
+        if store.rows(f"SELECT 1 FROM imported_ert WHERE {both} GROUP BY problem, target HAVING count(*) > 1"):
+            raise KodkodError(f"{old} and {new} both have imported ERT for the same problems, which cannot be pooled")
         # Where one source has both, it keeps one description, and no claim about shared checkpoints.
         connection.execute(f"""
             DELETE FROM algorithms WHERE algorithm = {literal(old)}
@@ -130,8 +124,6 @@ def rename(store: Store, old: str, new: str) -> None:
             CREATE TEMP TABLE _renamed AS SELECT algorithm, problem FROM problems,
                 (VALUES ({literal(old)}), ({literal(new)})) names(algorithm)""")
         for table in ("runs", "imported_ert", "algorithms", "checkpoints"):
-            connection.execute(
-                f"UPDATE {table} SET algorithm = {literal(new)} WHERE algorithm = {literal(old)}"
-            )
+            connection.execute(f"UPDATE {table} SET algorithm = {literal(new)} WHERE algorithm = {literal(old)}")
         refresh_ert(connection, "_renamed")
         connection.execute("DROP TABLE _renamed")

@@ -53,13 +53,9 @@ class Evaluations:
     @classmethod
     def parse(cls, value: "str | float | Evaluations") -> "Evaluations":
         """From a number, or text such as `5000`, `1e4` or `100d`."""
-        match = re.fullmatch(
-            r"(\d{1,15}(?:\.\d*)?(?:e\+?\d{1,2})?)\s*[*x]?\s*(d?)", str(value).strip().lower()
-        )
+        match = re.fullmatch(r"(\d{1,15}(?:\.\d*)?(?:e\+?\d{1,2})?)\s*[*x]?\s*(d?)", str(value).strip().lower())
         if not match or not 1 <= float(match[1]) <= 1e15 or float(match[1]) % 1:
-            raise KodkodError(
-                f"{value!r} is not a number of evaluations such as 5000, or 100d for 100 per dimension"
-            )
+            raise KodkodError(f"{value!r} is not a number of evaluations such as 5000, or 100d for 100 per dimension")
         return cls(int(float(match[1])), bool(match[2]))
 
     def at(self, dimension: int) -> int:

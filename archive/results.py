@@ -81,9 +81,7 @@ class Result:
 
     def __getitem__(self, name: str) -> pa.Table:
         if name not in self.analysis.tables:
-            raise KodkodError(
-                f"{self.analysis.label} has no table {name}; it has {listing(self.analysis.tables, 20)}"
-            )
+            raise KodkodError(f"{self.analysis.label} has no table {name}; it has {listing(self.analysis.tables, 20)}")
         return self.store.arrow(
             f"SELECT * EXCLUDE (analysis_id, row_index) FROM {result_table(name)} "
             f"WHERE analysis_id = {literal(self.analysis.analysis_id)} ORDER BY row_index"
@@ -208,9 +206,7 @@ def drop(store: Store, reference: str, *, all_versions: bool = False) -> list[st
         result(store, reference)
         doomed = {analysis.analysis_id: analysis.label for analysis in find_analyses(store, reference)}
         if len(doomed) > 1 and not all_versions:
-            raise KodkodError(
-                f"{reference} has several versions; name one ({listing(doomed.values())}) or use --all"
-            )
+            raise KodkodError(f"{reference} has several versions; name one ({listing(doomed.values())}) or use --all")
         for other in read_analyses(connection):
             if other.analysis_id not in doomed and doomed.keys() & set(parents(other.inputs)):
                 raise KodkodError(f"{other.label} builds on {reference}; drop it first")

@@ -16,7 +16,7 @@ from ..schema.records import Design, Source, content_hash
 from ..schema.runs import Runs
 from ..schema.sql import literal, one_of
 from .connection import Connection
-from .edits import count_records, delete_where, refresh_ert, sweep
+from .edits import FACTS, count_records, delete_where, refresh_ert, sweep
 from .problems import add_problems
 from .store import insert, registered
 
@@ -42,15 +42,14 @@ def design_id(design: Design) -> str:
 
 def would_add(connection: Connection, source: Source, overlap: Overlap) -> bool:
     """Whether the archive lacks this source. Refuses one that clashes with what it has."""
-    known = connection.execute(
-        f"SELECT records FROM sources WHERE source_id = {literal(source.source_id)}"
-    ).fetchone()
-    if known:
-        # If a later source has replaced part of it, replacing brings it back.
-        return overlap == "replace" and count_records(connection, source.source_id) < known[0]
+    known = connection.execute(f"SELECT records FROM sources WHERE source_id = {literal(source.source_id)}").fetchone()
+    # It may be there in part only: partly replaced, or merged from a filtered export.
+    if known and count_records(connection, source.source_id) >= known[0]:
+        return False
+    others = f"source_id != {literal(source.source_id)}"
     for table, keys, condition, noun, ways in _overlaps(source, overlap) if overlap != "replace" else ():
         with registered(connection, _new=keys):
-            query = f"SELECT DISTINCT {keys.column_names[0]}, problem FROM {table} WHERE {condition}"
+            query = f"SELECT DISTINCT {keys.column_names[0]}, problem FROM {table} WHERE {others} AND {condition}"
             found = connection.execute(query).fetchall()
         if found:
             owners, problems = (sorted(set(column)) for column in zip(*found, strict=True))
@@ -65,10 +64,14 @@ def add_source(connection: Connection, source: Source, overlap: Overlap = "refus
     """Store a source inside the caller's transaction; False if the archive has it already."""
     if not would_add(connection, source, overlap):
         return False
-    if overlap == "replace":
-        for table, keys, condition, _, _ in _overlaps(source, overlap):
-            with registered(connection, _new=keys):
-                delete_where(connection, table, f"{condition} OR source_id = {literal(source.source_id)}")
+    mine = f"source_id = {literal(source.source_id)}"
+    is_partial = connection.execute(f"SELECT 1 FROM sources WHERE {mine}").fetchone()
+    for table in FACTS if is_partial else ():
+        delete_where(connection, table, mine)
+    for table, keys, condition, _, _ in _overlaps(source, overlap) if overlap == "replace" else ():
+        with registered(connection, _new=keys):
+            delete_where(connection, table, condition)
+    if is_partial or overlap == "replace":
         sweep(connection)
     extend_source(connection, source)
     return True
@@ -79,9 +82,7 @@ def extend_source(connection: Connection, source: Source) -> None:
     source_id = source.source_id
     mine = f"source_id = {literal(source_id)}"
     add_problems(connection, source.problems)
-    if connection.execute(
-        f"UPDATE sources SET records = records + {source.records} WHERE {mine}"
-    ).fetchall() == [(0,)]:
+    if connection.execute(f"UPDATE sources SET records = records + {source.records} WHERE {mine}").fetchall() == [(0,)]:
         _describe(connection, source, source_id)
     if source.log:
         notes = pa.Table.from_pylist([note._asdict() | {"source_id": source_id} for note in source.log])
@@ -111,6 +112,7 @@ def _describe(connection: Connection, source: Source, source_id: str) -> None:
         "format": source.format,
         "sha256": source.sha256 or source.digest,
         "options": json.dumps(source.options, sort_keys=True),
+        "citation": source.citation,
         "records": source.records,
         "ingested_at": now(),
         "kodkod_version": __version__,
@@ -211,9 +213,7 @@ def _add_samples(connection: Connection, source: Source, source_id: str) -> None
             }
         )
     held = one_of("sample_id", [row["sample_id"] for row in rows])
-    twin = connection.execute(
-        f"SELECT name FROM samples JOIN sources USING (source_id) WHERE {held}"
-    ).fetchone()
+    twin = connection.execute(f"SELECT name FROM samples JOIN sources USING (source_id) WHERE {held}").fetchone()
     if twin:
         raise KodkodError(f"the archive already has this sample, from {twin[0]}")
     _add_facts(connection, "samples", pa.Table.from_pylist(rows), source_id)

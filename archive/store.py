@@ -39,9 +39,7 @@ class Store:
         return f"{type(self).__name__}({str(self.path)!r})"
 
     @contextmanager
-    def hold(
-        self, *, write: bool = False, creating: bool = False, any_version: bool = False
-    ) -> Iterator[Connection]:
+    def hold(self, *, write: bool = False, creating: bool = False, any_version: bool = False) -> Iterator[Connection]:
         """Keep the file open, so that the reads and writes inside the block share one connection."""
         with _holders_lock:
             holder = _holders[self.path.resolve()]
@@ -88,7 +86,7 @@ def registered(connection: Connection, **tables: Any) -> Iterator[None]:
         connection.unregister(name)
 
 
-def insert(connection: Connection, table: str, rows: pa.Table) -> None:
+def insert(connection: Connection, table: str, rows: pa.Table | pa.RecordBatchReader) -> None:
     """Append Arrow rows to a table, matching columns by name."""
     with registered(connection, _rows=rows):
         connection.execute(f"INSERT INTO {identifier(table)} BY NAME SELECT * FROM _rows")

@@ -8,7 +8,7 @@ from ..errors import KodkodError
 from ..files import replacing
 from ..schema import snapshot
 from .connection import SETTINGS, format_version
-from .inspection import altered_definitions
+from .integrity import altered_definitions
 from .store import Store
 
 
@@ -34,10 +34,6 @@ def upgrade(store: Store) -> tuple[str, str]:
 def _copy(store: Store, target: Path) -> None:
     # Another process does it: closing the file in this one would drop our lock on it.
     script = "import shutil, sys; shutil.copyfile(*sys.argv[1:])"
-    done = subprocess.run(
-        [sys.executable, "-I", "-c", script, store.path, target], capture_output=True, text=True
-    )
+    done = subprocess.run([sys.executable, "-I", "-c", script, store.path, target], capture_output=True, text=True)
     if done.returncode:
-        raise KodkodError(
-            f"cannot copy {store.path} to upgrade it: {done.stderr.strip().rpartition(chr(10))[2]}"
-        )
+        raise KodkodError(f"cannot copy {store.path} to upgrade it: {done.stderr.strip().rpartition(chr(10))[2]}")

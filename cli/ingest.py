@@ -7,7 +7,6 @@ from typing import Any
 import click
 
 from ..api import Archive
-from ..errors import IngestError
 from ..loaders.formats import FORMATS
 from ..loaders.options import Options
 from .options import archive_argument, given, prints_table
@@ -34,6 +33,7 @@ def _reading_options(command: Callable[..., Any]) -> Callable[..., Any]:
     help="The format.  [default: by content]",
 )
 @_reading_options
+@click.option("--cite", metavar="TEXT", help="Whom to credit for these sources; it goes into exports.")
 @click.option("--append", is_flag=True, help="Add runs to those that an algorithm has on the same problems.")
 @click.option("--replace", is_flag=True, help="Put them in place of those.")
 @click.option("--dry-run", is_flag=True, help="Show what would be read and how; write nothing.")
@@ -45,9 +45,4 @@ def ingest(archive: Archive, sources: tuple[str, ...], output: Output, **options
     """
     if options["append"] and options["replace"]:
         raise click.UsageError("give --append or --replace, not both")
-    try:
-        output.table(archive.ingest(*sources, **given(options)))
-    except IngestError as error:
-        if len(error.landed):
-            output.table(error.landed)
-        raise
+    output.landed(lambda: archive.ingest(*sources, **given(options)))

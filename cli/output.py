@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
-from ..errors import KodkodError
+from ..errors import IngestError, KodkodError
 from ..files import replacing
 from ..progress import log
 from ..report.tables import RENDERERS
@@ -50,6 +50,15 @@ class Output:
 
         with duckdb.connect() as connection:
             self.relation(connection.from_arrow(table))
+
+    def landed(self, bring_in: Callable[[], pa.Table]) -> None:
+        """What a command brought in, even if it refused some of its inputs."""
+        try:
+            self.table(bring_in())
+        except IngestError as error:
+            if len(error.landed):
+                self.table(error.landed)
+            raise
 
     def result(self, result: Result, table: str | None = None) -> None:
         """A stored analysis's main table or the named one, then its remarks and where it is stored."""

@@ -14,9 +14,7 @@ from .output import Output
 @click.command()
 @archive_argument
 @click.argument("sql")
-@click.option(
-    "--table", "tables", multiple=True, metavar="NAME=FILE", help="Join your own CSV or Parquet file."
-)
+@click.option("--table", "tables", multiple=True, metavar="NAME=FILE", help="Join your own CSV or Parquet file.")
 @prints_table
 def query(archive: Archive, sql: str, tables: tuple[str, ...], output: Output) -> None:
     """Run read-only SQL; give - to read it from standard input."""

@@ -15,9 +15,7 @@ from .unpack import Member
 
 BATCH_BYTES = 4 << 20
 _NUMBER = r"^[+-]?((\d+\.?\d*|\.\d+)([eE][+-]?\d+)?|(?i:inf|nan))$"
-_NOT_A_NUMBER = (
-    r"^[+-]?(1\.#(INF|IND|QNAN|SNAN).*|(?i:nan)\(\w*\)|NA|None)$"  # as C on Windows, R and Python print
-)
+_NOT_A_NUMBER = r"^[+-]?(1\.#(INF|IND|QNAN|SNAN).*|(?i:nan)\(\w*\)|NA|None)$"  # as C on Windows, R and Python print
 
 
 @dataclass
@@ -29,11 +27,18 @@ class Blocks:
     rows: np.ndarray
     notes: list[Note]
 
-    def __len__(self) -> int:
-        return len(self.headers)
+    def runs(self, listed: int, name: str, log: list[Note]) -> list[tuple[bytes, np.ndarray]]:
+        """Header and rows of each run, where an index file lists so many; a mismatch goes in the log.
 
-    def __getitem__(self, block: int) -> np.ndarray:
-        return self.rows[self.starts[block] : self.starts[block + 1]]
+        Headers with no rows are further comments, unless the count says that they are runs.
+        """
+        edges = self.starts.tolist()
+        found = [(header, self.rows[a:b]) for header, a, b in zip(self.headers, edges, edges[1:], strict=False)]
+        found = found if len(found) == listed else [block for block in found if len(block[1])]
+        if len(found) != listed:
+            message = f"holds {len(found)} runs where {listed} are listed; kept the first {min(len(found), listed)}"
+            log.append(Note("run count", message, name))
+        return found
 
 
 def _numbers(tokens: pa.Array) -> tuple[np.ndarray, np.ndarray | bool]:
@@ -94,9 +99,7 @@ def _parse(members: list[Member], openers: bytes, width: int, needed: int) -> It
         yield member.name, Blocks(titles, np.array(edges), rows, notes)
 
 
-def read_blocks(
-    members: Iterable[Member], openers: bytes, width: int, needed: int
-) -> Iterator[tuple[str, Blocks]]:
+def read_blocks(members: Iterable[Member], openers: bytes, width: int, needed: int) -> Iterator[tuple[str, Blocks]]:
     """Each file's blocks. A header is a line that starts with one of the bytes in `openers`.
 
     Rows keep their first `width` fields. Those with fewer than `needed` readable ones are skipped, with a note.

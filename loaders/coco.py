@@ -19,9 +19,7 @@ from .unpack import Member
 
 OPTIONS = ("suite", "algorithm")
 
-_DATA_HEADER = re.compile(
-    rb"(\xef\xbb\xbf)?\s*%\s*(function evaluation|f evaluations|instance\s*=|index\s*=)"
-)
+_DATA_HEADER = re.compile(rb"(\xef\xbb\xbf)?\s*%\s*(function evaluation|f evaluations|instance\s*=|index\s*=)")
 _OPTIMUM = re.compile(rb"Fopt \(\s*([+-]?\d+\.?\d*(?:[eE][+-]?\d+)?)\s*\)")
 _NO_ROWS = np.empty((0, 3))
 
@@ -62,27 +60,17 @@ def _read(pack: Pack) -> tuple[list[Entry], dict[str, Blocks]]:
 
 
 def _problem(entry: Entry, pack: Pack, options: Options) -> Problem:
-    function, dimension = entry.number("funcId"), entry.number("DIM")
-    if not dimension:
-        raise entry.refuse("the header above gives the dimension 0")
+    function, dimension = entry.number("funcId"), entry.number("DIM", 1)
     stated = entry.header.get("suite", "").lower()
     if stated and options.suite not in (None, stated):
         raise entry.refuse(f"the header names the suite {stated}, not {options.suite}; leave out --suite")
     folder = (pack.origin or "").partition("/")[0]
     suite = stated or options.suite or (folder if folder not in ("", "test") else None)
     if not suite and dimension > 40:
-        raise entry.refuse(
-            f"the header names no suite, and {dimension} dimensions are too many for bbob; give --suite"
-        )
+        raise entry.refuse(f"the header names no suite, and {dimension} dimensions are too many for bbob; give --suite")
     if suite in (None, "bbob"):  # some loggers say bbob for the noisy functions too
         suite = "bbob-noisy" if function > 100 else "bbob"
     return Problem(suite, function, dimension)
-
-
-def _filled(blocks: Blocks | None, listed: int) -> list[tuple[bytes, np.ndarray]]:
-    """A file's blocks. Headers with no rows are further comments, unless the count says they are runs."""
-    found = [(header, blocks[n]) for n, header in enumerate(blocks.headers)] if blocks else []
-    return found if len(found) == listed else [block for block in found if len(block[1])]
 
 
 def _pair(
@@ -92,17 +80,10 @@ def _pair(
     if any(b"algorithm type = best" in header for header in dat.headers):
         raise KodkodError(f"{name} holds the ERT of a composite reference algorithm, not runs")
     if dat.headers and not any(dat.headers):
-        raise KodkodError(
-            f"{name} has no % header lines, so it is damaged or not COCO's; ingest other formats apart"
-        )
-    crossings, timed = _filled(dat, len(listed)), _filled(tdat, len(listed))
-    if len(crossings) != len(listed):
-        counts = f"holds {len(crossings)} runs where the .info lists {len(listed)}"
-        log.append(Note("run count", f"{counts}; kept the first {min(len(crossings), len(listed))}", name))
+        raise KodkodError(f"{name} has no % header lines, so it is damaged or not COCO's; ingest other formats apart")
+    crossings, timed = dat.runs(len(listed), name, log), tdat.runs(len(listed), name, []) if tdat else []
     if len(timed) < min(len(crossings), len(listed)):
-        log.append(
-            Note("no .tdat", "some runs are in no .tdat file; took their lengths from the .info", name)
-        )
+        log.append(Note("no .tdat", "some runs are in no .tdat file; took their lengths from the .info", name))
     for n, ((entry, problem, run), (header, rows)) in enumerate(zip(listed, crossings, strict=False)):
         others = timed[n][1] if n < len(timed) else _NO_ROWS
         if not len(rows):
@@ -191,9 +172,7 @@ def load(pack: Pack, options: Options) -> Iterator[Source | KodkodError]:
     names = {entry.header.get("algid") for entry in entries}
     for algorithm, data in sets.items():
         if len(names) > len(sets):
-            data.log.append(
-                Note("joined algorithms", f"stored the runs of {len(names)} algorithms as {algorithm}")
-            )
+            data.log.append(Note("joined algorithms", f"stored the runs of {len(names)} algorithms as {algorithm}"))
         if data.runs:
             yield _source(pack, pack.name if len(sets) == 1 else f"{pack.name}:{algorithm}", algorithm, data)
         else:

@@ -41,9 +41,7 @@ def merge_points(runs: list[Run], log: list[Note]) -> tuple[Points, np.ndarray]:
     spent, error = np.rint(rows[:, 0] + constraints), rows[:, 2]
 
     def note(rows: np.ndarray, kind: str, message: str) -> None:
-        log.extend(
-            Note(kind, message.format(f"instance {runs[n].instance}"), runs[n].file) for n in np.unique(rows)
-        )
+        log.extend(Note(kind, message.format(f"instance {runs[n].instance}"), runs[n].file) for n in np.unique(rows))
 
     note(
         index[error > previous(part, error, np.inf)],
@@ -82,8 +80,6 @@ def merge_points(runs: list[Run], log: list[Note]) -> tuple[Points, np.ndarray]:
         "the .tdat has {} reach a target before the .dat does; kept the .dat's hit",
     )
 
-    constrained = np.array(
-        ["constrained" in run.problem.suite for run in runs]
-    )  # their error includes violations
+    constrained = np.array(["constrained" in run.problem.suite for run in runs])  # their error includes violations
     optimum = np.where(constrained, np.nan, [run.optimum for run in runs])
     return Points(index[keep], spent[keep], (error + optimum[index])[keep], error[keep]), lengths

@@ -69,9 +69,7 @@ def assign(pack: Pack, stated: str | None = None) -> Iterator[tuple[str, Pack]]:
     owners = {member.name: stated for member in pack.members()} if stated else _owners(pack)
     if not any(owners.values()):
         found = "it is empty" if not owners else f"found no results in a known format in {listing(owners, 3)}"
-        raise KodkodError(
-            f"{found}. To learn what a format lacks there, name it with --from: {', '.join(FORMATS)}"
-        )
+        raise KodkodError(f"{found}. To learn what a format lacks there, name it with --from: {', '.join(FORMATS)}")
     alone = {name: owner for name, owner in owners.items() if owner and FORMATS[owner].scope == "file"}
     for member in pack.members(alone.__contains__) if alone else ():
         yield alone[member.name], pack.only(member)
@@ -79,6 +77,4 @@ def assign(pack: Pack, stated: str | None = None) -> Iterator[tuple[str, Pack]]:
     for owner in together:
         yield owner, pack.without(set(alone))
     if not together and len(alone) < len(owners):
-        log.warning(
-            "%s: not read, being in no known format: %s", pack.label, listing(sorted(owners.keys() - alone))
-        )
+        log.warning("%s: not read, being in no known format: %s", pack.label, listing(sorted(owners.keys() - alone)))

@@ -37,10 +37,10 @@ class Entry:
     def refuse(self, cause: str) -> KodkodError:
         return KodkodError(f"{self.file}, line {self.line}: {cause}")
 
-    def number(self, key: str) -> int:
+    def number(self, key: str, least: int = 0) -> int:
         text = self.header.get(key.lower(), "")
-        if not re.fullmatch(r"\d{1,9}", text):
-            raise self.refuse(f"the header above has no whole number for {key}")
+        if not re.fullmatch(r"\d{1,9}", text) or int(text) < least:
+            raise self.refuse(f"the header above has no valid number for {key}")
         return int(text)
 
 
@@ -72,9 +72,7 @@ def read_entries(member: Member) -> Iterator[Entry]:
             pairs = _PAIR.findall(text[:MAX_HEADER])
             header, comment = {key.lower(): (quoted or bare).strip() for key, _, quoted, bare in pairs}, ""
             if "indicator" in header:
-                raise KodkodError(
-                    f"{member.name} holds bi-objective results; kodkod stores single-objective ones only"
-                )
+                raise KodkodError(f"{member.name} holds bi-objective results; kodkod stores single-objective ones only")
         elif text:
             entry = Entry(member.name, number, header, comment, [])
             _paths(entry, text)

@@ -2,7 +2,7 @@
 
 import dataclasses
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from ..errors import KodkodError
@@ -33,7 +33,7 @@ def make_options(format: str | None, given: dict[str, Any]) -> Options:
     return Options(**given)
 
 
-def locate(location: str | os.PathLike[str]) -> list[Pack]:
+def locate(location: str | os.PathLike[str]) -> Sequence[Pack | KodkodError]:
     """The inputs at a path, or those that `coco:NAME` stands for."""
     if isinstance(location, str) and location.startswith("coco:"):
         from .coco_index import fetch
@@ -54,18 +54,20 @@ def _load(name: str, pack: Pack, options: Options) -> Iterator[Reading | KodkodE
                 yield refusal(pack.label, KodkodError(f"{source.name} holds no results"))
             else:
                 source.options, source.sha256 = used, pack.sha256
+                source.citation = pack.origin and f"COCO data archive, {pack.origin}"
                 source.log += [
-                    Note("ignored option", f"{key} does not apply to {name}")
-                    for key in given
-                    if key not in used
+                    Note("ignored option", f"{key} does not apply to {name}") for key in given if key not in used
                 ]
                 yield Reading(pack.label, source)
     except KodkodError as error:
         yield refusal(pack.label, error)
 
 
-def read(pack: Pack, format: str | None, options: Options) -> Iterator[Reading | KodkodError]:
+def read(pack: Pack | KodkodError, format: str | None, options: Options) -> Iterator[Reading | KodkodError]:
     """Each data set in an input. A refusal of one does not stop the others."""
+    if isinstance(pack, KodkodError):
+        yield pack
+        return
     try:
         for name, part in assign(pack, format):
             yield from _load(name, part, options)

@@ -35,7 +35,7 @@ _OPENERS: dict[bytes, Callable[..., Any]] = {
 PACKED_NAME = re.compile(r"\.(tgz|tbz2?|txz|zip|tar(\.(gz|bz2|xz))?)$", re.I)
 COMPRESSED_NAME = re.compile(r"\.(gz|bz2|xz)$", re.I)
 _WORKBOOK_PARTS = {"[Content_Types].xml", "mimetype"}
-DAMAGE: tuple[type[Exception], ...] = (
+DAMAGE: tuple[Any, ...] = (
     OSError,
     EOFError,
     zlib.error,
@@ -95,14 +95,10 @@ class Walk:
         check_count(self.files)
         _check_size(name, size)
         if self.bytes > self.most:
-            raise KodkodError(
-                f"it unpacks to more than the limit of {self.most >> 20:,} MiB; unpack it yourself"
-            )
+            raise KodkodError(f"it unpacks to more than the limit of {self.most >> 20:,} MiB; unpack it yourself")
 
     def needs(self, name: str) -> bool:
-        return not is_clutter(name) and bool(
-            PACKED_NAME.search(name) or self.wanted(COMPRESSED_NAME.sub("", name))
-        )
+        return not is_clutter(name) and bool(PACKED_NAME.search(name) or self.wanted(COMPRESSED_NAME.sub("", name)))
 
     def file(self, name: str, stream: IO[bytes], depth: int = 0, top: bool = False) -> Iterator[Member]:
         """The file itself or, if it is packed, what it holds."""

@@ -56,9 +56,7 @@ def aligned(relation: Relation) -> Iterator[str]:
     chunks = _chunks(relation, _cells(relation, _readable))
     header, first = _header(relation), next(chunks, [])
     widths = [max(map(len, column)) for column in zip(header, *first, strict=True)]
-    line = "  ".join(
-        f"%{'' if _is_number(k) else '-'}{w}s" for k, w in zip(relation.types, widths, strict=True)
-    )
+    line = "  ".join(f"%{'' if _is_number(k) else '-'}{w}s" for k, w in zip(relation.types, widths, strict=True))
     rows = [tuple(header), tuple("-" * width for width in widths), *first]
     while rows:
         yield "".join([(line % row).rstrip() + "\n" for row in rows])
@@ -77,9 +75,7 @@ def _csv_cell(column: str, kind: Any) -> str:
 def csv(relation: Relation) -> Iterator[str]:
     """NULL is an empty field. Text that a spreadsheet would take for a formula gets a leading apostrophe."""
     names = ["'" + name if re.search(_FORMULA, name) else name for name in relation.columns]
-    header = (
-        ",".join('"' + n.replace('"', '""') + '"' if re.search('[",;\t\r\n]', n) else n for n in names) + "\n"
-    )
+    header = ",".join('"' + n.replace('"', '""') + '"' if re.search('[",;\t\r\n]', n) else n for n in names) + "\n"
     for rows in _chunks(relation, [f"concat_ws(',', {', '.join(_cells(relation, _csv_cell))})"]):
         yield header + "\n".join([row for (row,) in rows]) + "\n"
         header = ""
@@ -106,9 +102,7 @@ def json_rows(relation: Relation) -> Iterator[str]:
             name += "_"
         names.append(name)
     cells = zip(names, _cells(relation, _json_cell), strict=True)
-    fields = ", ".join(
-        f"{literal(json.dumps(name, ensure_ascii=False) + ': ')} || {cell}" for name, cell in cells
-    )
+    fields = ", ".join(f"{literal(json.dumps(name, ensure_ascii=False) + ': ')} || {cell}" for name, cell in cells)
     nested = any(kind.id in ("list", "array", "struct", "map", "union") for kind in relation.types)
     opening = "[\n"
     for rows in _chunks(relation, [f"'  {{' || concat_ws(', ', {fields}) || '}}'"]):
@@ -150,9 +144,7 @@ def latex(relation: Relation) -> Iterator[str]:
     yield f"\\begin{{tabular}}{{{''.join('r' if number else 'l' for number in numeric)}}}\n\\hline\n"
     yield " & ".join(map(text, _header(relation))) + " \\\\\n\\hline\n"
     while rows:
-        yield "".join(
-            " & ".join(w(cell) for w, cell in zip(writers, row, strict=True)) + " \\\\\n" for row in rows
-        )
+        yield "".join(" & ".join(w(cell) for w, cell in zip(writers, row, strict=True)) + " \\\\\n" for row in rows)
         rows = next(chunks, [])
     yield "\\hline\n\\end{tabular}\n"
 

@@ -7,7 +7,8 @@ the stored table, the views and the macros all share one definition.
 from .targets import STANDARD_TARGETS
 
 CELL = "algorithm, suite, problem, function, dimension"
-_STANDARD = ", ".join(f"{target:.17e}" for target in STANDARD_TARGETS)
+ORDER = "algorithm, suite, function, dimension, problem, target DESC"
+TARGET_LIST = f"[{', '.join(f'{target:.17e}' for target in STANDARD_TARGETS)}]"
 
 # A failed run with no value is a trial that never hits; a raw value with no optimum is no trial.
 _HAS_ERRORS = """resolution IN ('improvements', 'targets', 'checkpoints')
@@ -15,7 +16,7 @@ _HAS_ERRORS = """resolution IN ('improvements', 'targets', 'checkpoints')
 
 
 def is_standard(target: str) -> str:
-    return f"list_contains([{_STANDARD}], {target})"
+    return f"list_contains({TARGET_LIST}, {target})"
 
 
 def _recorded_trials(runs: str) -> str:
@@ -27,7 +28,7 @@ def standard_trials(runs: str) -> str:
     return f"""
     SELECT r.*, t.target, i.hits[t.level] AS hit, r.resolution = 'checkpoints' AS loose
     FROM {runs} r JOIN run_index i USING (run_id),
-        (SELECT unnest([{_STANDARD}]) AS target, unnest(range(1, {len(STANDARD_TARGETS) + 1})) AS level) t
+        (SELECT unnest({TARGET_LIST}) AS target, unnest(range(1, {len(STANDARD_TARGETS) + 1})) AS level) t
     WHERE {_HAS_ERRORS}
     UNION ALL {_recorded_trials(runs)}"""
 

@@ -92,6 +92,7 @@ class Source:
     log: list[Note] = field(default_factory=list)
     reading: str = ""
     options: dict[str, Any] = field(default_factory=dict)
+    citation: str | None = None
     sha256: str | None = None  # of the file it came in, if that differs from `digest`
 
     @property

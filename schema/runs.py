@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from .records import Problem
 from .targets import STANDARD_TARGETS
@@ -103,9 +104,7 @@ def _improvements(points: Points, sign: np.ndarray) -> tuple[np.ndarray, ...]:
 
 
 def _lists(counts: np.ndarray, values: np.ndarray) -> pa.Array:
-    return pa.LargeListArray.from_arrays(
-        np.r_[0, np.cumsum(counts, dtype=np.int64)], pa.array(values, pa.int64())
-    )
+    return pa.LargeListArray.from_arrays(np.r_[0, np.cumsum(counts, dtype=np.int64)], pa.array(values, pa.int64()))
 
 
 def standard_hits(count: int, run: np.ndarray, evaluations: np.ndarray, error: np.ndarray) -> pa.Array:
@@ -117,12 +116,8 @@ def standard_hits(count: int, run: np.ndarray, evaluations: np.ndarray, error: n
 
 def _checkpoints(points: Points, table: pa.Table, length: np.ndarray) -> pa.Table:
     """Per algorithm and problem, the counts at which every run that lasted so long recorded a point."""
-    names, keys = (
-        table[c].combine_chunks().dictionary_encode().indices.to_numpy() for c in ("algorithm", "problem")
-    )
-    _, first, cell = np.unique(
-        names.astype(np.int64) * len(keys) + keys, return_index=True, return_inverse=True
-    )
+    names, keys = (table[c].combine_chunks().dictionary_encode().indices.to_numpy() for c in ("algorithm", "problem"))
+    _, first, cell = np.unique(names.astype(np.int64) * len(keys) + keys, return_index=True, return_inverse=True)
     sparse = np.isin(table["resolution"].to_numpy(), ("targets", "checkpoints"))
     rows = _is_last(points.run, points.evaluations) & sparse[points.run]
     span = int(length.max(initial=0)) + 1
@@ -153,6 +148,13 @@ def _column(values: Any, kind: pa.DataType, count: int) -> pa.Array:
     if isinstance(values, pa.Array):
         return values.cast(kind)
     return pa.array(values, kind, from_pandas=True)
+
+
+def _without_folders(messages: pa.Array) -> pa.Array:
+    """Exceptions quote paths, which would give away the user's name and folders."""
+    return pc.replace_substring_regex(
+        messages, r"""(^|[\s'"(=])(?:[A-Za-z]:)?[/\\](?:[^'"/\\\n:,]*[/\\])+""", r"\1.../"
+    )
 
 
 def build_runs(
@@ -210,7 +212,7 @@ def build_runs(
         "status": (status, pa.string()),
         "budget": (budget, pa.int64()),
         "seed": (seed, pa.int64()),
-        "message": (message, pa.string()),
+        "message": (_without_folders(_column(message, pa.string(), count)), pa.string()),
         "digest": (digest.view(np.int64), pa.int64()),
     }
     table = pa.table({name: _column(values, kind, count) for name, (values, kind) in columns.items()})

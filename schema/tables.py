@@ -68,6 +68,7 @@ table(
     column("format", TEXT, "The loader or command that made it", required=True),
     column("sha256", TEXT, "SHA-256 of the file; for a folder, of its files' hashes"),
     column("options", TEXT, "The options it was read with, as JSON", required=True),
+    column("citation", TEXT, "Whom to credit, or where it was published"),
     column("records", BIGINT, "Runs, ERT figures, samples and feature values it brought", required=True),
     column("ingested_at", TIMESTAMP, "When it was read, in UTC", required=True),
     column("kodkod_version", TEXT, "The release that read it", required=True),

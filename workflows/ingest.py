@@ -29,7 +29,7 @@ _LANDED = pa.schema({
 
 
 def _read_ahead(
-    packs: list[Pack], format: str | None, options: Options
+    packs: list[Pack | KodkodError], format: str | None, options: Options
 ) -> Iterator[Iterable[Reading | KodkodError]]:
     """The readings of each pack, in order, with the next few under way."""
     if len(packs) == 1:
@@ -120,12 +120,15 @@ def ingest(
     append: bool = False,
     replace: bool = False,
     dry_run: bool = False,
+    cite: str | None = None,
     **options: Any,
 ) -> pa.Table:
     """Load files, folders, packed files or `coco:NAME` data sets; return one row per source.
 
     The format is recognised by content unless given. `options` are those of `kodkod ingest`, such as
-    `suite` and `algorithm`. Content that the archive has already changes nothing. New runs of an algorithm
+    `suite` and `algorithm`; `cite` says whom to credit.
+
+    Content that the archive has already changes nothing. New runs of an algorithm
     on problems that it has are refused, unless you `append` them or let them `replace` the old ones.
 
     Each source lands whole or not at all. If any is refused, the others still land, and `IngestError` is
@@ -135,7 +138,7 @@ def ingest(
         raise KodkodError("give append or replace, not both")
     settings = make_options(format, options)
     landing = _Landing(store, "append" if append else "replace" if replace else "refuse", dry_run)
-    packs: list[Pack] = []
+    packs: list[Pack | KodkodError] = []
     for location in (x for s in sources for x in ([s] if isinstance(s, str | os.PathLike) else s)):
         try:
             packs += locate(location)
@@ -143,6 +146,8 @@ def ingest(
             landing.add(refusal(os.fspath(location), error))
     for readings in track(_read_ahead(packs, format, settings), "Reading", len(packs)):
         for reading in readings:
+            if cite and isinstance(reading, Reading):
+                reading.source.citation = cite
             landing.add(reading)
     landing.flush()
     landed = pa.Table.from_pylist(landing.rows, _LANDED)

@@ -39,6 +39,7 @@ def summarize(
     if budget is not None and target is not None:
         raise KodkodError("give a target or a budget, not both")
     numbers = parse_numbers(instances)
+    notes: list[str] = []
     parameters: dict[str, Any]
     if budget is None:
         target = check_target(FINAL_TARGET if target is None else target)
@@ -55,17 +56,15 @@ def summarize(
         if not names:
             raise KodkodError(f"{store.path} cannot give any {question}: {why_unsupported(store, condition)}")
         stored = "(FROM runs UNION ALL BY NAME FROM imported_ert)"
-        silent = sorted(
-            set(store.values(f"SELECT DISTINCT algorithm FROM {stored} WHERE {condition}")) - set(names)
-        )
+        silent = sorted(set(store.values(f"SELECT DISTINCT algorithm FROM {stored} WHERE {condition}")) - set(names))
         if silent:
             why = why_unsupported(store, f"{condition} AND {sql.one_of('algorithm', silent)}")
-            parameters["left_out"] = f"Left out, having no {question}: {listing(silent)} ({why})."
+            notes.append(f"Left out, having no {question}: {listing(silent)} ({why}).")
     parameters |= {"algorithms": names, "problems": problems, "instances": numbers}
     inputs = [reads("runs", algorithm=names, problem=problems, instance=numbers)]
     if budget is None and numbers is None:
         inputs.append(reads("imported_ert", algorithm=names, problem=problems))
-    return run_analysis(store, "summary", parameters, inputs, name=name)
+    return run_analysis(store, "summary", parameters, inputs, name=name, notes=notes)
 
 
 def summary_table(matrix: ErtMatrix) -> pa.Table:
@@ -101,7 +100,7 @@ def compute(job: Job) -> Outcome:
     else:
         matrix = ert_matrix(job.store, p["target"], *scope)
         tables, absent = {"summary": summary_table(matrix)}, np.isnan(matrix.ert)
-    notes = [p["left_out"]] if "left_out" in p else []
+    notes = []
     gaps = [
         f"{algorithm} ({listing(np.array(p['problems'])[row], 2)})"
         for algorithm, row in zip(p["algorithms"], absent, strict=True)
@@ -110,7 +109,5 @@ def compute(job: Job) -> Outcome:
     if gaps:
         notes.append(f"Listed last, because they have no figure on some problems: {listing(gaps, 5)}.")
     if any(next(iter(tables.values()))["is_upper_bound"].to_pylist()):
-        notes.append(
-            "Rows marked is_upper_bound rest on runs that did not record that exact target or budget."
-        )
+        notes.append("Rows marked is_upper_bound rest on runs that did not record that exact target or budget.")
     return Outcome(tables, notes)

@@ -1,0 +1,113 @@
+"""`check`: the rules that a sound archive keeps, since the schema has no keys to enforce them."""
+
+import re
+from collections.abc import Iterator
+
+import pyarrow as pa
+
+from ..schema import ert, snapshot
+from ..schema.runs import RESOLUTIONS, STATUSES
+from ..schema.sql import one_of
+from .connection import Connection, blank
+from .edits import DEPENDENTS, FACTS, HELD, has_parent
+from .results import read_analyses
+from .store import Store
+
+_REFERENCES = [
+    *DEPENDENTS,
+    *((table, "source_id", ("sources",)) for table in FACTS),
+    *((table, "problem", ("problems",)) for table in FACTS),
+    ("runs", "run_id", ("run_index",)),
+    ("runs", "source_id, algorithm", ("algorithms",)),
+    ("imported_ert", "source_id, algorithm", ("algorithms",)),
+    ("samples", "design_id", ("designs",)),
+    ("features", "feature_set", ("feature_sets",)),
+]
+_KEYS = [
+    ("sources", "source_id"),
+    ("problems", "problem"),
+    ("runs", "run_id"),
+    ("run_index", "run_id"),
+    ("checkpoints", "source_id, algorithm, problem"),
+    ("ert", "algorithm, problem, target"),
+    ("designs", "design_id"),
+    ("samples", "sample_id"),
+    ("feature_sets", "feature_set"),
+    ("analyses", "analysis_id"),
+    ("analyses", "name, version"),
+]
+# No more than the number of standard targets that an error reaches.
+_LEVEL = "least(len(hits), floor(10.999999 - 5 * log10(least(1e3, greatest(best_error, 1e-9)))))::BIGINT"
+
+# Each rule in words, with the relation of the rows that break it.
+_RULES = {
+    "features has values of a sample that is gone": """
+        features ANTI JOIN samples USING (sample_id) WHERE sample_id IS NOT NULL""",
+    "a source has more records than it brought": f"sources JOIN ({HELD}) USING (source_id) WHERE held > records",
+    "a run has an unknown resolution or status": f"""
+        runs WHERE NOT ({one_of("resolution", RESOLUTIONS)} AND {one_of("status", STATUSES)})""",
+    "a sample does not fit its design": """
+        samples JOIN (
+            SELECT design_id, len(x) AS size, list_distinct([len(point) FOR point IN x]) AS widths FROM designs
+        ) USING (design_id) WHERE len(y) != sample_size OR size != sample_size OR widths != [dimension]""",
+    "a run disagrees with its trajectory": f"""
+        runs JOIN run_index USING (run_id) LEFT JOIN (
+            SELECT run_id, min(best_error) AS best, max(evaluations) AS last FROM trajectories GROUP BY run_id
+        ) USING (run_id)
+        WHERE last > evaluations OR (last IS NOT NULL AND best IS DISTINCT FROM best_error)
+            OR coalesce(best <= {ert.TARGET_LIST}[len(hits) + 1], false)
+            OR (len(hits) > 0 AND NOT coalesce(best <= {ert.TARGET_LIST}[len(hits)], false))""",
+    "run_index has a wrong first hit": f"""
+        trajectories JOIN run_index USING (run_id)
+        WHERE best_error IS NOT NULL AND {_LEVEL} > 0 AND evaluations < hits[{_LEVEL}]""",
+    "ert does not follow from the runs": f"""
+        ert a FULL JOIN ({ert.stored_ert("runs", "imported_ert")}) b USING (algorithm, problem, target)
+        WHERE a.origin IS DISTINCT FROM b.origin OR a.runs != b.runs OR a.successes != b.successes
+            OR NOT coalesce(a.ert = b.ert OR abs(a.ert / b.ert - 1) < 1e-9, false)""",
+}
+
+
+def _definitions(connection: Connection) -> dict[tuple[str, str], object]:
+    here = "database_name = current_database() AND schema_name = 'main'"
+    rows = connection.execute(f"""
+        SELECT 'table', table_name, sql FROM system.main.duckdb_tables() WHERE {here}
+        UNION ALL SELECT 'view', view_name, sql FROM system.main.duckdb_views() WHERE {here} AND NOT internal
+        UNION ALL SELECT 'macro', function_name, string_agg(parameters::VARCHAR || macro_definition)
+        FROM system.main.duckdb_functions() WHERE {here} AND NOT internal GROUP BY function_name""").fetchall()
+    # DuckDB prints a definition with other quotes and brackets once it has been on disk.
+    return {(kind, name): re.sub(r'["()\s]', "", definition or "") for kind, name, definition in rows}
+
+
+def altered_definitions(connection: Connection) -> list[tuple[str, str]]:
+    """Kind and name of each of kodkod's own tables, views and macros that is missing or changed."""
+    found = _definitions(connection)
+    with blank() as reference:
+        return [key for key, definition in _definitions(reference).items() if found.get(key) != definition]
+
+
+def _rules() -> Iterator[tuple[str, str]]:
+    results = [(table, "analysis_id", ("analyses",)) for table in snapshot.result_tables()]
+    for table, columns, parents in [*_REFERENCES, *results]:
+        orphans = f"{table} WHERE NOT {has_parent(table, columns, parents)}"
+        yield f"{table} has rows with no match in {' or '.join(parents)}", orphans
+    for table, key in _KEYS:
+        yield f"{table} has the same {key} twice", f"(SELECT 1 FROM {table} GROUP BY {key} HAVING count(*) > 1)"
+    yield from _RULES.items()
+
+
+def faults(connection: Connection) -> list[tuple[str, int]]:
+    """Each broken rule, with the number of rows that break it."""
+    altered = altered_definitions(connection)
+    if altered:
+        cure = "; `kodkod upgrade` restores it"
+        return [(f"the {kind} {name} is missing or altered{cure * (kind != 'table')}", 1) for kind, name in altered]
+    read_analyses(connection)
+    counts = ((rule, connection.execute(f"SELECT count(*) FROM {rows}").fetchall()[0][0]) for rule, rows in _rules())
+    return [(rule, count) for rule, count in counts if count]
+
+
+def check(store: Store) -> pa.Table:
+    """Verify the schema, the references and the derived tables. Returns the faults: none if it is sound."""
+    with store.hold() as connection:
+        rows = [{"fault": fault, "rows": count} for fault, count in faults(connection)]
+    return pa.Table.from_pylist(rows, pa.schema({"fault": pa.string(), "rows": pa.int64()}))
