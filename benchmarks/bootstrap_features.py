@@ -11,6 +11,7 @@ import time
 
 import ioh
 import numpy as np
+from common import print_table
 from numba import njit
 from scipy.stats import qmc
 from threadpoolctl import threadpool_limits
@@ -113,14 +114,11 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--resamples", type=int, default=40)
     resamples = parser.parse_args().resamples
-    print("| D | kodkod, µs | plain loop, µs | ratio | values equal |\n|---|---|---|---|---|")
-    total = plain_total = 0.0
-    for dimension in (2, 5, 10, 20):
-        ours, plain, equal = compare(dimension, resamples)
-        total, plain_total = total + ours * 360 * 2000, plain_total + plain * 360 * 2000
-        print(f"| {dimension} | {ours * 1e6:.1f} | {plain * 1e6:,.0f} | {plain / ours:.0f} | {equal:.2%} |")
-    print(f"\nAt these rates, 1,440 instances x 2,000 resamples take {total:.0f} s on one thread:")
-    print(f"{plain_total / total:.0f} times as fast as the loop.")
+    results = {dimension: compare(dimension, resamples) for dimension in (2, 5, 10, 20)}
+    rows = [(d, ours * 1e6, plain * 1e6, plain / ours, f"{equal:.2%}") for d, (ours, plain, equal) in results.items()]
+    print_table(["D", "kodkod, µs", "plain loop, µs", "ratio", "values equal"], rows)
+    ours, plain, _ = np.sum(list(results.values()), axis=0) * 360 * 2000
+    print(f"\nAt these rates, 1,440 instances x 2,000 resamples take {ours:.0f} s: {plain / ours:.0f} times as fast.")
 
 
 if __name__ == "__main__":

@@ -1,8 +1,9 @@
 """The `flacco` features against pflacco and orivex, on one thread, each on the features the peer has.
 
-    python benchmarks/features.py --pflacco PYTHON --orivex PYTHON [--memory]
+    python benchmarks/features.py [--pflacco PYTHON] [--orivex PYTHON]
 
-Each PYTHON is the interpreter of an environment that holds the peer (pflacco needs Python 3.11).
+Each PYTHON is the interpreter of an environment that holds the peer; left out, one is made
+(pflacco needs Python 3.11).
 Every timing is the least CPU time over fresh samples, after a warm-up on a small one. Against pflacco,
 kodkod computes all 64 features, which is more than pflacco has.
 """
@@ -16,6 +17,7 @@ import time
 import warnings
 
 import numpy as np
+from common import peer_python, print_table
 
 DIMENSION = 10
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
@@ -76,38 +78,31 @@ def measure(python, tool, n, repeats):
     return json.loads(subprocess.check_output(command, env=os.environ | ONE_THREAD))
 
 
-def compare(peers):
-    print("| n | peer | peer, ms | kodkod, ms | ratio |\n|---|---|---|---|---|")
-    for n in (1000, 8000):
-        for python, peer, ours in peers:
-            theirs = measure(python, peer, n, 1 if peer is pflacco and n > 1000 else 5)[0]
-            seconds = measure(sys.executable, ours, n, 5)[0]
-            times = f"{theirs * 1e3:,.0f} | {seconds * 1e3:.1f}"
-            print(f"| {n} | {peer.__name__} | {times} | {theirs / seconds:.1f} |")
-
-
-def memory():
-    print("\n| n | all 64, s | peak of the process, MB | of which libraries, MB |\n|---|---|---|---|")
-    for n in (8000, 40_000, 80_000):
-        seconds, before, peak = measure(sys.executable, kodkod, n, 1)
-        print(f"| {n} | {seconds:.2f} | {peak:.0f} | {before:.0f} |")
+def comparison(n, python, peer, ours):
+    theirs = measure(python, peer, n, 1 if peer is pflacco and n > 1000 else 5)[0]
+    seconds = measure(sys.executable, ours, n, 5)[0]
+    return n, peer.__name__, theirs * 1e3, seconds * 1e3, theirs / seconds
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--pflacco", metavar="PYTHON")
     parser.add_argument("--orivex", metavar="PYTHON")
-    parser.add_argument("--memory", action="store_true", help="also measure memory, up to 80,000 points")
     parser.add_argument("--measure", nargs=3, help=argparse.SUPPRESS)
     options = parser.parse_args()
     if options.measure:
         tool, n, repeats = options.measure
         measure_here(globals()[tool], int(n), int(repeats))
         return
-    peers = [(options.pflacco, pflacco, kodkod), (options.orivex, orivex, kodkod_on_orivex_groups)]
-    compare([peer for peer in peers if peer[0]])
-    if options.memory:
-        memory()
+    peers = [
+        (options.pflacco or peer_python("pflacco", "pflacco==1.2.2", "setuptools"), pflacco, kodkod),
+        (options.orivex or peer_python("orivex", "orivex==0.1.0"), orivex, kodkod_on_orivex_groups),
+    ]
+    rows = [comparison(n, *peer) for n in (1000, 8000) for peer in peers]
+    print_table(["n", "peer", "peer, ms", "kodkod, ms", "ratio"], rows)
+    print()
+    rows = [(n, *measure(sys.executable, kodkod, n, 1)) for n in (8000, 40_000, 80_000)]
+    print_table(["n", "all 64 features, s", "MB after the warm-up", "peak MB"], rows)
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from ...errors import KodkodError
 
+MAX_COORDINATE = 1e150  # squared distances must not overflow
 Bounds = tuple[np.ndarray, np.ndarray]
 Result = TypeVar("Result")
 
@@ -126,9 +127,9 @@ def checked_arrays(x: ArrayLike, y: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
     if values.ndim not in (1, 2) or values.shape[-1] != len(points):
         n = len(points)
         raise KodkodError(f"y has shape {values.shape}, but x has {n} points; give ({n},) or (instances, {n})")
-    if not np.isfinite(points).all():
-        row = np.flatnonzero(~np.isfinite(points).all(axis=1))[0]
-        raise KodkodError(f"x[{row}] has a missing or infinite coordinate; leave that point out")
+    if not (usable := np.abs(points) <= MAX_COORDINATE).all():
+        row = np.argmin(usable.all(axis=1))
+        raise KodkodError(f"x[{row}] has a coordinate that is missing or beyond {MAX_COORDINATE}; leave that point out")
     return points, np.ascontiguousarray(np.atleast_2d(values))
 
 
