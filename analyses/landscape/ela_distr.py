@@ -1,9 +1,9 @@
 """The distribution of y: skewness, kurtosis and the peaks of its density (Mersmann et al. 2011)."""
 
+from bisect import bisect_left
 from collections.abc import Callable
 
 import numpy as np
-from scipy.optimize import brentq
 
 from .sample import Sample
 from .sheet import Group, Reason, Sheet
@@ -39,9 +39,15 @@ def sheather_jones(y: np.ndarray) -> float | None:
     low = high / 10
     for attempt in range(100 if np.isfinite(pilot) else 0):
         if np.sign(excess(low)) * np.sign(excess(high)) <= 0:
-            return brentq(excess, low, high, xtol=low / 10)
+            return _root(excess, low, high)
         low, high = (low / 1.2, high) if attempt % 2 else (low, high * 1.2)
     return None
+
+
+def _root(function: Callable[[float], float], low: float, high: float) -> float:
+    """By bisection, to finer than R's tolerance. Importing SciPy's solvers would take longer than all features."""
+    candidates, side = np.geomspace(low, high, 2048), np.sign(function(low))
+    return candidates[bisect_left(candidates[:-1], True, key=lambda value: np.sign(function(value)) != side)]
 
 
 def _roughness_estimator(y: np.ndarray) -> Callable[[int, float], float]:
