@@ -15,11 +15,23 @@ class Options:
     function: str | None = _option("The function's number or name.", metavar="N")
     instance: int | None = _option("The instance.", type=int, metavar="N")
     dimension: int | None = _option("The number of variables.", type=int, metavar="N")
-    optimum: float | None = _option(
-        "The best possible value, which turns raw values into errors.", type=float
-    )
+    optimum: float | None = _option("The best possible value, which turns raw values into errors.", type=float)
     direction: str | None = _option("Whether lower or higher values are better.", choices=("min", "max"))
     bounds: str | None = _option("Bounds of a sample's variables.", metavar="LOW,HIGH")
-    feature_set: str | None = _option(
-        "Store imported features under this name.", flag="--set", metavar="NAME"
+    feature_set: str | None = _option("Store imported features under this name.", flag="--set", metavar="NAME")
+    sheet: str | None = _option("Read only this sheet of a workbook, or variable of a MATLAB file.", metavar="NAME")
+    pattern: str | None = _option("CEC: how files are named, such as '{algorithm}_{dimension}_{function}'.")
+    variant: str | None = _option("CEC 2021: the switches for bias, shift and rotation.", metavar="DIGITS")
+    layout: str | None = _option(
+        "CEC: whether a run is a column, a row, a stretch of values wrapped over lines, or one final value.",
+        choices=("columns", "rows", "wrapped", "final"),
     )
+    checkpoints: str | None = _option(
+        "CEC: other checkpoints than the year's: evaluations, fractions of the budget, a year, or 'final'.",
+        metavar="LIST",
+    )
+    numbering: str | None = _option(
+        "CEC 2017 and 2024: whether functions count to 30, or to 29 without function 2.",
+        choices=("original", "renumbered"),
+    )
+    values: str | None = _option("CEC: whether values are errors or include the optimum.", choices=("errors", "raw"))
