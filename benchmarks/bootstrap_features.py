@@ -2,7 +2,7 @@
 
     python benchmarks/bootstrap_features.py
 
-The instances are BBOB's 24 functions x 15, on 100 D points. Times are CPU time per feature vector.
+The instances are BBOB's 24 functions x 15, on 100 D points. Times are the least CPU time per feature vector.
 Values are compared where y has no ties of its own, since the loop's quickselect orders those arbitrarily.
 """
 
@@ -17,6 +17,8 @@ from scipy.stats import qmc
 from threadpoolctl import threadpool_limits
 
 from kodkod.analyses.landscape.resampling import resample_indices, resampled_features
+
+ROUNDS = 3
 
 
 @njit
@@ -97,14 +99,15 @@ def compare(dimension, resamples):
     y = np.array([ioh.get_problem(f, i, dimension)(x) for f in range(1, 25) for i in range(1, 16)])
     resampled_features(x, y[0], seed=1, resamples=[0]), plain_core(x, y[0])  # compiles both
 
-    start = time.process_time()
-    ours = resampled_features(x, y, seed=1, resamples=range(resamples))
-    our_time = (time.process_time() - start) / (resamples * len(y))
-
-    rows, some = resample_indices(len(x), 1, 0), slice(None, None, max(dimension // 2, 1))
-    start = time.process_time()
-    plain = np.array([plain_core(x[rows], values[rows]) for values in y[some]])
-    plain_time = (time.process_time() - start) / len(plain)
+    rows, some = resample_indices(len(x), 1, 0), slice(None, None, dimension)
+    our_time = plain_time = np.inf
+    for _ in range(ROUNDS):
+        start = time.process_time()
+        ours = resampled_features(x, y, seed=1, resamples=range(resamples))
+        our_time = min(our_time, (time.process_time() - start) / (resamples * len(y)))
+        start = time.process_time()
+        plain = np.array([plain_core(x[rows], values[rows]) for values in y[some]])
+        plain_time = min(plain_time, (time.process_time() - start) / len(plain))
     untied = np.diff(np.sort(y[some])).all(axis=1, keepdims=True)
     defined = ~np.isnan(ours[0, some]) & untied
     return our_time, plain_time, np.isclose(ours[0, some], plain, rtol=1e-6, atol=1e-9)[defined].mean()
@@ -112,7 +115,7 @@ def compare(dimension, resamples):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--resamples", type=int, default=40)
+    parser.add_argument("--resamples", type=int, default=25)
     resamples = parser.parse_args().resamples
     results = {dimension: compare(dimension, resamples) for dimension in (2, 5, 10, 20)}
     rows = [(d, ours * 1e6, plain * 1e6, plain / ours, f"{equal:.2%}") for d, (ours, plain, equal) in results.items()]

@@ -76,7 +76,8 @@ class Sample:
             low, high = np.where(self.unusable, 0.0, low), np.where(self.unusable, 1.0, high)
         self.given = y  # order and ties come from here: scaling can round distinct values together
         self.rounding = _rounding(low, high) + design.rounding
-        self._ramp = (y - low[:, None]) / (high - low)[:, None]
+        self._ramp = y - low[:, None]
+        self._ramp /= (high - low)[:, None]
         self.y = self._ramp if unit else y
         self.width = np.ones(len(y)) if unit else high - low
         self._ramp_mean = self._ramp.mean(axis=1)

@@ -14,7 +14,7 @@ from ...errors import KodkodError
 from ...progress import listing, log
 from ...schema.sql import literal
 from .reading import SampleGroup, group_arrays, sample_groups
-from .sets import FEATURE_SETS, FeatureSet, compute_features, feature_set_named, instances_at_once
+from .sets import FEATURE_SETS, Features, FeatureSet, compute_features, feature_set_named, instances_at_once
 
 _SAMPLES_PER_TASK = {False: 512, True: 48}  # by whether the set uses distances: about a second of work at most
 
@@ -47,8 +47,8 @@ def features(
             (definition.name, group, *arrays) for group, arrays in zip(groups, group_arrays(store, groups), strict=True)
         )
         with batches(partial(_write, store, definition), most=200) as add:
-            for rows in workers.map(_feature_rows, tasks, len(groups), f"{definition.name} features"):
-                add(rows)
+            for found in workers.map(_compute, tasks, len(groups), f"{definition.name} features"):
+                add(found)
     with store.hold():
         return pa.concat_tables(_summary(store, definition, chosen, groups) for definition, groups in plans.items())
 
@@ -91,12 +91,15 @@ def _tasks(definition: FeatureSet, group: SampleGroup) -> Iterator[SampleGroup]:
         yield group._replace(sample_ids=group.sample_ids[start : start + step])
 
 
-def _feature_rows(feature_set: str, group: SampleGroup, x: np.ndarray, y: np.ndarray) -> pa.Table:
-    found = compute_features(x, y, feature_set, lower=group.lower, upper=group.upper)
+def _compute(feature_set: str, group: SampleGroup, x: np.ndarray, y: np.ndarray) -> tuple[list[str], Features]:
+    return group.sample_ids, compute_features(x, y, feature_set, lower=group.lower, upper=group.upper)
+
+
+def _rows(sample_ids: list[str], found: Features) -> pa.Table:
     sample, feature = np.divmod(np.arange(found.values.size), len(found.names))
     return pa.table(
         {
-            "sample_id": pa.array(group.sample_ids).take(sample),
+            "sample_id": pa.array(sample_ids).take(sample),
             "feature": pa.array(found.names).take(feature),
             "position": feature,
             "value": pa.array(found.values.ravel(), mask=np.isnan(found.values).ravel()),
@@ -105,10 +108,11 @@ def _feature_rows(feature_set: str, group: SampleGroup, x: np.ndarray, y: np.nda
     )
 
 
-def _write(store: Store, definition: FeatureSet, tables: list[pa.Table]) -> None:
+def _write(store: Store, definition: FeatureSet, results: list[tuple[list[str], Features]]) -> None:
     """Add the rows, but for samples that another process has meanwhile removed or done."""
     name = literal(definition.name)
-    with store.write() as connection, registered(connection, _found=pa.concat_tables(tables)):
+    rows = pa.concat_tables(_rows(*result) for result in results)
+    with store.write() as connection, registered(connection, _found=rows):
         added = connection.execute(f"""
             INSERT INTO features BY NAME
             SELECT {name} AS feature_set, sample_id, source_id, suite, problem, function, dimension, instance,
