@@ -111,6 +111,10 @@ def is_cec(suite: str) -> bool:
     return bool(re.fullmatch(r"cec20\d\d", suite))
 
 
+def is_numbered(suite: str) -> bool:
+    return suite.startswith("bbob") or is_cec(suite)
+
+
 def _settled(what: str, *said: Any) -> Any:
     """The one value that columns and options give, or None."""
     values = list(dict.fromkeys(value for value in said if value is not None))
@@ -151,7 +155,7 @@ def _checked(problem: Problem) -> Problem:
         raise ValueError(f"the function {function!r} or its variant has a control character; remove it")
     if problem.dimension is not None and not 0 < problem.dimension <= MAX_INT32:
         raise ValueError(f"the dimension must be a whole number from 1 to {MAX_INT32:,}")
-    if suite.startswith("bbob") or is_cec(suite):
+    if is_numbered(suite):
         if isinstance(function, str) or function < 1:
             raise ValueError(f"{suite} numbers its functions from 1, but this one is {function!r}; give its number")
         if suite == "bbob" and function > 100:
@@ -226,3 +230,33 @@ def targets(table: Table) -> np.ndarray:
         values = np.array(table.text(column).cast(pa.float64()))
     groups = group(values)
     return np.array([snap_target(float(value)) for value in values[groups.first]])[groups.of]
+
+
+def problem_keys(whose: Owners, rows: np.ndarray) -> pa.Array:
+    return pa.array([problem.key for problem in whose.problems], pa.string()).take(whose.problem[rows])
+
+
+def places(groups: Groups) -> np.ndarray:
+    """Each row's place within its group, from 1."""
+    order, sizes = np.argsort(groups.of, kind="stable"), np.bincount(groups.of)
+    place = np.empty(len(order), np.int64)
+    place[order] = np.arange(1, len(order) + 1) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+    return place
+
+
+def repeats(table: Table, within: np.ndarray) -> np.ndarray | None:
+    """Each row's repeat, from 1, if a column tells. Seeds and names are numbered `within` each group."""
+    header = table.header
+    named = [n for role in ("run", "seed") for n, other in enumerate(header.roles) if other == role]
+    named = sorted((n for n in named if not table.is_empty(n)), key=lambda n: header.keys[n] != "repeat")
+    if not named:
+        return None
+    column = named[0]
+    table.forbid(marked(table.labels(column), (None, *MISSING).__contains__), column, "but other rows have one")
+    if header.roles[column] == "run" and table.as_numbers(column) is not None:
+        repeat = table.counts(column, 0, MAX_INT32 - 1).astype(np.int64)
+        if not repeat.min():
+            table.note("repeats", f"{header.names[column]} counts from 0; stored the repeats from 1")
+        return repeat + (repeat.min() == 0)
+    draws = group(within, table.codes(column))
+    return places(group(within[draws.first]))[draws.of]

@@ -38,6 +38,11 @@ def flags(mask: pa.ChunkedArray) -> np.ndarray:
     return mask.fill_null(False).to_numpy()
 
 
+def doubles(cells: pa.ChunkedArray) -> np.ndarray:
+    """An array that can be written to, with NaN for NULL."""
+    return np.require(cells.to_numpy(), float, "W")
+
+
 def _cast(cells: pa.ChunkedArray, kind: pa.DataType) -> pa.ChunkedArray | None:
     try:
         # A cast is slow to fail, so the first cells are tried first.
@@ -147,14 +152,10 @@ class Table:
         return self.text(column).dictionary_encode().combine_chunks().indices.to_numpy()
 
     def labels(self, column: int | None) -> Labels:
-        """A column of names. Spellings that differ only in Unicode form or in padding are one name."""
         if column is None:
             return Labels(self.codes(None), [None])
         self.used.add(column)
-        encoded = self.text(column).dictionary_encode().combine_chunks()
-        place: dict[str | None, int] = {}
-        moved = [place.setdefault(tidy(name), len(place)) for name in encoded.dictionary.to_pylist()]
-        return Labels(np.array(moved, np.int32)[encoded.indices.to_numpy()], list(place))
+        return labels_of(self.text(column))
 
     def as_numbers(self, column: int) -> pa.ChunkedArray | None:
         """The column as doubles, or None if it holds something else."""
@@ -181,7 +182,8 @@ class Table:
         if cells is None:
             bad = np.arange(self.rows) == _first_uncastable(self._number_text(column), pa.float64())
             self.forbid(bad, column, "which is not a plain number such as 1234.5 or -1e-8; mend or remove that line")
-        return np.array(cells, float)
+        assert cells is not None
+        return doubles(cells)
 
     def counts(self, column: int | None, low: int = 0, high: int = MAX_COUNT, never: bool = False) -> np.ndarray:
         """A column of whole numbers, as doubles with NaN for gaps. With `never`, infinity is a gap too."""
@@ -204,6 +206,14 @@ class Table:
         if exact is None:
             return pa.chunked_array([pa.array(self.counts(column, -(2**53), 2**53), pa.int64(), from_pandas=True)])
         return exact
+
+
+def labels_of(cells: pa.ChunkedArray) -> Labels:
+    """A column of names. Spellings that differ only in Unicode form or in padding are one name."""
+    encoded = cells.dictionary_encode().combine_chunks()
+    place: dict[str | None, int] = {}
+    moved = [place.setdefault(tidy(name), len(place)) for name in encoded.dictionary.to_pylist()]
+    return Labels(np.array(moved, np.int32)[encoded.indices.to_numpy()], list(place))
 
 
 def tidy(name: str) -> str | None:
