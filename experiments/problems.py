@@ -16,7 +16,7 @@ from ..errors import KodkodError
 from ..progress import listing, log
 from ..schema.records import Problem
 from .suites import SUITES, Evaluator, spelled, suite_named
-from .user_code import Imported, name_of
+from .user_code import Imported, found, name_of
 
 DEFAULT_INSTANCES = (1, 2, 3, 4, 5)
 MAX_DIMENSION = 100_000
@@ -118,12 +118,10 @@ class Function:
 def load_function(function: str | Callable[..., Any], **settings: Any) -> Function:
     """A `Function` from `module:name` or a callable. Settings override those of a `Function` found there."""
     objective = Imported(function) if isinstance(function, str) else function
-    found = objective.target if isinstance(objective, Imported) else objective
-    if isinstance(found, Function):
+    if isinstance(described := found(objective), Function):
         if isinstance(objective, Imported):
             settings["objective"] = dataclasses.replace(objective, reference=f"{objective.reference}.objective")
-            object.__setattr__(settings["objective"], "target", found.objective)
-        return dataclasses.replace(found, **settings)
+        return dataclasses.replace(described, **settings)
     if "bounds" not in settings:
         raise KodkodError("your function needs bounds: --bounds -5:5, or kodkod.Function(f, bounds=(-5, 5))")
     return Function(objective, **settings)
@@ -147,6 +145,7 @@ class Instance:
 
     def evaluator(self) -> Evaluator:
         if self.function:
+            found(self.function.objective)  # so that a worker that lacks the module says so
             return Evaluator(self.function, self.function._many, self.function.optimum)
         suite = SUITES[self.problem.suite]
         return suite.build(suite.load(), int(self.problem.function), self.number, self.dimension)

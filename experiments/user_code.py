@@ -3,6 +3,7 @@
 import functools
 import importlib
 import os
+import re
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -14,6 +15,14 @@ from ..errors import KodkodError
 
 def describe(error: BaseException) -> str:
     return f"{type(error).__name__}: {error}".removesuffix(": ")
+
+
+def shareable(error: BaseException) -> str:
+    """An error's description for the archive: short, and without the folders of this machine."""
+    text = describe(error)[:2000].encode(errors="replace").decode()
+    for folder in (os.getcwd(), os.path.expanduser("~")):  # these may have spaces
+        text = text.replace(folder, "/.") if len(folder) > 3 else text
+    return re.sub(r"""(?<![\w.)\]])(?:[A-Za-z]:)?(?:[/\\]+[^/\\\s'"]+)+[/\\]+""", "", text)[:500]
 
 
 @dataclass(frozen=True)
@@ -39,12 +48,12 @@ class Imported:
             sys.path.insert(0, folder)
         try:
             importlib.invalidate_caches()
-            found: Any = functools.reduce(getattr, self.name.split("."), importlib.import_module(module))
+            target: Any = functools.reduce(getattr, self.name.split("."), importlib.import_module(module))
         except Exception as error:
             raise KodkodError(f"cannot load {self.reference} from the working folder: {describe(error)}") from error
-        if not callable(found):
+        if not callable(target):
             raise KodkodError(f"{self.reference} is not a function")
-        return found
+        return target
 
     def __call__(self, *arguments: Any) -> Any:
         return self.target(*arguments)
@@ -57,3 +66,8 @@ def name_of(function: Callable[..., Any]) -> str | None:
     """The name that a callable was defined under; None for a lambda or an object."""
     name = function.name if isinstance(function, Imported) else getattr(function, "__name__", None)
     return None if name == "<lambda>" else name
+
+
+def found(function: Any) -> Any:
+    """The object itself, imported if it was given by name."""
+    return function.target if isinstance(function, Imported) else function

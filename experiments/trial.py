@@ -1,0 +1,53 @@
+"""One run of one optimiser, as a worker makes it."""
+
+import random
+import threading
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+
+from ..archive.work import one_thread
+from .optimizers import Optimizer
+from .problems import Instance
+from .recorder import Recorder
+from .run_store import Trace
+
+_global_generators = threading.RLock()  # a Dask worker's threads share them
+
+
+class _Boxed(Recorder):
+    """The objective as `run` shows it to optimisers: always to be minimised, and clipped to its bounds."""
+
+    def _one(self, x: np.ndarray) -> float:
+        return self._sign * super()._one(np.minimum(np.maximum(x, self.lower), self.upper))
+
+
+@contextmanager
+def _seeded(seed: int) -> Iterator[None]:
+    """Seed Python's and NumPy's global generators, on which many optimisers draw, and put them back after."""
+    with _global_generators:
+        pythons, numpys = random.getstate(), np.random.get_state()  # noqa: NPY002
+        random.seed(seed)
+        np.random.seed(seed)  # noqa: NPY002
+        try:
+            yield
+        finally:
+            random.setstate(pythons)
+            np.random.set_state(numpys)  # noqa: NPY002
+
+
+def make_run(optimizer: Optimizer, instance: Instance, budget: int, target: float | None, seed: int) -> Trace:
+    optimize = optimizer.load()
+    f = _Boxed(instance, budget=budget, target=target, seed=seed)
+    # Another seed than the optimiser's, so that a function's noise does not follow its steps.
+    with one_thread(), _seeded(seed ^ 0x9E3779B9), warnings.catch_warnings():
+        if optimizer.library:
+            warnings.simplefilter("ignore")
+        try:
+            with f:
+                optimize(f)
+        except (Exception, SystemExit) as error:
+            return f.trace(error)
+    return f.trace()
