@@ -6,6 +6,7 @@ import sqlalchemy as sa
 
 from ..columns import (
     BIGINT,
+    BIGINTS,
     BOOLEAN,
     DOUBLE,
     DOUBLES,
@@ -28,9 +29,7 @@ def _cluster() -> sa.Column[Any]:
 
 
 def _tested() -> sa.Column[Any]:
-    return column(
-        "repeat", INTEGER, "Which of the selection's suites, from 1; 0 for the full set", required=True
-    )
+    return column("repeat", INTEGER, "Which of the selection's suites, from 1; 0 for the full set", required=True)
 
 
 def _beside_random() -> list[sa.Column[Any]]:
@@ -39,9 +38,7 @@ def _beside_random() -> list[sa.Column[Any]]:
         column("random", DOUBLE, "Mean over random suites of the same sizes"),
         column("random_low", DOUBLE, "2.5th percentile over the random suites"),
         column("random_high", DOUBLE, "97.5th percentile over the random suites"),
-        column(
-            "beats_random", DOUBLE, "Share of random suites that do worse, ties counting half; chance is 0.5"
-        ),
+        column("beats_random", DOUBLE, "Share of random suites that do worse, ties counting half; chance is 0.5"),
     ]
 
 
@@ -149,9 +146,7 @@ result_table(
     column("mean_rank", DOUBLE, "Mean rank over the problems or instances compared; 1 is best"),
     column("better_than", DOUBLE, "Number of algorithms that it beats significantly"),
     column("worse_than", DOUBLE, "Number of algorithms that beat it significantly"),
-    column(
-        "critical_difference", DOUBLE, "Mean ranks further apart than this differ, if Friedman's test rejects"
-    ),
+    column("critical_difference", DOUBLE, "Mean ranks further apart than this differ, if Friedman's test rejects"),
 )
 
 result_table(
@@ -195,9 +190,7 @@ result_table(
     column("instance", INTEGER, "The instance; NULL where a problem's runs are pooled"),
     algorithm_column(),
     column("runs", BIGINT, "Number of runs; NULL for an imported ERT"),
-    column(
-        "score", DOUBLE, "Mean clipped error, mean raw value (negated if maximised) or ERT; less is better"
-    ),
+    column("score", DOUBLE, "Mean clipped error, mean raw value (negated if maximised) or ERT; less is better"),
     column("rank", DOUBLE, "Its rank; 1 is best"),
 )
 
@@ -212,6 +205,7 @@ result_table(
     column("coverage", DOUBLE, "Mean coverage, measured on rank-scaled features for every recipe"),
     column("random_coverage", DOUBLE, "The same for random suites of the same sizes"),
     column("tested", INTEGER, "Suites large enough for Friedman's test"),
+    column("no_difference", BIGINTS, "Per pair, ordered as in reproduction_outcomes, suites that show no difference"),
     column("agreement", DOUBLE, "Mean share of pairs that have the full set's outcome"),
     column("random_agreement", DOUBLE, "The same for random suites of the same sizes"),
     column("rank_error", DOUBLE, "Mean distance of the mean ranks from the full set's"),
