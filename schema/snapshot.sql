@@ -650,6 +650,7 @@ CREATE TABLE result_reproduction_suites (
     coverage DOUBLE PRECISION,
     random_coverage DOUBLE PRECISION,
     tested INTEGER,
+    no_difference BIGINT[],
     agreement DOUBLE PRECISION,
     random_agreement DOUBLE PRECISION,
     rank_error DOUBLE PRECISION,
@@ -667,6 +668,7 @@ COMMENT ON COLUMN result_reproduction_suites.edges IS 'Edges in the first suite'
 COMMENT ON COLUMN result_reproduction_suites.coverage IS 'Mean coverage, measured on rank-scaled features for every recipe';
 COMMENT ON COLUMN result_reproduction_suites.random_coverage IS 'The same for random suites of the same sizes';
 COMMENT ON COLUMN result_reproduction_suites.tested IS 'Suites large enough for Friedman''s test';
+COMMENT ON COLUMN result_reproduction_suites.no_difference IS 'Per pair, ordered as in reproduction_outcomes, suites that show no difference';
 COMMENT ON COLUMN result_reproduction_suites.agreement IS 'Mean share of pairs that have the full set''s outcome';
 COMMENT ON COLUMN result_reproduction_suites.random_agreement IS 'The same for random suites of the same sizes';
 COMMENT ON COLUMN result_reproduction_suites.rank_error IS 'Mean distance of the mean ranks from the full set''s';
@@ -1031,6 +1033,7 @@ COMMENT ON COLUMN reproduction_suites."edges" IS 'Edges in the first suite''s si
 COMMENT ON COLUMN reproduction_suites."coverage" IS 'Mean coverage, measured on rank-scaled features for every recipe';
 COMMENT ON COLUMN reproduction_suites."random_coverage" IS 'The same for random suites of the same sizes';
 COMMENT ON COLUMN reproduction_suites."tested" IS 'Suites large enough for Friedman''s test';
+COMMENT ON COLUMN reproduction_suites."no_difference" IS 'Per pair, ordered as in reproduction_outcomes, suites that show no difference';
 COMMENT ON COLUMN reproduction_suites."agreement" IS 'Mean share of pairs that have the full set''s outcome';
 COMMENT ON COLUMN reproduction_suites."random_agreement" IS 'The same for random suites of the same sizes';
 COMMENT ON COLUMN reproduction_suites."rank_error" IS 'Mean distance of the mean ranks from the full set''s';

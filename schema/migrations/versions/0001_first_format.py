@@ -423,6 +423,7 @@ def upgrade() -> None:
         sa.Column("coverage", sa.Double(), comment="Mean coverage, measured on rank-scaled features for every recipe"),
         sa.Column("random_coverage", sa.Double(), comment="The same for random suites of the same sizes"),
         sa.Column("tested", sa.Integer(), comment="Suites large enough for Friedman's test"),
+        sa.Column("no_difference", sa.ARRAY(sa.BigInteger()), comment="Per pair, ordered as in reproduction_outcomes, suites that show no difference"),
         sa.Column("agreement", sa.Double(), comment="Mean share of pairs that have the full set's outcome"),
         sa.Column("random_agreement", sa.Double(), comment="The same for random suites of the same sizes"),
         sa.Column("rank_error", sa.Double(), comment="Mean distance of the mean ranks from the full set's"),
