@@ -9,11 +9,11 @@ from ..schema.records import Source
 from .options import Options
 from .packs import Pack
 from .table_header import Header, find_header
-from .table_keys import algorithms, group, marked, owners, problem_keys, repeated, targets, texts
+from .table_keys import PROBLEM_OPTIONS, algorithms, group, marked, owners, problem_keys, repeated, targets, texts
 from .tabular import Table
 from .unpack import Member
 
-OPTIONS = ("suite", "algorithm", "function", "dimension")
+OPTIONS = (*PROBLEM_OPTIONS, "algorithm")
 
 
 def _holds_ert(header: Header) -> bool:

@@ -12,12 +12,13 @@ from ..progress import listing
 from ..schema.records import Source
 from .options import Options
 from .packs import Pack
+from .problem_names import is_unprintable
 from .table_header import Header, find_header
-from .table_keys import group, is_unprintable, marked, owners, places, problem_keys, repeated, repeats, texts
+from .table_keys import PROBLEM_OPTIONS, group, marked, owners, places, problem_keys, repeated, repeats, texts
 from .tabular import MAX_INT32, MISSING, Labels, Table, flags, tidy
 from .unpack import Member
 
-OPTIONS = ("suite", "function", "instance", "dimension", "direction", "feature_set")
+OPTIONS = (*PROBLEM_OPTIONS, "instance", "feature_set")
 
 DEFAULT_SET = "imported"
 COMPUTED_SET = re.compile(r"(core|flacco)(-unit)?", re.I)

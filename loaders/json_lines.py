@@ -15,6 +15,7 @@ from .tabular import Labels, Row, doubles, labels_of
 from .unpack import Member
 
 _BLOCK = 1 << 22
+_HUGE = 1e308
 
 
 def _positions(data: np.ndarray, byte: int) -> np.ndarray:
@@ -62,7 +63,7 @@ class JsonLines:
         block = min(2**31 - 1, max(_BLOCK, 2 * int((self.ends - self.starts).max())))
         try:
             table = arrow_json.read_json(
-                pa.BufferReader(pa.py_buffer(self.data)[: self.ends[-1]]),
+                pa.BufferReader(self._strict()),
                 arrow_json.ReadOptions(use_threads=False, block_size=block),
                 arrow_json.ParseOptions(explicit_schema=self.fields, unexpected_field_behavior="ignore"),
             )
@@ -76,6 +77,14 @@ class JsonLines:
             if fault := self._fault(row):
                 raise self.refuse(fault, row)
         raise self.refuse(f"it cannot be read as lines of JSON ({cause})")
+
+    def _strict(self) -> pa.Buffer:
+        """The lines with a huge number for Python's NaN and Infinity, which not every Arrow release reads."""
+        data: Any = memoryview(self.data)[: self.ends[-1]]
+        for word in (b"NaN", b"Infinity"):
+            if word in self.data:
+                data = re.sub(word + rb"(?=\s*[,\]}])", b"%g" % _HUGE, data)
+        return pa.py_buffer(data)
 
     def _fault(self, row: Row) -> str | None:
         try:
@@ -97,7 +106,10 @@ class JsonLines:
         return dict(json.loads(self.data[self.starts[row] : self.ends[row]]))
 
     def numbers(self, name: str) -> np.ndarray:
-        return doubles(self.table[name])
+        """NaN where the field is absent or not finite."""
+        values = doubles(self.table[name])
+        values[abs(values) >= _HUGE] = np.nan
+        return values
 
     def labels(self, *names: str) -> Labels:
         """The text in the first of these fields that each row has."""

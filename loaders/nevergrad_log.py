@@ -15,18 +15,8 @@ from ..schema.runs import Points, build_runs, previous
 from .json_lines import JsonLines
 from .options import Options
 from .packs import Pack
-from .table_keys import (
-    beats_optimum,
-    file_stem,
-    function_named,
-    group,
-    is_cec,
-    is_numbered,
-    is_unprintable,
-    make_problem,
-    marked,
-    texts,
-)
+from .problem_names import function_named, is_cec, is_numbered, is_unprintable, make_problem
+from .table_keys import beats_optimum, file_stem, group, marked, texts
 from .tabular import MAX_COUNT, Labels
 from .unpack import Member
 
@@ -46,7 +36,7 @@ def recognise(member: Member) -> bool:
 
 def _tells(log: JsonLines) -> np.ndarray:
     tell = log.numbers("#num-tell")
-    log.forbid(~np.isnan(log.numbers("#losses#1")), "it has several objectives, and kodkod stores runs with one")
+    log.forbid(~log.absent("#losses#1"), "it has several objectives, and kodkod stores runs with one")
     log.forbid(log.absent("#loss"), "#loss is missing; mend or remove that line")
     whole = (tell >= 0) & (tell < MAX_COUNT) & (np.floor(tell) == tell)
     log.forbid(~whole, "#num-tell must be a whole number from 0; mend or remove that line")
@@ -122,7 +112,7 @@ def _algorithms(log: JsonLines, options: Options) -> Labels:
 
 def _losses(log: JsonLines, options: Options) -> tuple[np.ndarray, np.ndarray | None]:
     loss = log.numbers("#loss")
-    if (clipped := ~np.isfinite(loss) | (loss >= CLIPPED)).any():
+    if (clipped := np.isnan(loss) | (loss >= CLIPPED)).any():
         message = f"{clipped.sum():,} losses were NaN, infinite or above 5e20; they count as evaluations with no value"
         log.note("no value", message, clipped.argmax())
         loss[clipped] = np.nan

@@ -14,18 +14,9 @@ from ..schema.records import Problem, Source, content_hash
 from ..schema.runs import build_runs
 from .options import Options
 from .packs import Pack
+from .problem_names import is_numbered, is_unprintable, suite_named
 from .table_header import Header, find_header
-from .table_keys import (
-    MAX_PROBLEMS,
-    algorithms,
-    beats_optimum,
-    group,
-    is_numbered,
-    is_unprintable,
-    marked,
-    suite_named,
-    texts,
-)
+from .table_keys import MAX_PROBLEMS, algorithms, beats_optimum, group, marked, texts
 from .tabular import MAX_INT32, MISSING, Labels, Table
 from .unpack import Member
 

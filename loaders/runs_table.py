@@ -12,7 +12,7 @@ from ..schema.runs import Hits, Runs, previous
 from .run_rows import RunRows
 from .run_values import value_runs
 from .table_header import Header, find_header
-from .table_keys import group, marked, repeated, targets
+from .table_keys import PROBLEM_OPTIONS, group, marked, repeated, targets
 from .tabular import Table
 
 if TYPE_CHECKING:
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from .packs import Pack
     from .unpack import Member
 
-OPTIONS = ("suite", "algorithm", "function", "instance", "dimension", "optimum", "direction")
+OPTIONS = (*PROBLEM_OPTIONS, "algorithm", "instance", "optimum")
 
 _STATISTICS = {"std", "sd", "stdev", "stddev", "mean", "median", "worst", "stderror", "meanerror"}
 _YES, _NO = {"1", "1.0", "true", "yes"}, {"0", "0.0", "false", "no"}
@@ -35,6 +35,8 @@ def _holds_runs(header: Header) -> bool:
         return False
     if header.has("algorithm", "hit"):
         return True
+    if header.separator == " " and not header.has("function", "run"):
+        return False  # IOHprofiler's data files
     if {"x1", "x0"} & set(header.keys) and not header.has("evaluations"):
         return False  # a sample
     return header.has("function", "function_name", "problem", "evaluations") and _STATISTICS.isdisjoint(header.keys)

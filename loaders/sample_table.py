@@ -10,20 +10,21 @@ import numpy as np
 from ..progress import listing
 from ..schema.bounds import parse_bounds
 from ..schema.records import Design, Problem, Sample, Source
+from .cec_rules import BOUND, YEARS
 from .options import Options
 from .packs import Pack
 from .table_cells import read_file
 from .table_header import Header, find_header
-from .table_keys import group, owners, repeats
+from .table_keys import PROBLEM_OPTIONS, group, owners, repeats
 from .tabular import Table
 from .unpack import Member
 
-OPTIONS = ("suite", "function", "instance", "dimension", "bounds", "direction")
+OPTIONS = (*PROBLEM_OPTIONS, "instance", "bounds")
 
 # Each variable lies within plus and minus this.
 KNOWN_BOUNDS = {
     **dict.fromkeys(("bbob", "bbob-noisy", "bbob-largescale", "bbob-boxed"), 5.0),
-    **{f"cec{year}": 100.0 for year in (2013, 2014, 2015, 2017, 2020, 2021, 2022)},
+    **dict.fromkeys(YEARS, BOUND),
 }
 
 Bounds = tuple[tuple[float, ...], tuple[float, ...]] | tuple[None, None]

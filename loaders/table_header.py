@@ -12,6 +12,7 @@ MAX_TITLE_LINES = 50
 PARQUET = b"PAR1"
 PADDING = " \t\r\n\xa0\0"
 _SEPARATORS = (",", ";", "\t", "|", " ")
+_NUMBERS = re.compile(rb"\.\d[\deE+-]*[,;\t| ]+[+-]?\d")  # two side by side, as in a row of data
 
 # Each role, and the other names that it goes by, without letter case and punctuation.
 ROLES = {
@@ -45,6 +46,7 @@ ROLES = {
 }
 
 
+@lru_cache(maxsize=4096)
 def plain(name: str) -> str:
     """A column name without letter case and punctuation."""
     return re.sub(r"[\W_]", "", name).casefold()
@@ -89,7 +91,7 @@ def _text_headers(head: bytes) -> list[Header]:
     headers, end = [], 0
     for number, raw in enumerate(head.splitlines(keepends=True)[: MAX_TITLE_LINES + 1], 1):
         end += len(raw)
-        if raw.translate(None, b"0123456789.eE+-,;\t\r\n "):
+        if (number == 1 or not _NUMBERS.search(raw)) and raw.translate(None, b"0123456789.eE+-,;\t\r\n "):
             line = raw.decode("utf-8-sig", "replace")
             # Spaces separate only where nothing else does, for names and titles have spaces too.
             marks = sorted((mark for mark in _SEPARATORS[:-1] if mark in line), key=line.count, reverse=True)

@@ -1,8 +1,6 @@
 """Whose rows a table holds: algorithm, problem and instance, from its columns or else from the options."""
 
 import posixpath
-import re
-import unicodedata
 from collections import Counter
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -14,13 +12,11 @@ from ..progress import listing
 from ..schema.records import Problem
 from ..schema.targets import snap_target
 from .options import Options
+from .problem_names import is_cec, is_unprintable, make_problem
 from .tabular import MAX_INT32, MISSING, Labels, Table
 
-UNNAMED_SUITE = "user"
+PROBLEM_OPTIONS = ("suite", "function", "dimension", "variant", "numbering", "direction")
 MAX_PROBLEMS = 200_000
-_NUMBER = re.compile(r"[fF]?(\d{1,9})|(\d+\.?\d*(?:[eE][+-]?\d{1,2})?)")
-_KEY = re.compile(r"([^/]+)/([^/]+)(?:/(.+))?/([1-9]\d{0,8}|\?)")
-_DIRECTIONS = {"min": "min", "minimise": "min", "minimize": "min", "max": "max", "maximise": "max", "maximize": "max"}
 
 
 class Groups(NamedTuple):
@@ -65,10 +61,6 @@ def texts(labels: Labels, rows: np.ndarray | None = None) -> pa.Array:
     return pa.array(labels.names, pa.string()).take(labels.codes if rows is None else labels.codes[rows])
 
 
-def is_unprintable(name: str | None) -> bool:
-    return bool(re.search(r"[\x00-\x1f\x7f]", name or ""))
-
-
 def file_stem(name: str) -> str:
     return posixpath.splitext(posixpath.basename(name))[0]
 
@@ -93,83 +85,13 @@ def algorithms(table: Table, options: Options) -> Labels:
     return labels
 
 
-def suite_named(name: str) -> str:
-    """A suite's name as the other loaders write it."""
-    name = unicodedata.normalize("NFKC", name).lower()
-    year = re.fullmatch(r"cec[ _'-]?(?:20)?(\d\d)", name)
-    return f"cec20{year[1]}" if year else name
-
-
-def function_named(name: str) -> int | str:
-    """The number in 8, 8.0 or F08; any other name as it is."""
-    match = _NUMBER.fullmatch(name)
-    number = float(match[1] or match[2]) if match else 0.5
-    return int(number) if number.is_integer() and number <= MAX_INT32 else name
-
-
-def is_cec(suite: str) -> bool:
-    return bool(re.fullmatch(r"cec20\d\d", suite))
-
-
-def is_numbered(suite: str) -> bool:
-    return suite.startswith("bbob") or is_cec(suite)
-
-
-def _settled(what: str, *said: Any) -> Any:
-    """The one value that columns and options give, or None."""
-    values = list(dict.fromkeys(value for value in said if value is not None))
-    if len(values) > 1:
-        raise ValueError(f"the {what} is given both as {values[0]} and as {values[1]}; leave out one of them")
-    return values[0] if values else None
-
-
-def make_problem(cells: dict[str, Any], options: Options) -> Problem:
-    """The problem that one row's cells and the options name. A ValueError says what is wrong with them."""
-    cells = {role: None if cell in MISSING else cell for role, cell in cells.items()}
-    key = _KEY.fullmatch(cells.get("problem") or "")
-    suite, function, variant, size = key.groups() if key else (None, None, None, None)
-    suite = _settled("suite", *(suite_named(s) for s in (cells.get("suite"), suite, options.suite) if s))
-    stated = cells.get("function") or function or cells.get("problem") or cells.get("function_name")
-    function = _settled("function", *(function_named(f) for f in (stated, function, options.function) if f))
-    from_key = int(size) if size not in (None, "?") else None
-    dimension = _settled("dimension", cells.get("dimension"), from_key, options.dimension)
-    direction: Any = (cells.get("direction") or "").lower() or None
-    direction = _settled("direction", _DIRECTIONS.get(direction or "", direction), options.direction) or "min"
-    variant = _settled("variant", cells.get("variant"), variant)
-    if function is None:
-        raise ValueError("no function is named; fill in a column function, or give --function")
-    if suite is None and isinstance(function, int):
-        raise ValueError(f"no suite is named for function {function}; fill in a column suite, or give --suite")
-    if dimension is None and size != "?":
-        raise ValueError("no dimension is given; fill in a column dimension, or give --dimension")
-    if direction not in ("min", "max"):
-        raise ValueError(f"the direction is {direction!r}, but must be min or max")
-    return _checked(Problem(suite or UNNAMED_SUITE, function, dimension, variant, direction=direction))
-
-
-def _checked(problem: Problem) -> Problem:
-    suite, function = problem.suite, problem.function
-    if not re.fullmatch(r"\w([\w .+-]*[\w+])?", suite):
-        raise ValueError(f"{suite!r} is not the name of a suite, such as bbob or cec2017; mend it")
-    if is_unprintable(f"{function}{problem.variant}"):
-        raise ValueError(f"the function {function!r} or its variant has a control character; remove it")
-    if problem.dimension is not None and not 0 < problem.dimension <= MAX_INT32:
-        raise ValueError(f"the dimension must be a whole number from 1 to {MAX_INT32:,}")
-    if is_numbered(suite):
-        if isinstance(function, str) or function < 1:
-            raise ValueError(f"{suite} numbers its functions from 1, but this one is {function!r}; give its number")
-        if suite == "bbob" and function > 100:
-            return Problem("bbob-noisy", function, problem.dimension, problem.variant, direction=problem.direction)
-    return problem
-
-
-def _check_together(table: Table, problems: list[Problem]) -> None:
+def _check_together(table: Table, problems: list[Problem], options: Options) -> None:
     if len({problem.key for problem in problems}) < len(problems):
         raise table.refuse("one problem is given both directions; mend the column direction")
-    if {p.function for p in problems if p.suite == "cec2017"} == set(range(1, 30)):
+    if not options.numbering and {p.function for p in problems if p.suite == "cec2017"} == set(range(1, 30)):
         raise table.refuse(
             "cec2017 has the functions 1 to 29 here, which looks like the numbering without the withdrawn f2; "
-            "kodkod uses the original 1, 3, ..., 30, so add 1 to each number from 2"
+            "give --numbering renumbered, or --numbering original if 2 is that f2"
         )
 
 
@@ -191,7 +113,7 @@ def owners(table: Table, options: Options) -> Owners:
         except ValueError as error:
             raise table.refuse(str(error), row if columns else None) from None
     problems, problem = list(place), np.array(index)[groups.of]
-    _check_together(table, problems)
+    _check_together(table, problems, options)
     instance = _instances(table, options)
     instance[np.isnan(instance) & np.array([is_cec(p.suite) for p in problems])[problem]] = 1
     return Owners(problems, problem, instance)
