@@ -385,6 +385,526 @@ COMMENT ON COLUMN result_budget_problems.mean_error IS 'Mean error; NULL if any 
 COMMENT ON COLUMN result_budget_problems.median_error IS 'Median error, a run that failed without a value counting as worst';
 COMMENT ON COLUMN result_budget_problems.median_value IS 'Median objective value, likewise';
 COMMENT ON COLUMN result_budget_problems.rank IS 'Rank by median among the algorithms; ties share the mean rank';
+CREATE TABLE result_portfolio (
+    analysis_id VARCHAR NOT NULL,
+    row_index BIGINT NOT NULL,
+    algorithm VARCHAR NOT NULL,
+    best_on INTEGER,
+    success_rate DOUBLE PRECISION,
+    mean_log_ert DOUBLE PRECISION,
+    penalised_mean DOUBLE PRECISION
+);
+COMMENT ON TABLE result_portfolio IS 'One row per member of a portfolio, the most useful first';
+COMMENT ON COLUMN result_portfolio.analysis_id IS 'The analysis that wrote the row';
+COMMENT ON COLUMN result_portfolio.row_index IS 'Place of the row in that analysis''s table, from 0';
+COMMENT ON COLUMN result_portfolio.algorithm IS 'Name of the algorithm';
+COMMENT ON COLUMN result_portfolio.best_on IS 'Problems on which it is the fastest member';
+COMMENT ON COLUMN result_portfolio.success_rate IS 'Share of the problems solved by it or a member above';
+COMMENT ON COLUMN result_portfolio.mean_log_ert IS 'Mean log10(ERT / dimension) of the best of those members, over solved problems';
+COMMENT ON COLUMN result_portfolio.penalised_mean IS 'The same over all problems, an unsolved one counting as the penalty';
+CREATE TABLE result_selector_validation (
+    analysis_id VARCHAR NOT NULL,
+    row_index BIGINT NOT NULL,
+    method VARCHAR,
+    mean_log_ert DOUBLE PRECISION,
+    low DOUBLE PRECISION,
+    high DOUBLE PRECISION,
+    success_rate DOUBLE PRECISION,
+    best_rate DOUBLE PRECISION,
+    worst_rate DOUBLE PRECISION,
+    failure_rate DOUBLE PRECISION,
+    rho DOUBLE PRECISION,
+    penalised_mean DOUBLE PRECISION,
+    mean_relative_ert DOUBLE PRECISION,
+    median_relative_ert DOUBLE PRECISION,
+    gap_closed DOUBLE PRECISION
+);
+COMMENT ON TABLE result_selector_validation IS 'A selector on held-out cases, beside its baselines';
+COMMENT ON COLUMN result_selector_validation.analysis_id IS 'The analysis that wrote the row';
+COMMENT ON COLUMN result_selector_validation.row_index IS 'Place of the row in that analysis''s table, from 0';
+COMMENT ON COLUMN result_selector_validation.method IS 'selector, single best (chosen inside each fold), oracle or random';
+COMMENT ON COLUMN result_selector_validation.mean_log_ert IS 'Mean over solved cases of T = log10(evaluations / dimension), any sample included';
+COMMENT ON COLUMN result_selector_validation.low IS '2.5th percentile of T over solved cases';
+COMMENT ON COLUMN result_selector_validation.high IS '97.5th percentile of T over solved cases';
+COMMENT ON COLUMN result_selector_validation.success_rate IS 'Share of the cases solved';
+COMMENT ON COLUMN result_selector_validation.best_rate IS 'Share in which the choice is as fast as the best algorithm, not counting the sample';
+COMMENT ON COLUMN result_selector_validation.worst_rate IS 'Share in which it is as slow as the worst';
+COMMENT ON COLUMN result_selector_validation.failure_rate IS 'Share in which it fails although some algorithm succeeds';
+COMMENT ON COLUMN result_selector_validation.rho IS 'success_rate / mean_log_ert, over 0.491 / 3.170 (random choice from the BBLL portfolio on BBOB)';
+COMMENT ON COLUMN result_selector_validation.penalised_mean IS 'Mean of T over all cases, an unsolved one counting as the penalty';
+COMMENT ON COLUMN result_selector_validation.mean_relative_ert IS 'Mean of the evaluations over the best algorithm''s ERT, with the same penalty';
+COMMENT ON COLUMN result_selector_validation.median_relative_ert IS 'Median of the same';
+COMMENT ON COLUMN result_selector_validation.gap_closed IS 'Share of the way from the single best''s penalised_mean to the oracle''s';
+CREATE TABLE result_selector_by_function (
+    analysis_id VARCHAR NOT NULL,
+    row_index BIGINT NOT NULL,
+    suite VARCHAR,
+    function INTEGER,
+    function_name VARCHAR,
+    method VARCHAR,
+    mean_log_ert DOUBLE PRECISION,
+    low DOUBLE PRECISION,
+    high DOUBLE PRECISION,
+    success_rate DOUBLE PRECISION,
+    best_rate DOUBLE PRECISION,
+    worst_rate DOUBLE PRECISION,
+    failure_rate DOUBLE PRECISION,
+    rho DOUBLE PRECISION,
+    penalised_mean DOUBLE PRECISION,
+    mean_relative_ert DOUBLE PRECISION,
+    median_relative_ert DOUBLE PRECISION,
+    gap_closed DOUBLE PRECISION
+);
+COMMENT ON TABLE result_selector_by_function IS 'selector_validation for each function';
+COMMENT ON COLUMN result_selector_by_function.analysis_id IS 'The analysis that wrote the row';
+COMMENT ON COLUMN result_selector_by_function.row_index IS 'Place of the row in that analysis''s table, from 0';
+COMMENT ON COLUMN result_selector_by_function.suite IS 'Benchmark suite, in lower case';
+COMMENT ON COLUMN result_selector_by_function.function IS 'Number of the function; NULL where the suite only names it';
+COMMENT ON COLUMN result_selector_by_function.function_name IS 'Name of the function';
+COMMENT ON COLUMN result_selector_by_function.method IS 'selector, single best (chosen inside each fold), oracle or random';
+COMMENT ON COLUMN result_selector_by_function.mean_log_ert IS 'Mean over solved cases of T = log10(evaluations / dimension), any sample included';
+COMMENT ON COLUMN result_selector_by_function.low IS '2.5th percentile of T over solved cases';
+COMMENT ON COLUMN result_selector_by_function.high IS '97.5th percentile of T over solved cases';
+COMMENT ON COLUMN result_selector_by_function.success_rate IS 'Share of the cases solved';
+COMMENT ON COLUMN result_selector_by_function.best_rate IS 'Share in which the choice is as fast as the best algorithm, not counting the sample';
+COMMENT ON COLUMN result_selector_by_function.worst_rate IS 'Share in which it is as slow as the worst';
+COMMENT ON COLUMN result_selector_by_function.failure_rate IS 'Share in which it fails although some algorithm succeeds';
+COMMENT ON COLUMN result_selector_by_function.rho IS 'success_rate / mean_log_ert, over 0.491 / 3.170 (random choice from the BBLL portfolio on BBOB)';
+COMMENT ON COLUMN result_selector_by_function.penalised_mean IS 'Mean of T over all cases, an unsolved one counting as the penalty';
+COMMENT ON COLUMN result_selector_by_function.mean_relative_ert IS 'Mean of the evaluations over the best algorithm''s ERT, with the same penalty';
+COMMENT ON COLUMN result_selector_by_function.median_relative_ert IS 'Median of the same';
+COMMENT ON COLUMN result_selector_by_function.gap_closed IS 'Share of the way from the single best''s penalised_mean to the oracle''s';
+CREATE TABLE result_selector_by_dimension (
+    analysis_id VARCHAR NOT NULL,
+    row_index BIGINT NOT NULL,
+    dimension INTEGER,
+    method VARCHAR,
+    mean_log_ert DOUBLE PRECISION,
+    low DOUBLE PRECISION,
+    high DOUBLE PRECISION,
+    success_rate DOUBLE PRECISION,
+    best_rate DOUBLE PRECISION,
+    worst_rate DOUBLE PRECISION,
+    failure_rate DOUBLE PRECISION,
+    rho DOUBLE PRECISION,
+    penalised_mean DOUBLE PRECISION,
+    mean_relative_ert DOUBLE PRECISION,
+    median_relative_ert DOUBLE PRECISION,
+    gap_closed DOUBLE PRECISION
+);
+COMMENT ON TABLE result_selector_by_dimension IS 'selector_validation for each dimension';
+COMMENT ON COLUMN result_selector_by_dimension.analysis_id IS 'The analysis that wrote the row';
+COMMENT ON COLUMN result_selector_by_dimension.row_index IS 'Place of the row in that analysis''s table, from 0';
+COMMENT ON COLUMN result_selector_by_dimension.dimension IS 'Number of variables';
+COMMENT ON COLUMN result_selector_by_dimension.method IS 'selector, single best (chosen inside each fold), oracle or random';
+COMMENT ON COLUMN result_selector_by_dimension.mean_log_ert IS 'Mean over solved cases of T = log10(evaluations / dimension), any sample included';
+COMMENT ON COLUMN result_selector_by_dimension.low IS '2.5th percentile of T over solved cases';
+COMMENT ON COLUMN result_selector_by_dimension.high IS '97.5th percentile of T over solved cases';
+COMMENT ON COLUMN result_selector_by_dimension.success_rate IS 'Share of the cases solved';
+COMMENT ON COLUMN result_selector_by_dimension.best_rate IS 'Share in which the choice is as fast as the best algorithm, not counting the sample';
+COMMENT ON COLUMN result_selector_by_dimension.worst_rate IS 'Share in which it is as slow as the worst';
+COMMENT ON COLUMN result_selector_by_dimension.failure_rate IS 'Share in which it fails although some algorithm succeeds';
+COMMENT ON COLUMN result_selector_by_dimension.rho IS 'success_rate / mean_log_ert, over 0.491 / 3.170 (random choice from the BBLL portfolio on BBOB)';
+COMMENT ON COLUMN result_selector_by_dimension.penalised_mean IS 'Mean of T over all cases, an unsolved one counting as the penalty';
+COMMENT ON COLUMN result_selector_by_dimension.mean_relative_ert IS 'Mean of the evaluations over the best algorithm''s ERT, with the same penalty';
+COMMENT ON COLUMN result_selector_by_dimension.median_relative_ert IS 'Median of the same';
+COMMENT ON COLUMN result_selector_by_dimension.gap_closed IS 'Share of the way from the single best''s penalised_mean to the oracle''s';
+CREATE TABLE result_selector_predictions (
+    analysis_id VARCHAR NOT NULL,
+    row_index BIGINT NOT NULL,
+    repeat INTEGER,
+    fold INTEGER,
+    suite VARCHAR NOT NULL,
+    problem VARCHAR NOT NULL,
+    function INTEGER,
+    dimension INTEGER,
+    instance INTEGER,
+    sample_repeat INTEGER,
+    choice VARCHAR,
+    ert DOUBLE PRECISION,
+    sample_size BIGINT,
+    log_ert DOUBLE PRECISION,
+    single_best VARCHAR,
+    single_best_log_ert DOUBLE PRECISION,
+    oracle_log_ert DOUBLE PRECISION
+);
+COMMENT ON TABLE result_selector_predictions IS 'What was chosen for each held-out case: a sample, or a problem if no features are used';
+COMMENT ON COLUMN result_selector_predictions.analysis_id IS 'The analysis that wrote the row';
+COMMENT ON COLUMN result_selector_predictions.row_index IS 'Place of the row in that analysis''s table, from 0';
+COMMENT ON COLUMN result_selector_predictions.repeat IS 'Repeat of the validation, from 1; NULL for a trained model';
+COMMENT ON COLUMN result_selector_predictions.fold IS 'The fold, from 1; NULL for a trained model';
+COMMENT ON COLUMN result_selector_predictions.suite IS 'Benchmark suite, in lower case';
+COMMENT ON COLUMN result_selector_predictions.problem IS 'suite/function[/variant]/dimension';
+COMMENT ON COLUMN result_selector_predictions.function IS 'Number of the function; NULL where the suite only names it';
+COMMENT ON COLUMN result_selector_predictions.dimension IS 'Number of variables';
+COMMENT ON COLUMN result_selector_predictions.instance IS 'Instance of the problem; NULL if unknown';
+COMMENT ON COLUMN result_selector_predictions.sample_repeat IS 'Which independent sample of the instance; NULL if none is used';
+COMMENT ON COLUMN result_selector_predictions.choice IS 'The chosen algorithm, or a schedule in short';
+COMMENT ON COLUMN result_selector_predictions.ert IS 'ERT of the choice; infinite if it fails';
+COMMENT ON COLUMN result_selector_predictions.sample_size IS 'Evaluations charged for the sample';
+COMMENT ON COLUMN result_selector_predictions.log_ert IS 'log10((ert + sample_size) / dimension)';
+COMMENT ON COLUMN result_selector_predictions.single_best IS 'The best algorithm on the fold''s training problems';
+COMMENT ON COLUMN result_selector_predictions.single_best_log_ert IS 'Its log10(ERT / dimension) here';
+COMMENT ON COLUMN result_selector_predictions.oracle_log_ert IS 'The same for the best algorithm here';
+CREATE TABLE result_selector_curves (
+    analysis_id VARCHAR NOT NULL,
+    row_index BIGINT NOT NULL,
+    method VARCHAR,
+    log_ert DOUBLE PRECISION,
+    success_rate DOUBLE PRECISION,
+    low DOUBLE PRECISION,
+    high DOUBLE PRECISION
+);
+COMMENT ON TABLE result_selector_curves IS 'Success rate against cost, for each method';
+COMMENT ON COLUMN result_selector_curves.analysis_id IS 'The analysis that wrote the row';
+COMMENT ON COLUMN result_selector_curves.row_index IS 'Place of the row in that analysis''s table, from 0';
+COMMENT ON COLUMN result_selector_curves.method IS 'selector, single best (chosen inside each fold), oracle or random';
+COMMENT ON COLUMN result_selector_curves.log_ert IS 'A cost T = log10(evaluations / dimension), on a grid of 20 a decade';
+COMMENT ON COLUMN result_selector_curves.success_rate IS 'Share of the cases solved at that cost or less, any sample included';
+COMMENT ON COLUMN result_selector_curves.low IS '2.5th percentile of success_rate over the resamples; only for a bootstrapped selector';
+COMMENT ON COLUMN result_selector_curves.high IS '97.5th percentile of the same';
+CREATE TABLE result_selector_best (
+    analysis_id VARCHAR NOT NULL,
+    row_index BIGINT NOT NULL,
+    suite VARCHAR NOT NULL,
+    problem VARCHAR NOT NULL,
+    function INTEGER,
+    dimension INTEGER,
+    algorithm VARCHAR,
+    log_ert DOUBLE PRECISION
+);
+COMMENT ON TABLE result_selector_best IS 'The best of a selector''s algorithms on each problem';
+COMMENT ON COLUMN result_selector_best.analysis_id IS 'The analysis that wrote the row';
+COMMENT ON COLUMN result_selector_best.row_index IS 'Place of the row in that analysis''s table, from 0';
+COMMENT ON COLUMN result_selector_best.suite IS 'Benchmark suite, in lower case';
+COMMENT ON COLUMN result_selector_best.problem IS 'suite/function[/variant]/dimension';
+COMMENT ON COLUMN result_selector_best.function IS 'Number of the function; NULL where the suite only names it';
+COMMENT ON COLUMN result_selector_best.dimension IS 'Number of variables';
+COMMENT ON COLUMN result_selector_best.algorithm IS 'The algorithm of least ERT; NULL if none solves the problem';
+COMMENT ON COLUMN result_selector_best.log_ert IS 'Its log10(ERT / dimension)';
+CREATE TABLE result_selector_schedules (
+    analysis_id VARCHAR NOT NULL,
+    row_index BIGINT NOT NULL,
+    repeat INTEGER,
+    fold INTEGER,
+    dimension INTEGER,
+    step INTEGER,
+    algorithm VARCHAR NOT NULL,
+    run INTEGER,
+    start BIGINT,
+    cutoff DOUBLE PRECISION,
+    score DOUBLE PRECISION
+);
+COMMENT ON TABLE result_selector_schedules IS 'The steps of each fitted schedule';
+COMMENT ON COLUMN result_selector_schedules.analysis_id IS 'The analysis that wrote the row';
+COMMENT ON COLUMN result_selector_schedules.row_index IS 'Place of the row in that analysis''s table, from 0';
+COMMENT ON COLUMN result_selector_schedules.repeat IS 'Repeat of the validation, from 1; NULL for a trained model';
+COMMENT ON COLUMN result_selector_schedules.fold IS 'The fold, from 1; NULL for a trained model';
+COMMENT ON COLUMN result_selector_schedules.dimension IS 'The dimension that the schedule is for';
+COMMENT ON COLUMN result_selector_schedules.step IS 'Place in the schedule, from 1; after the last step the schedule starts again';
+COMMENT ON COLUMN result_selector_schedules.algorithm IS 'Name of the algorithm';
+COMMENT ON COLUMN result_selector_schedules.run IS 'Which run of that algorithm, from 1';
+COMMENT ON COLUMN result_selector_schedules.start IS 'Evaluations that run has had: 0 starts it, more resumes it';
+COMMENT ON COLUMN result_selector_schedules.cutoff IS 'Pause the run at this many evaluations of its own; infinite lets it finish';
+COMMENT ON COLUMN result_selector_schedules.score IS 'Chance of a hit by the end of the step, on training problems of the nearest dimension';
+CREATE TABLE result_selector_bootstrap (
+    analysis_id VARCHAR NOT NULL,
+    row_index BIGINT NOT NULL,
+    measure VARCHAR,
+    value DOUBLE PRECISION,
+    bias DOUBLE PRECISION,
+    low DOUBLE PRECISION,
+    high DOUBLE PRECISION
+);
+COMMENT ON TABLE result_selector_bootstrap IS 'Each measure of a selector, over resamples of the samples';
+COMMENT ON COLUMN result_selector_bootstrap.analysis_id IS 'The analysis that wrote the row';
+COMMENT ON COLUMN result_selector_bootstrap.row_index IS 'Place of the row in that analysis''s table, from 0';
+COMMENT ON COLUMN result_selector_bootstrap.measure IS 'A column of selector_validation';
+COMMENT ON COLUMN result_selector_bootstrap.value IS 'On the sample itself';
+COMMENT ON COLUMN result_selector_bootstrap.bias IS 'Mean over the resamples, less value';
+COMMENT ON COLUMN result_selector_bootstrap.low IS '2.5th percentile over the resamples';
+COMMENT ON COLUMN result_selector_bootstrap.high IS '97.5th percentile over the resamples';
+CREATE TABLE result_selector_feature_intervals (
+    analysis_id VARCHAR NOT NULL,
+    row_index BIGINT NOT NULL,
+    suite VARCHAR NOT NULL,
+    problem VARCHAR NOT NULL,
+    function INTEGER,
+    dimension INTEGER,
+    instance INTEGER,
+    sample_repeat INTEGER,
+    feature VARCHAR,
+    value DOUBLE PRECISION,
+    bias DOUBLE PRECISION,
+    low DOUBLE PRECISION,
+    high DOUBLE PRECISION
+);
+COMMENT ON TABLE result_selector_feature_intervals IS 'Each feature of each sample, over the resamples on which it is defined';
+COMMENT ON COLUMN result_selector_feature_intervals.analysis_id IS 'The analysis that wrote the row';
+COMMENT ON COLUMN result_selector_feature_intervals.row_index IS 'Place of the row in that analysis''s table, from 0';
+COMMENT ON COLUMN result_selector_feature_intervals.suite IS 'Benchmark suite, in lower case';
+COMMENT ON COLUMN result_selector_feature_intervals.problem IS 'suite/function[/variant]/dimension';
+COMMENT ON COLUMN result_selector_feature_intervals.function IS 'Number of the function; NULL where the suite only names it';
+COMMENT ON COLUMN result_selector_feature_intervals.dimension IS 'Number of variables';
+COMMENT ON COLUMN result_selector_feature_intervals.instance IS 'Instance of the problem; NULL if unknown';
+COMMENT ON COLUMN result_selector_feature_intervals.sample_repeat IS 'Which independent sample of the instance; NULL if none is used';
+COMMENT ON COLUMN result_selector_feature_intervals.feature IS 'Name of the feature';
+COMMENT ON COLUMN result_selector_feature_intervals.value IS 'On the sample itself';
+COMMENT ON COLUMN result_selector_feature_intervals.bias IS 'Mean over the resamples, less value';
+COMMENT ON COLUMN result_selector_feature_intervals.low IS '2.5th percentile over the resamples';
+COMMENT ON COLUMN result_selector_feature_intervals.high IS '97.5th percentile over the resamples';
+CREATE TABLE result_selector_stability (
+    analysis_id VARCHAR NOT NULL,
+    row_index BIGINT NOT NULL,
+    repeat INTEGER,
+    fold INTEGER,
+    suite VARCHAR NOT NULL,
+    problem VARCHAR NOT NULL,
+    function INTEGER,
+    dimension INTEGER,
+    instance INTEGER,
+    sample_repeat INTEGER,
+    choice VARCHAR,
+    survival DOUBLE PRECISION,
+    rival VARCHAR,
+    rival_rate DOUBLE PRECISION
+);
+COMMENT ON TABLE result_selector_stability IS 'How often the choice for each sample survives resampling';
+COMMENT ON COLUMN result_selector_stability.analysis_id IS 'The analysis that wrote the row';
+COMMENT ON COLUMN result_selector_stability.row_index IS 'Place of the row in that analysis''s table, from 0';
+COMMENT ON COLUMN result_selector_stability.repeat IS 'Repeat of the validation, from 1; NULL for a trained model';
+COMMENT ON COLUMN result_selector_stability.fold IS 'The fold, from 1; NULL for a trained model';
+COMMENT ON COLUMN result_selector_stability.suite IS 'Benchmark suite, in lower case';
+COMMENT ON COLUMN result_selector_stability.problem IS 'suite/function[/variant]/dimension';
+COMMENT ON COLUMN result_selector_stability.function IS 'Number of the function; NULL where the suite only names it';
+COMMENT ON COLUMN result_selector_stability.dimension IS 'Number of variables';
+COMMENT ON COLUMN result_selector_stability.instance IS 'Instance of the problem; NULL if unknown';
+COMMENT ON COLUMN result_selector_stability.sample_repeat IS 'Which independent sample of the instance; NULL if none is used';
+COMMENT ON COLUMN result_selector_stability.choice IS 'The chosen algorithm, or a schedule in short';
+COMMENT ON COLUMN result_selector_stability.survival IS 'Share of the resamples that give the same choice';
+COMMENT ON COLUMN result_selector_stability.rival IS 'The most frequent other choice; NULL if there is none';
+COMMENT ON COLUMN result_selector_stability.rival_rate IS 'Share of the resamples that give it';
+CREATE TABLE result_selector_model (
+    analysis_id VARCHAR NOT NULL,
+    row_index BIGINT NOT NULL,
+    model VARCHAR,
+    algorithms INTEGER,
+    problems INTEGER,
+    samples INTEGER,
+    feature_set VARCHAR,
+    target DOUBLE PRECISION
+);
+COMMENT ON TABLE result_selector_model IS 'What a stored selector is, and what it was trained on';
+COMMENT ON COLUMN result_selector_model.analysis_id IS 'The analysis that wrote the row';
+COMMENT ON COLUMN result_selector_model.row_index IS 'Place of the row in that analysis''s table, from 0';
+COMMENT ON COLUMN result_selector_model.model IS 'schedule, regression or pairwise-forest';
+COMMENT ON COLUMN result_selector_model.algorithms IS 'Algorithms it chooses from';
+COMMENT ON COLUMN result_selector_model.problems IS 'Problems it was trained on';
+COMMENT ON COLUMN result_selector_model.samples IS 'Samples that it compares a new one with';
+COMMENT ON COLUMN result_selector_model.feature_set IS 'The unit-free features of those samples';
+COMMENT ON COLUMN result_selector_model.target IS 'The error to reach';
+CREATE TABLE result_selector_arrays (
+    analysis_id VARCHAR NOT NULL,
+    row_index BIGINT NOT NULL,
+    name VARCHAR NOT NULL,
+    shape BIGINT[] NOT NULL,
+    numbers DOUBLE PRECISION[] NOT NULL
+);
+COMMENT ON TABLE result_selector_arrays IS 'The numbers that make up a stored selector';
+COMMENT ON COLUMN result_selector_arrays.analysis_id IS 'The analysis that wrote the row';
+COMMENT ON COLUMN result_selector_arrays.row_index IS 'Place of the row in that analysis''s table, from 0';
+COMMENT ON COLUMN result_selector_arrays.name IS 'Name of the array';
+COMMENT ON COLUMN result_selector_arrays.shape IS 'Its shape';
+COMMENT ON COLUMN result_selector_arrays.numbers IS 'Its entries, row by row';
+CREATE TABLE result_recommendation (
+    analysis_id VARCHAR NOT NULL,
+    row_index BIGINT NOT NULL,
+    rank INTEGER,
+    algorithm VARCHAR NOT NULL,
+    score DOUBLE PRECISION,
+    survival DOUBLE PRECISION,
+    novelty DOUBLE PRECISION,
+    is_unfamiliar BOOLEAN
+);
+COMMENT ON TABLE result_recommendation IS 'Algorithms for a user''s function, the recommended one first';
+COMMENT ON COLUMN result_recommendation.analysis_id IS 'The analysis that wrote the row';
+COMMENT ON COLUMN result_recommendation.row_index IS 'Place of the row in that analysis''s table, from 0';
+COMMENT ON COLUMN result_recommendation.rank IS '1 is the recommendation';
+COMMENT ON COLUMN result_recommendation.algorithm IS 'Name of the algorithm';
+COMMENT ON COLUMN result_recommendation.score IS 'Higher is better: expected wins over the others, or minus the predicted regret in T';
+COMMENT ON COLUMN result_recommendation.survival IS 'Share of the resamples of the sample on which this is the answer';
+COMMENT ON COLUMN result_recommendation.novelty IS 'Distance to the nearest training sample, over the most that is usual; NULL if unknown';
+COMMENT ON COLUMN result_recommendation.is_unfamiliar IS 'Whether the function or its dimension is unlike all that was trained on';
+CREATE TABLE result_recommended_schedule (
+    analysis_id VARCHAR NOT NULL,
+    row_index BIGINT NOT NULL,
+    step INTEGER,
+    algorithm VARCHAR NOT NULL,
+    run INTEGER,
+    start BIGINT,
+    cutoff DOUBLE PRECISION,
+    score DOUBLE PRECISION,
+    survival DOUBLE PRECISION,
+    novelty DOUBLE PRECISION,
+    is_unfamiliar BOOLEAN
+);
+COMMENT ON TABLE result_recommended_schedule IS 'The schedule for a user''s function';
+COMMENT ON COLUMN result_recommended_schedule.analysis_id IS 'The analysis that wrote the row';
+COMMENT ON COLUMN result_recommended_schedule.row_index IS 'Place of the row in that analysis''s table, from 0';
+COMMENT ON COLUMN result_recommended_schedule.step IS 'Place in the schedule, from 1; after the last step the schedule starts again';
+COMMENT ON COLUMN result_recommended_schedule.algorithm IS 'Name of the algorithm';
+COMMENT ON COLUMN result_recommended_schedule.run IS 'Which run of that algorithm, from 1';
+COMMENT ON COLUMN result_recommended_schedule.start IS 'Evaluations that run has had: 0 starts it, more resumes it';
+COMMENT ON COLUMN result_recommended_schedule.cutoff IS 'Pause the run at this many evaluations of its own; infinite lets it finish';
+COMMENT ON COLUMN result_recommended_schedule.score IS 'Chance of a hit by the end of the step, on training problems of the nearest dimension';
+COMMENT ON COLUMN result_recommended_schedule.survival IS 'Share of the resamples of the sample on which this is the answer';
+COMMENT ON COLUMN result_recommended_schedule.novelty IS 'Distance to the nearest training sample, over the most that is usual; NULL if unknown';
+COMMENT ON COLUMN result_recommended_schedule.is_unfamiliar IS 'Whether the function or its dimension is unlike all that was trained on';
+CREATE TABLE result_sampling_effects_table3 (
+    analysis_id VARCHAR NOT NULL,
+    row_index BIGINT NOT NULL,
+    method VARCHAR,
+    portfolio VARCHAR,
+    split VARCHAR,
+    size INTEGER,
+    mean_log_ert DOUBLE PRECISION,
+    paper_mean_log_ert DOUBLE PRECISION,
+    low DOUBLE PRECISION,
+    paper_low DOUBLE PRECISION,
+    high DOUBLE PRECISION,
+    paper_high DOUBLE PRECISION,
+    success_rate DOUBLE PRECISION,
+    paper_success_rate DOUBLE PRECISION,
+    best_rate DOUBLE PRECISION,
+    paper_best_rate DOUBLE PRECISION,
+    worst_rate DOUBLE PRECISION,
+    paper_worst_rate DOUBLE PRECISION,
+    failure_rate DOUBLE PRECISION,
+    paper_failure_rate DOUBLE PRECISION,
+    rho DOUBLE PRECISION,
+    paper_rho DOUBLE PRECISION
+);
+COMMENT ON TABLE result_sampling_effects_table3 IS 'Algorithms, selectors, oracles and random choice, beside Table 3 of the sampling-effects paper';
+COMMENT ON COLUMN result_sampling_effects_table3.analysis_id IS 'The analysis that wrote the row';
+COMMENT ON COLUMN result_sampling_effects_table3.row_index IS 'Place of the row in that analysis''s table, from 0';
+COMMENT ON COLUMN result_sampling_effects_table3.method IS 'An algorithm, selector, oracle or random';
+COMMENT ON COLUMN result_sampling_effects_table3.portfolio IS 'ICARUS or BBLL';
+COMMENT ON COLUMN result_sampling_effects_table3.split IS 'What was held out: instance (the paper''s HOIO) or problem (HOPO)';
+COMMENT ON COLUMN result_sampling_effects_table3.size IS 'Sample points per dimension';
+COMMENT ON COLUMN result_sampling_effects_table3.mean_log_ert IS 'Mean over solved cases of T = log10(evaluations / dimension), any sample included';
+COMMENT ON COLUMN result_sampling_effects_table3.paper_mean_log_ert IS 'The same, as published';
+COMMENT ON COLUMN result_sampling_effects_table3.low IS '2.5th percentile of T over solved cases';
+COMMENT ON COLUMN result_sampling_effects_table3.paper_low IS 'The same, as published';
+COMMENT ON COLUMN result_sampling_effects_table3.high IS '97.5th percentile of T over solved cases';
+COMMENT ON COLUMN result_sampling_effects_table3.paper_high IS 'The same, as published';
+COMMENT ON COLUMN result_sampling_effects_table3.success_rate IS 'Share of the cases solved';
+COMMENT ON COLUMN result_sampling_effects_table3.paper_success_rate IS 'The same, as published';
+COMMENT ON COLUMN result_sampling_effects_table3.best_rate IS 'Share in which the choice is as fast as the best algorithm, not counting the sample';
+COMMENT ON COLUMN result_sampling_effects_table3.paper_best_rate IS 'The same, as published';
+COMMENT ON COLUMN result_sampling_effects_table3.worst_rate IS 'Share in which it is as slow as the worst';
+COMMENT ON COLUMN result_sampling_effects_table3.paper_worst_rate IS 'The same, as published';
+COMMENT ON COLUMN result_sampling_effects_table3.failure_rate IS 'Share in which it fails although some algorithm succeeds';
+COMMENT ON COLUMN result_sampling_effects_table3.paper_failure_rate IS 'The same, as published';
+COMMENT ON COLUMN result_sampling_effects_table3.rho IS 'success_rate / mean_log_ert, over 0.491 / 3.170 (random choice from the BBLL portfolio on BBOB)';
+COMMENT ON COLUMN result_sampling_effects_table3.paper_rho IS 'The same, as published';
+CREATE TABLE result_sampling_effects_table4 (
+    analysis_id VARCHAR NOT NULL,
+    row_index BIGINT NOT NULL,
+    split VARCHAR,
+    function INTEGER,
+    dimension INTEGER,
+    success_rate DOUBLE PRECISION,
+    paper_success_rate DOUBLE PRECISION,
+    best_rate DOUBLE PRECISION,
+    paper_best_rate DOUBLE PRECISION,
+    worst_rate DOUBLE PRECISION,
+    paper_worst_rate DOUBLE PRECISION,
+    failure_rate DOUBLE PRECISION,
+    paper_failure_rate DOUBLE PRECISION
+);
+COMMENT ON TABLE result_sampling_effects_table4 IS 'The selectors by function and by dimension, over all portfolios and sizes, beside the paper''s Table 4';
+COMMENT ON COLUMN result_sampling_effects_table4.analysis_id IS 'The analysis that wrote the row';
+COMMENT ON COLUMN result_sampling_effects_table4.row_index IS 'Place of the row in that analysis''s table, from 0';
+COMMENT ON COLUMN result_sampling_effects_table4.split IS 'What was held out: instance (the paper''s HOIO) or problem (HOPO)';
+COMMENT ON COLUMN result_sampling_effects_table4.function IS 'Number of the function; NULL in a row for a dimension';
+COMMENT ON COLUMN result_sampling_effects_table4.dimension IS 'Number of variables; NULL in a row for a function';
+COMMENT ON COLUMN result_sampling_effects_table4.success_rate IS 'Share of the cases solved';
+COMMENT ON COLUMN result_sampling_effects_table4.paper_success_rate IS 'The same, as published';
+COMMENT ON COLUMN result_sampling_effects_table4.best_rate IS 'Share in which the choice is as fast as the best algorithm, not counting the sample';
+COMMENT ON COLUMN result_sampling_effects_table4.paper_best_rate IS 'The same, as published';
+COMMENT ON COLUMN result_sampling_effects_table4.worst_rate IS 'Share in which it is as slow as the worst';
+COMMENT ON COLUMN result_sampling_effects_table4.paper_worst_rate IS 'The same, as published';
+COMMENT ON COLUMN result_sampling_effects_table4.failure_rate IS 'Share in which it fails although some algorithm succeeds';
+COMMENT ON COLUMN result_sampling_effects_table4.paper_failure_rate IS 'The same, as published';
+CREATE TABLE result_sampling_effects_table5 (
+    analysis_id VARCHAR NOT NULL,
+    row_index BIGINT NOT NULL,
+    portfolio VARCHAR,
+    split VARCHAR,
+    size INTEGER,
+    measure VARCHAR,
+    value DOUBLE PRECISION,
+    bias DOUBLE PRECISION,
+    paper_bias DOUBLE PRECISION,
+    low DOUBLE PRECISION,
+    paper_low DOUBLE PRECISION,
+    high DOUBLE PRECISION,
+    paper_high DOUBLE PRECISION
+);
+COMMENT ON TABLE result_sampling_effects_table5 IS 'Bootstrap intervals of the selectors, beside the paper''s Table 5, which gives each bias without its sign';
+COMMENT ON COLUMN result_sampling_effects_table5.analysis_id IS 'The analysis that wrote the row';
+COMMENT ON COLUMN result_sampling_effects_table5.row_index IS 'Place of the row in that analysis''s table, from 0';
+COMMENT ON COLUMN result_sampling_effects_table5.portfolio IS 'ICARUS or BBLL';
+COMMENT ON COLUMN result_sampling_effects_table5.split IS 'What was held out: instance (the paper''s HOIO) or problem (HOPO)';
+COMMENT ON COLUMN result_sampling_effects_table5.size IS 'Sample points per dimension';
+COMMENT ON COLUMN result_sampling_effects_table5.measure IS 'A column of selector_validation';
+COMMENT ON COLUMN result_sampling_effects_table5.value IS 'On the sample itself';
+COMMENT ON COLUMN result_sampling_effects_table5.bias IS 'Mean over the resamples, less value';
+COMMENT ON COLUMN result_sampling_effects_table5.paper_bias IS 'The same, as published';
+COMMENT ON COLUMN result_sampling_effects_table5.low IS '2.5th percentile over the resamples';
+COMMENT ON COLUMN result_sampling_effects_table5.paper_low IS 'The same, as published';
+COMMENT ON COLUMN result_sampling_effects_table5.high IS '97.5th percentile over the resamples';
+COMMENT ON COLUMN result_sampling_effects_table5.paper_high IS 'The same, as published';
+CREATE TABLE result_sampling_effects_figure5 (
+    analysis_id VARCHAR NOT NULL,
+    row_index BIGINT NOT NULL,
+    portfolio VARCHAR,
+    suite VARCHAR NOT NULL,
+    problem VARCHAR NOT NULL,
+    function INTEGER,
+    dimension INTEGER,
+    algorithm VARCHAR,
+    log_ert DOUBLE PRECISION
+);
+COMMENT ON TABLE result_sampling_effects_figure5 IS 'The best member of each portfolio on each problem';
+COMMENT ON COLUMN result_sampling_effects_figure5.analysis_id IS 'The analysis that wrote the row';
+COMMENT ON COLUMN result_sampling_effects_figure5.row_index IS 'Place of the row in that analysis''s table, from 0';
+COMMENT ON COLUMN result_sampling_effects_figure5.portfolio IS 'ICARUS or BBLL';
+COMMENT ON COLUMN result_sampling_effects_figure5.suite IS 'Benchmark suite, in lower case';
+COMMENT ON COLUMN result_sampling_effects_figure5.problem IS 'suite/function[/variant]/dimension';
+COMMENT ON COLUMN result_sampling_effects_figure5.function IS 'Number of the function; NULL where the suite only names it';
+COMMENT ON COLUMN result_sampling_effects_figure5.dimension IS 'Number of variables';
+COMMENT ON COLUMN result_sampling_effects_figure5.algorithm IS 'The algorithm of least ERT; NULL if none solves the problem';
+COMMENT ON COLUMN result_sampling_effects_figure5.log_ert IS 'Its log10(ERT / dimension)';
+CREATE TABLE result_sampling_effects_figure6 (
+    analysis_id VARCHAR NOT NULL,
+    row_index BIGINT NOT NULL,
+    method VARCHAR,
+    portfolio VARCHAR,
+    split VARCHAR,
+    size INTEGER,
+    log_ert DOUBLE PRECISION,
+    success_rate DOUBLE PRECISION
+);
+COMMENT ON TABLE result_sampling_effects_figure6 IS 'Success rate against cost, for each row of sampling_effects_table3';
+COMMENT ON COLUMN result_sampling_effects_figure6.analysis_id IS 'The analysis that wrote the row';
+COMMENT ON COLUMN result_sampling_effects_figure6.row_index IS 'Place of the row in that analysis''s table, from 0';
+COMMENT ON COLUMN result_sampling_effects_figure6.method IS 'An algorithm, selector, oracle or random';
+COMMENT ON COLUMN result_sampling_effects_figure6.portfolio IS 'ICARUS or BBLL';
+COMMENT ON COLUMN result_sampling_effects_figure6.split IS 'What was held out: instance (the paper''s HOIO) or problem (HOPO)';
+COMMENT ON COLUMN result_sampling_effects_figure6.size IS 'Sample points per dimension';
+COMMENT ON COLUMN result_sampling_effects_figure6.log_ert IS 'A cost T = log10(evaluations / dimension), on a grid of 20 a decade';
+COMMENT ON COLUMN result_sampling_effects_figure6.success_rate IS 'Share of the cases solved at that cost or less, any sample included';
 CREATE TABLE result_suite_members (
     analysis_id VARCHAR NOT NULL,
     row_index BIGINT NOT NULL,
@@ -817,6 +1337,376 @@ COMMENT ON COLUMN budget_problems."mean_error" IS 'Mean error; NULL if any run h
 COMMENT ON COLUMN budget_problems."median_error" IS 'Median error, a run that failed without a value counting as worst';
 COMMENT ON COLUMN budget_problems."median_value" IS 'Median objective value, likewise';
 COMMENT ON COLUMN budget_problems."rank" IS 'Rank by median among the algorithms; ties share the mean rank';
+CREATE OR REPLACE VIEW portfolio AS
+    SELECT a.name AS analysis_name, a.version AS analysis_version, r.* EXCLUDE (row_index)
+    FROM result_portfolio r JOIN analyses a USING (analysis_id)
+    WHERE a.version = (SELECT max(version) FROM analyses b WHERE b.name = a.name)
+    ORDER BY a.name, r.row_index;
+COMMENT ON VIEW portfolio IS 'One row per member of a portfolio, the most useful first (latest versions)';
+COMMENT ON COLUMN portfolio."analysis_name" IS 'Name of the analysis';
+COMMENT ON COLUMN portfolio."analysis_version" IS 'Its latest version';
+COMMENT ON COLUMN portfolio."analysis_id" IS 'The analysis that wrote the row';
+COMMENT ON COLUMN portfolio."algorithm" IS 'Name of the algorithm';
+COMMENT ON COLUMN portfolio."best_on" IS 'Problems on which it is the fastest member';
+COMMENT ON COLUMN portfolio."success_rate" IS 'Share of the problems solved by it or a member above';
+COMMENT ON COLUMN portfolio."mean_log_ert" IS 'Mean log10(ERT / dimension) of the best of those members, over solved problems';
+COMMENT ON COLUMN portfolio."penalised_mean" IS 'The same over all problems, an unsolved one counting as the penalty';
+CREATE OR REPLACE VIEW selector_validation AS
+    SELECT a.name AS analysis_name, a.version AS analysis_version, r.* EXCLUDE (row_index)
+    FROM result_selector_validation r JOIN analyses a USING (analysis_id)
+    WHERE a.version = (SELECT max(version) FROM analyses b WHERE b.name = a.name)
+    ORDER BY a.name, r.row_index;
+COMMENT ON VIEW selector_validation IS 'A selector on held-out cases, beside its baselines (latest versions)';
+COMMENT ON COLUMN selector_validation."analysis_name" IS 'Name of the analysis';
+COMMENT ON COLUMN selector_validation."analysis_version" IS 'Its latest version';
+COMMENT ON COLUMN selector_validation."analysis_id" IS 'The analysis that wrote the row';
+COMMENT ON COLUMN selector_validation."method" IS 'selector, single best (chosen inside each fold), oracle or random';
+COMMENT ON COLUMN selector_validation."mean_log_ert" IS 'Mean over solved cases of T = log10(evaluations / dimension), any sample included';
+COMMENT ON COLUMN selector_validation."low" IS '2.5th percentile of T over solved cases';
+COMMENT ON COLUMN selector_validation."high" IS '97.5th percentile of T over solved cases';
+COMMENT ON COLUMN selector_validation."success_rate" IS 'Share of the cases solved';
+COMMENT ON COLUMN selector_validation."best_rate" IS 'Share in which the choice is as fast as the best algorithm, not counting the sample';
+COMMENT ON COLUMN selector_validation."worst_rate" IS 'Share in which it is as slow as the worst';
+COMMENT ON COLUMN selector_validation."failure_rate" IS 'Share in which it fails although some algorithm succeeds';
+COMMENT ON COLUMN selector_validation."rho" IS 'success_rate / mean_log_ert, over 0.491 / 3.170 (random choice from the BBLL portfolio on BBOB)';
+COMMENT ON COLUMN selector_validation."penalised_mean" IS 'Mean of T over all cases, an unsolved one counting as the penalty';
+COMMENT ON COLUMN selector_validation."mean_relative_ert" IS 'Mean of the evaluations over the best algorithm''s ERT, with the same penalty';
+COMMENT ON COLUMN selector_validation."median_relative_ert" IS 'Median of the same';
+COMMENT ON COLUMN selector_validation."gap_closed" IS 'Share of the way from the single best''s penalised_mean to the oracle''s';
+CREATE OR REPLACE VIEW selector_by_function AS
+    SELECT a.name AS analysis_name, a.version AS analysis_version, r.* EXCLUDE (row_index)
+    FROM result_selector_by_function r JOIN analyses a USING (analysis_id)
+    WHERE a.version = (SELECT max(version) FROM analyses b WHERE b.name = a.name)
+    ORDER BY a.name, r.row_index;
+COMMENT ON VIEW selector_by_function IS 'selector_validation for each function (latest versions)';
+COMMENT ON COLUMN selector_by_function."analysis_name" IS 'Name of the analysis';
+COMMENT ON COLUMN selector_by_function."analysis_version" IS 'Its latest version';
+COMMENT ON COLUMN selector_by_function."analysis_id" IS 'The analysis that wrote the row';
+COMMENT ON COLUMN selector_by_function."suite" IS 'Benchmark suite, in lower case';
+COMMENT ON COLUMN selector_by_function."function" IS 'Number of the function; NULL where the suite only names it';
+COMMENT ON COLUMN selector_by_function."function_name" IS 'Name of the function';
+COMMENT ON COLUMN selector_by_function."method" IS 'selector, single best (chosen inside each fold), oracle or random';
+COMMENT ON COLUMN selector_by_function."mean_log_ert" IS 'Mean over solved cases of T = log10(evaluations / dimension), any sample included';
+COMMENT ON COLUMN selector_by_function."low" IS '2.5th percentile of T over solved cases';
+COMMENT ON COLUMN selector_by_function."high" IS '97.5th percentile of T over solved cases';
+COMMENT ON COLUMN selector_by_function."success_rate" IS 'Share of the cases solved';
+COMMENT ON COLUMN selector_by_function."best_rate" IS 'Share in which the choice is as fast as the best algorithm, not counting the sample';
+COMMENT ON COLUMN selector_by_function."worst_rate" IS 'Share in which it is as slow as the worst';
+COMMENT ON COLUMN selector_by_function."failure_rate" IS 'Share in which it fails although some algorithm succeeds';
+COMMENT ON COLUMN selector_by_function."rho" IS 'success_rate / mean_log_ert, over 0.491 / 3.170 (random choice from the BBLL portfolio on BBOB)';
+COMMENT ON COLUMN selector_by_function."penalised_mean" IS 'Mean of T over all cases, an unsolved one counting as the penalty';
+COMMENT ON COLUMN selector_by_function."mean_relative_ert" IS 'Mean of the evaluations over the best algorithm''s ERT, with the same penalty';
+COMMENT ON COLUMN selector_by_function."median_relative_ert" IS 'Median of the same';
+COMMENT ON COLUMN selector_by_function."gap_closed" IS 'Share of the way from the single best''s penalised_mean to the oracle''s';
+CREATE OR REPLACE VIEW selector_by_dimension AS
+    SELECT a.name AS analysis_name, a.version AS analysis_version, r.* EXCLUDE (row_index)
+    FROM result_selector_by_dimension r JOIN analyses a USING (analysis_id)
+    WHERE a.version = (SELECT max(version) FROM analyses b WHERE b.name = a.name)
+    ORDER BY a.name, r.row_index;
+COMMENT ON VIEW selector_by_dimension IS 'selector_validation for each dimension (latest versions)';
+COMMENT ON COLUMN selector_by_dimension."analysis_name" IS 'Name of the analysis';
+COMMENT ON COLUMN selector_by_dimension."analysis_version" IS 'Its latest version';
+COMMENT ON COLUMN selector_by_dimension."analysis_id" IS 'The analysis that wrote the row';
+COMMENT ON COLUMN selector_by_dimension."dimension" IS 'Number of variables';
+COMMENT ON COLUMN selector_by_dimension."method" IS 'selector, single best (chosen inside each fold), oracle or random';
+COMMENT ON COLUMN selector_by_dimension."mean_log_ert" IS 'Mean over solved cases of T = log10(evaluations / dimension), any sample included';
+COMMENT ON COLUMN selector_by_dimension."low" IS '2.5th percentile of T over solved cases';
+COMMENT ON COLUMN selector_by_dimension."high" IS '97.5th percentile of T over solved cases';
+COMMENT ON COLUMN selector_by_dimension."success_rate" IS 'Share of the cases solved';
+COMMENT ON COLUMN selector_by_dimension."best_rate" IS 'Share in which the choice is as fast as the best algorithm, not counting the sample';
+COMMENT ON COLUMN selector_by_dimension."worst_rate" IS 'Share in which it is as slow as the worst';
+COMMENT ON COLUMN selector_by_dimension."failure_rate" IS 'Share in which it fails although some algorithm succeeds';
+COMMENT ON COLUMN selector_by_dimension."rho" IS 'success_rate / mean_log_ert, over 0.491 / 3.170 (random choice from the BBLL portfolio on BBOB)';
+COMMENT ON COLUMN selector_by_dimension."penalised_mean" IS 'Mean of T over all cases, an unsolved one counting as the penalty';
+COMMENT ON COLUMN selector_by_dimension."mean_relative_ert" IS 'Mean of the evaluations over the best algorithm''s ERT, with the same penalty';
+COMMENT ON COLUMN selector_by_dimension."median_relative_ert" IS 'Median of the same';
+COMMENT ON COLUMN selector_by_dimension."gap_closed" IS 'Share of the way from the single best''s penalised_mean to the oracle''s';
+CREATE OR REPLACE VIEW selector_predictions AS
+    SELECT a.name AS analysis_name, a.version AS analysis_version, r.* EXCLUDE (row_index)
+    FROM result_selector_predictions r JOIN analyses a USING (analysis_id)
+    WHERE a.version = (SELECT max(version) FROM analyses b WHERE b.name = a.name)
+    ORDER BY a.name, r.row_index;
+COMMENT ON VIEW selector_predictions IS 'What was chosen for each held-out case: a sample, or a problem if no features are used (latest versions)';
+COMMENT ON COLUMN selector_predictions."analysis_name" IS 'Name of the analysis';
+COMMENT ON COLUMN selector_predictions."analysis_version" IS 'Its latest version';
+COMMENT ON COLUMN selector_predictions."analysis_id" IS 'The analysis that wrote the row';
+COMMENT ON COLUMN selector_predictions."repeat" IS 'Repeat of the validation, from 1; NULL for a trained model';
+COMMENT ON COLUMN selector_predictions."fold" IS 'The fold, from 1; NULL for a trained model';
+COMMENT ON COLUMN selector_predictions."suite" IS 'Benchmark suite, in lower case';
+COMMENT ON COLUMN selector_predictions."problem" IS 'suite/function[/variant]/dimension';
+COMMENT ON COLUMN selector_predictions."function" IS 'Number of the function; NULL where the suite only names it';
+COMMENT ON COLUMN selector_predictions."dimension" IS 'Number of variables';
+COMMENT ON COLUMN selector_predictions."instance" IS 'Instance of the problem; NULL if unknown';
+COMMENT ON COLUMN selector_predictions."sample_repeat" IS 'Which independent sample of the instance; NULL if none is used';
+COMMENT ON COLUMN selector_predictions."choice" IS 'The chosen algorithm, or a schedule in short';
+COMMENT ON COLUMN selector_predictions."ert" IS 'ERT of the choice; infinite if it fails';
+COMMENT ON COLUMN selector_predictions."sample_size" IS 'Evaluations charged for the sample';
+COMMENT ON COLUMN selector_predictions."log_ert" IS 'log10((ert + sample_size) / dimension)';
+COMMENT ON COLUMN selector_predictions."single_best" IS 'The best algorithm on the fold''s training problems';
+COMMENT ON COLUMN selector_predictions."single_best_log_ert" IS 'Its log10(ERT / dimension) here';
+COMMENT ON COLUMN selector_predictions."oracle_log_ert" IS 'The same for the best algorithm here';
+CREATE OR REPLACE VIEW selector_curves AS
+    SELECT a.name AS analysis_name, a.version AS analysis_version, r.* EXCLUDE (row_index)
+    FROM result_selector_curves r JOIN analyses a USING (analysis_id)
+    WHERE a.version = (SELECT max(version) FROM analyses b WHERE b.name = a.name)
+    ORDER BY a.name, r.row_index;
+COMMENT ON VIEW selector_curves IS 'Success rate against cost, for each method (latest versions)';
+COMMENT ON COLUMN selector_curves."analysis_name" IS 'Name of the analysis';
+COMMENT ON COLUMN selector_curves."analysis_version" IS 'Its latest version';
+COMMENT ON COLUMN selector_curves."analysis_id" IS 'The analysis that wrote the row';
+COMMENT ON COLUMN selector_curves."method" IS 'selector, single best (chosen inside each fold), oracle or random';
+COMMENT ON COLUMN selector_curves."log_ert" IS 'A cost T = log10(evaluations / dimension), on a grid of 20 a decade';
+COMMENT ON COLUMN selector_curves."success_rate" IS 'Share of the cases solved at that cost or less, any sample included';
+COMMENT ON COLUMN selector_curves."low" IS '2.5th percentile of success_rate over the resamples; only for a bootstrapped selector';
+COMMENT ON COLUMN selector_curves."high" IS '97.5th percentile of the same';
+CREATE OR REPLACE VIEW selector_best AS
+    SELECT a.name AS analysis_name, a.version AS analysis_version, r.* EXCLUDE (row_index)
+    FROM result_selector_best r JOIN analyses a USING (analysis_id)
+    WHERE a.version = (SELECT max(version) FROM analyses b WHERE b.name = a.name)
+    ORDER BY a.name, r.row_index;
+COMMENT ON VIEW selector_best IS 'The best of a selector''s algorithms on each problem (latest versions)';
+COMMENT ON COLUMN selector_best."analysis_name" IS 'Name of the analysis';
+COMMENT ON COLUMN selector_best."analysis_version" IS 'Its latest version';
+COMMENT ON COLUMN selector_best."analysis_id" IS 'The analysis that wrote the row';
+COMMENT ON COLUMN selector_best."suite" IS 'Benchmark suite, in lower case';
+COMMENT ON COLUMN selector_best."problem" IS 'suite/function[/variant]/dimension';
+COMMENT ON COLUMN selector_best."function" IS 'Number of the function; NULL where the suite only names it';
+COMMENT ON COLUMN selector_best."dimension" IS 'Number of variables';
+COMMENT ON COLUMN selector_best."algorithm" IS 'The algorithm of least ERT; NULL if none solves the problem';
+COMMENT ON COLUMN selector_best."log_ert" IS 'Its log10(ERT / dimension)';
+CREATE OR REPLACE VIEW selector_schedules AS
+    SELECT a.name AS analysis_name, a.version AS analysis_version, r.* EXCLUDE (row_index)
+    FROM result_selector_schedules r JOIN analyses a USING (analysis_id)
+    WHERE a.version = (SELECT max(version) FROM analyses b WHERE b.name = a.name)
+    ORDER BY a.name, r.row_index;
+COMMENT ON VIEW selector_schedules IS 'The steps of each fitted schedule (latest versions)';
+COMMENT ON COLUMN selector_schedules."analysis_name" IS 'Name of the analysis';
+COMMENT ON COLUMN selector_schedules."analysis_version" IS 'Its latest version';
+COMMENT ON COLUMN selector_schedules."analysis_id" IS 'The analysis that wrote the row';
+COMMENT ON COLUMN selector_schedules."repeat" IS 'Repeat of the validation, from 1; NULL for a trained model';
+COMMENT ON COLUMN selector_schedules."fold" IS 'The fold, from 1; NULL for a trained model';
+COMMENT ON COLUMN selector_schedules."dimension" IS 'The dimension that the schedule is for';
+COMMENT ON COLUMN selector_schedules."step" IS 'Place in the schedule, from 1; after the last step the schedule starts again';
+COMMENT ON COLUMN selector_schedules."algorithm" IS 'Name of the algorithm';
+COMMENT ON COLUMN selector_schedules."run" IS 'Which run of that algorithm, from 1';
+COMMENT ON COLUMN selector_schedules."start" IS 'Evaluations that run has had: 0 starts it, more resumes it';
+COMMENT ON COLUMN selector_schedules."cutoff" IS 'Pause the run at this many evaluations of its own; infinite lets it finish';
+COMMENT ON COLUMN selector_schedules."score" IS 'Chance of a hit by the end of the step, on training problems of the nearest dimension';
+CREATE OR REPLACE VIEW selector_bootstrap AS
+    SELECT a.name AS analysis_name, a.version AS analysis_version, r.* EXCLUDE (row_index)
+    FROM result_selector_bootstrap r JOIN analyses a USING (analysis_id)
+    WHERE a.version = (SELECT max(version) FROM analyses b WHERE b.name = a.name)
+    ORDER BY a.name, r.row_index;
+COMMENT ON VIEW selector_bootstrap IS 'Each measure of a selector, over resamples of the samples (latest versions)';
+COMMENT ON COLUMN selector_bootstrap."analysis_name" IS 'Name of the analysis';
+COMMENT ON COLUMN selector_bootstrap."analysis_version" IS 'Its latest version';
+COMMENT ON COLUMN selector_bootstrap."analysis_id" IS 'The analysis that wrote the row';
+COMMENT ON COLUMN selector_bootstrap."measure" IS 'A column of selector_validation';
+COMMENT ON COLUMN selector_bootstrap."value" IS 'On the sample itself';
+COMMENT ON COLUMN selector_bootstrap."bias" IS 'Mean over the resamples, less value';
+COMMENT ON COLUMN selector_bootstrap."low" IS '2.5th percentile over the resamples';
+COMMENT ON COLUMN selector_bootstrap."high" IS '97.5th percentile over the resamples';
+CREATE OR REPLACE VIEW selector_feature_intervals AS
+    SELECT a.name AS analysis_name, a.version AS analysis_version, r.* EXCLUDE (row_index)
+    FROM result_selector_feature_intervals r JOIN analyses a USING (analysis_id)
+    WHERE a.version = (SELECT max(version) FROM analyses b WHERE b.name = a.name)
+    ORDER BY a.name, r.row_index;
+COMMENT ON VIEW selector_feature_intervals IS 'Each feature of each sample, over the resamples on which it is defined (latest versions)';
+COMMENT ON COLUMN selector_feature_intervals."analysis_name" IS 'Name of the analysis';
+COMMENT ON COLUMN selector_feature_intervals."analysis_version" IS 'Its latest version';
+COMMENT ON COLUMN selector_feature_intervals."analysis_id" IS 'The analysis that wrote the row';
+COMMENT ON COLUMN selector_feature_intervals."suite" IS 'Benchmark suite, in lower case';
+COMMENT ON COLUMN selector_feature_intervals."problem" IS 'suite/function[/variant]/dimension';
+COMMENT ON COLUMN selector_feature_intervals."function" IS 'Number of the function; NULL where the suite only names it';
+COMMENT ON COLUMN selector_feature_intervals."dimension" IS 'Number of variables';
+COMMENT ON COLUMN selector_feature_intervals."instance" IS 'Instance of the problem; NULL if unknown';
+COMMENT ON COLUMN selector_feature_intervals."sample_repeat" IS 'Which independent sample of the instance; NULL if none is used';
+COMMENT ON COLUMN selector_feature_intervals."feature" IS 'Name of the feature';
+COMMENT ON COLUMN selector_feature_intervals."value" IS 'On the sample itself';
+COMMENT ON COLUMN selector_feature_intervals."bias" IS 'Mean over the resamples, less value';
+COMMENT ON COLUMN selector_feature_intervals."low" IS '2.5th percentile over the resamples';
+COMMENT ON COLUMN selector_feature_intervals."high" IS '97.5th percentile over the resamples';
+CREATE OR REPLACE VIEW selector_stability AS
+    SELECT a.name AS analysis_name, a.version AS analysis_version, r.* EXCLUDE (row_index)
+    FROM result_selector_stability r JOIN analyses a USING (analysis_id)
+    WHERE a.version = (SELECT max(version) FROM analyses b WHERE b.name = a.name)
+    ORDER BY a.name, r.row_index;
+COMMENT ON VIEW selector_stability IS 'How often the choice for each sample survives resampling (latest versions)';
+COMMENT ON COLUMN selector_stability."analysis_name" IS 'Name of the analysis';
+COMMENT ON COLUMN selector_stability."analysis_version" IS 'Its latest version';
+COMMENT ON COLUMN selector_stability."analysis_id" IS 'The analysis that wrote the row';
+COMMENT ON COLUMN selector_stability."repeat" IS 'Repeat of the validation, from 1; NULL for a trained model';
+COMMENT ON COLUMN selector_stability."fold" IS 'The fold, from 1; NULL for a trained model';
+COMMENT ON COLUMN selector_stability."suite" IS 'Benchmark suite, in lower case';
+COMMENT ON COLUMN selector_stability."problem" IS 'suite/function[/variant]/dimension';
+COMMENT ON COLUMN selector_stability."function" IS 'Number of the function; NULL where the suite only names it';
+COMMENT ON COLUMN selector_stability."dimension" IS 'Number of variables';
+COMMENT ON COLUMN selector_stability."instance" IS 'Instance of the problem; NULL if unknown';
+COMMENT ON COLUMN selector_stability."sample_repeat" IS 'Which independent sample of the instance; NULL if none is used';
+COMMENT ON COLUMN selector_stability."choice" IS 'The chosen algorithm, or a schedule in short';
+COMMENT ON COLUMN selector_stability."survival" IS 'Share of the resamples that give the same choice';
+COMMENT ON COLUMN selector_stability."rival" IS 'The most frequent other choice; NULL if there is none';
+COMMENT ON COLUMN selector_stability."rival_rate" IS 'Share of the resamples that give it';
+CREATE OR REPLACE VIEW selector_model AS
+    SELECT a.name AS analysis_name, a.version AS analysis_version, r.* EXCLUDE (row_index)
+    FROM result_selector_model r JOIN analyses a USING (analysis_id)
+    WHERE a.version = (SELECT max(version) FROM analyses b WHERE b.name = a.name)
+    ORDER BY a.name, r.row_index;
+COMMENT ON VIEW selector_model IS 'What a stored selector is, and what it was trained on (latest versions)';
+COMMENT ON COLUMN selector_model."analysis_name" IS 'Name of the analysis';
+COMMENT ON COLUMN selector_model."analysis_version" IS 'Its latest version';
+COMMENT ON COLUMN selector_model."analysis_id" IS 'The analysis that wrote the row';
+COMMENT ON COLUMN selector_model."model" IS 'schedule, regression or pairwise-forest';
+COMMENT ON COLUMN selector_model."algorithms" IS 'Algorithms it chooses from';
+COMMENT ON COLUMN selector_model."problems" IS 'Problems it was trained on';
+COMMENT ON COLUMN selector_model."samples" IS 'Samples that it compares a new one with';
+COMMENT ON COLUMN selector_model."feature_set" IS 'The unit-free features of those samples';
+COMMENT ON COLUMN selector_model."target" IS 'The error to reach';
+CREATE OR REPLACE VIEW selector_arrays AS
+    SELECT a.name AS analysis_name, a.version AS analysis_version, r.* EXCLUDE (row_index)
+    FROM result_selector_arrays r JOIN analyses a USING (analysis_id)
+    WHERE a.version = (SELECT max(version) FROM analyses b WHERE b.name = a.name)
+    ORDER BY a.name, r.row_index;
+COMMENT ON VIEW selector_arrays IS 'The numbers that make up a stored selector (latest versions)';
+COMMENT ON COLUMN selector_arrays."analysis_name" IS 'Name of the analysis';
+COMMENT ON COLUMN selector_arrays."analysis_version" IS 'Its latest version';
+COMMENT ON COLUMN selector_arrays."analysis_id" IS 'The analysis that wrote the row';
+COMMENT ON COLUMN selector_arrays."name" IS 'Name of the array';
+COMMENT ON COLUMN selector_arrays."shape" IS 'Its shape';
+COMMENT ON COLUMN selector_arrays."numbers" IS 'Its entries, row by row';
+CREATE OR REPLACE VIEW recommendation AS
+    SELECT a.name AS analysis_name, a.version AS analysis_version, r.* EXCLUDE (row_index)
+    FROM result_recommendation r JOIN analyses a USING (analysis_id)
+    WHERE a.version = (SELECT max(version) FROM analyses b WHERE b.name = a.name)
+    ORDER BY a.name, r.row_index;
+COMMENT ON VIEW recommendation IS 'Algorithms for a user''s function, the recommended one first (latest versions)';
+COMMENT ON COLUMN recommendation."analysis_name" IS 'Name of the analysis';
+COMMENT ON COLUMN recommendation."analysis_version" IS 'Its latest version';
+COMMENT ON COLUMN recommendation."analysis_id" IS 'The analysis that wrote the row';
+COMMENT ON COLUMN recommendation."rank" IS '1 is the recommendation';
+COMMENT ON COLUMN recommendation."algorithm" IS 'Name of the algorithm';
+COMMENT ON COLUMN recommendation."score" IS 'Higher is better: expected wins over the others, or minus the predicted regret in T';
+COMMENT ON COLUMN recommendation."survival" IS 'Share of the resamples of the sample on which this is the answer';
+COMMENT ON COLUMN recommendation."novelty" IS 'Distance to the nearest training sample, over the most that is usual; NULL if unknown';
+COMMENT ON COLUMN recommendation."is_unfamiliar" IS 'Whether the function or its dimension is unlike all that was trained on';
+CREATE OR REPLACE VIEW recommended_schedule AS
+    SELECT a.name AS analysis_name, a.version AS analysis_version, r.* EXCLUDE (row_index)
+    FROM result_recommended_schedule r JOIN analyses a USING (analysis_id)
+    WHERE a.version = (SELECT max(version) FROM analyses b WHERE b.name = a.name)
+    ORDER BY a.name, r.row_index;
+COMMENT ON VIEW recommended_schedule IS 'The schedule for a user''s function (latest versions)';
+COMMENT ON COLUMN recommended_schedule."analysis_name" IS 'Name of the analysis';
+COMMENT ON COLUMN recommended_schedule."analysis_version" IS 'Its latest version';
+COMMENT ON COLUMN recommended_schedule."analysis_id" IS 'The analysis that wrote the row';
+COMMENT ON COLUMN recommended_schedule."step" IS 'Place in the schedule, from 1; after the last step the schedule starts again';
+COMMENT ON COLUMN recommended_schedule."algorithm" IS 'Name of the algorithm';
+COMMENT ON COLUMN recommended_schedule."run" IS 'Which run of that algorithm, from 1';
+COMMENT ON COLUMN recommended_schedule."start" IS 'Evaluations that run has had: 0 starts it, more resumes it';
+COMMENT ON COLUMN recommended_schedule."cutoff" IS 'Pause the run at this many evaluations of its own; infinite lets it finish';
+COMMENT ON COLUMN recommended_schedule."score" IS 'Chance of a hit by the end of the step, on training problems of the nearest dimension';
+COMMENT ON COLUMN recommended_schedule."survival" IS 'Share of the resamples of the sample on which this is the answer';
+COMMENT ON COLUMN recommended_schedule."novelty" IS 'Distance to the nearest training sample, over the most that is usual; NULL if unknown';
+COMMENT ON COLUMN recommended_schedule."is_unfamiliar" IS 'Whether the function or its dimension is unlike all that was trained on';
+CREATE OR REPLACE VIEW sampling_effects_table3 AS
+    SELECT a.name AS analysis_name, a.version AS analysis_version, r.* EXCLUDE (row_index)
+    FROM result_sampling_effects_table3 r JOIN analyses a USING (analysis_id)
+    WHERE a.version = (SELECT max(version) FROM analyses b WHERE b.name = a.name)
+    ORDER BY a.name, r.row_index;
+COMMENT ON VIEW sampling_effects_table3 IS 'Algorithms, selectors, oracles and random choice, beside Table 3 of the sampling-effects paper (latest versions)';
+COMMENT ON COLUMN sampling_effects_table3."analysis_name" IS 'Name of the analysis';
+COMMENT ON COLUMN sampling_effects_table3."analysis_version" IS 'Its latest version';
+COMMENT ON COLUMN sampling_effects_table3."analysis_id" IS 'The analysis that wrote the row';
+COMMENT ON COLUMN sampling_effects_table3."method" IS 'An algorithm, selector, oracle or random';
+COMMENT ON COLUMN sampling_effects_table3."portfolio" IS 'ICARUS or BBLL';
+COMMENT ON COLUMN sampling_effects_table3."split" IS 'What was held out: instance (the paper''s HOIO) or problem (HOPO)';
+COMMENT ON COLUMN sampling_effects_table3."size" IS 'Sample points per dimension';
+COMMENT ON COLUMN sampling_effects_table3."mean_log_ert" IS 'Mean over solved cases of T = log10(evaluations / dimension), any sample included';
+COMMENT ON COLUMN sampling_effects_table3."paper_mean_log_ert" IS 'The same, as published';
+COMMENT ON COLUMN sampling_effects_table3."low" IS '2.5th percentile of T over solved cases';
+COMMENT ON COLUMN sampling_effects_table3."paper_low" IS 'The same, as published';
+COMMENT ON COLUMN sampling_effects_table3."high" IS '97.5th percentile of T over solved cases';
+COMMENT ON COLUMN sampling_effects_table3."paper_high" IS 'The same, as published';
+COMMENT ON COLUMN sampling_effects_table3."success_rate" IS 'Share of the cases solved';
+COMMENT ON COLUMN sampling_effects_table3."paper_success_rate" IS 'The same, as published';
+COMMENT ON COLUMN sampling_effects_table3."best_rate" IS 'Share in which the choice is as fast as the best algorithm, not counting the sample';
+COMMENT ON COLUMN sampling_effects_table3."paper_best_rate" IS 'The same, as published';
+COMMENT ON COLUMN sampling_effects_table3."worst_rate" IS 'Share in which it is as slow as the worst';
+COMMENT ON COLUMN sampling_effects_table3."paper_worst_rate" IS 'The same, as published';
+COMMENT ON COLUMN sampling_effects_table3."failure_rate" IS 'Share in which it fails although some algorithm succeeds';
+COMMENT ON COLUMN sampling_effects_table3."paper_failure_rate" IS 'The same, as published';
+COMMENT ON COLUMN sampling_effects_table3."rho" IS 'success_rate / mean_log_ert, over 0.491 / 3.170 (random choice from the BBLL portfolio on BBOB)';
+COMMENT ON COLUMN sampling_effects_table3."paper_rho" IS 'The same, as published';
+CREATE OR REPLACE VIEW sampling_effects_table4 AS
+    SELECT a.name AS analysis_name, a.version AS analysis_version, r.* EXCLUDE (row_index)
+    FROM result_sampling_effects_table4 r JOIN analyses a USING (analysis_id)
+    WHERE a.version = (SELECT max(version) FROM analyses b WHERE b.name = a.name)
+    ORDER BY a.name, r.row_index;
+COMMENT ON VIEW sampling_effects_table4 IS 'The selectors by function and by dimension, over all portfolios and sizes, beside the paper''s Table 4 (latest versions)';
+COMMENT ON COLUMN sampling_effects_table4."analysis_name" IS 'Name of the analysis';
+COMMENT ON COLUMN sampling_effects_table4."analysis_version" IS 'Its latest version';
+COMMENT ON COLUMN sampling_effects_table4."analysis_id" IS 'The analysis that wrote the row';
+COMMENT ON COLUMN sampling_effects_table4."split" IS 'What was held out: instance (the paper''s HOIO) or problem (HOPO)';
+COMMENT ON COLUMN sampling_effects_table4."function" IS 'Number of the function; NULL in a row for a dimension';
+COMMENT ON COLUMN sampling_effects_table4."dimension" IS 'Number of variables; NULL in a row for a function';
+COMMENT ON COLUMN sampling_effects_table4."success_rate" IS 'Share of the cases solved';
+COMMENT ON COLUMN sampling_effects_table4."paper_success_rate" IS 'The same, as published';
+COMMENT ON COLUMN sampling_effects_table4."best_rate" IS 'Share in which the choice is as fast as the best algorithm, not counting the sample';
+COMMENT ON COLUMN sampling_effects_table4."paper_best_rate" IS 'The same, as published';
+COMMENT ON COLUMN sampling_effects_table4."worst_rate" IS 'Share in which it is as slow as the worst';
+COMMENT ON COLUMN sampling_effects_table4."paper_worst_rate" IS 'The same, as published';
+COMMENT ON COLUMN sampling_effects_table4."failure_rate" IS 'Share in which it fails although some algorithm succeeds';
+COMMENT ON COLUMN sampling_effects_table4."paper_failure_rate" IS 'The same, as published';
+CREATE OR REPLACE VIEW sampling_effects_table5 AS
+    SELECT a.name AS analysis_name, a.version AS analysis_version, r.* EXCLUDE (row_index)
+    FROM result_sampling_effects_table5 r JOIN analyses a USING (analysis_id)
+    WHERE a.version = (SELECT max(version) FROM analyses b WHERE b.name = a.name)
+    ORDER BY a.name, r.row_index;
+COMMENT ON VIEW sampling_effects_table5 IS 'Bootstrap intervals of the selectors, beside the paper''s Table 5, which gives each bias without its sign (latest versions)';
+COMMENT ON COLUMN sampling_effects_table5."analysis_name" IS 'Name of the analysis';
+COMMENT ON COLUMN sampling_effects_table5."analysis_version" IS 'Its latest version';
+COMMENT ON COLUMN sampling_effects_table5."analysis_id" IS 'The analysis that wrote the row';
+COMMENT ON COLUMN sampling_effects_table5."portfolio" IS 'ICARUS or BBLL';
+COMMENT ON COLUMN sampling_effects_table5."split" IS 'What was held out: instance (the paper''s HOIO) or problem (HOPO)';
+COMMENT ON COLUMN sampling_effects_table5."size" IS 'Sample points per dimension';
+COMMENT ON COLUMN sampling_effects_table5."measure" IS 'A column of selector_validation';
+COMMENT ON COLUMN sampling_effects_table5."value" IS 'On the sample itself';
+COMMENT ON COLUMN sampling_effects_table5."bias" IS 'Mean over the resamples, less value';
+COMMENT ON COLUMN sampling_effects_table5."paper_bias" IS 'The same, as published';
+COMMENT ON COLUMN sampling_effects_table5."low" IS '2.5th percentile over the resamples';
+COMMENT ON COLUMN sampling_effects_table5."paper_low" IS 'The same, as published';
+COMMENT ON COLUMN sampling_effects_table5."high" IS '97.5th percentile over the resamples';
+COMMENT ON COLUMN sampling_effects_table5."paper_high" IS 'The same, as published';
+CREATE OR REPLACE VIEW sampling_effects_figure5 AS
+    SELECT a.name AS analysis_name, a.version AS analysis_version, r.* EXCLUDE (row_index)
+    FROM result_sampling_effects_figure5 r JOIN analyses a USING (analysis_id)
+    WHERE a.version = (SELECT max(version) FROM analyses b WHERE b.name = a.name)
+    ORDER BY a.name, r.row_index;
+COMMENT ON VIEW sampling_effects_figure5 IS 'The best member of each portfolio on each problem (latest versions)';
+COMMENT ON COLUMN sampling_effects_figure5."analysis_name" IS 'Name of the analysis';
+COMMENT ON COLUMN sampling_effects_figure5."analysis_version" IS 'Its latest version';
+COMMENT ON COLUMN sampling_effects_figure5."analysis_id" IS 'The analysis that wrote the row';
+COMMENT ON COLUMN sampling_effects_figure5."portfolio" IS 'ICARUS or BBLL';
+COMMENT ON COLUMN sampling_effects_figure5."suite" IS 'Benchmark suite, in lower case';
+COMMENT ON COLUMN sampling_effects_figure5."problem" IS 'suite/function[/variant]/dimension';
+COMMENT ON COLUMN sampling_effects_figure5."function" IS 'Number of the function; NULL where the suite only names it';
+COMMENT ON COLUMN sampling_effects_figure5."dimension" IS 'Number of variables';
+COMMENT ON COLUMN sampling_effects_figure5."algorithm" IS 'The algorithm of least ERT; NULL if none solves the problem';
+COMMENT ON COLUMN sampling_effects_figure5."log_ert" IS 'Its log10(ERT / dimension)';
+CREATE OR REPLACE VIEW sampling_effects_figure6 AS
+    SELECT a.name AS analysis_name, a.version AS analysis_version, r.* EXCLUDE (row_index)
+    FROM result_sampling_effects_figure6 r JOIN analyses a USING (analysis_id)
+    WHERE a.version = (SELECT max(version) FROM analyses b WHERE b.name = a.name)
+    ORDER BY a.name, r.row_index;
+COMMENT ON VIEW sampling_effects_figure6 IS 'Success rate against cost, for each row of sampling_effects_table3 (latest versions)';
+COMMENT ON COLUMN sampling_effects_figure6."analysis_name" IS 'Name of the analysis';
+COMMENT ON COLUMN sampling_effects_figure6."analysis_version" IS 'Its latest version';
+COMMENT ON COLUMN sampling_effects_figure6."analysis_id" IS 'The analysis that wrote the row';
+COMMENT ON COLUMN sampling_effects_figure6."method" IS 'An algorithm, selector, oracle or random';
+COMMENT ON COLUMN sampling_effects_figure6."portfolio" IS 'ICARUS or BBLL';
+COMMENT ON COLUMN sampling_effects_figure6."split" IS 'What was held out: instance (the paper''s HOIO) or problem (HOPO)';
+COMMENT ON COLUMN sampling_effects_figure6."size" IS 'Sample points per dimension';
+COMMENT ON COLUMN sampling_effects_figure6."log_ert" IS 'A cost T = log10(evaluations / dimension), on a grid of 20 a decade';
+COMMENT ON COLUMN sampling_effects_figure6."success_rate" IS 'Share of the cases solved at that cost or less, any sample included';
 CREATE OR REPLACE VIEW suite_members AS
     SELECT a.name AS analysis_name, a.version AS analysis_version, r.* EXCLUDE (row_index)
     FROM result_suite_members r JOIN analyses a USING (analysis_id)
