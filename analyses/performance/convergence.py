@@ -1,0 +1,119 @@
+"""Convergence curves: quartiles over runs of the best result so far."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from ...archive.store import Store, registered
+from ...schema import sql
+
+STEPS_PER_DECADE = 10
+
+
+@dataclass(frozen=True)
+class Curve:
+    """The lower quartile, median and upper quartile after each number of `evaluations`; NaN where unknown.
+
+    A `sparse` curve was observed at those numbers only: checkpoints, or the budgets of separate runs.
+    """
+
+    evaluations: np.ndarray
+    quartiles: np.ndarray
+    sparse: bool
+
+
+@dataclass(frozen=True)
+class Convergence:
+    """The curves of one problem, by algorithm. `measure` is error, or value where the optimum is unknown."""
+
+    problem: str
+    measure: str
+    curves: dict[str, Curve]
+
+
+def best_so_far(run: np.ndarray, spent: np.ndarray, cost: np.ndarray, runs: int, grid: np.ndarray) -> np.ndarray:
+    """Each run's least `cost` within each number of evaluations in `grid`; infinite before its first point.
+
+    >>> best_so_far(np.array([0, 0]), np.array([2, 9]), np.array([5.0, 1.0]), 1, np.array([1, 2, 8, 20])).tolist()
+    [[inf, 5.0, 5.0, 1.0]]
+    """
+    best = np.full((runs, len(grid) + 1), np.inf)
+    np.fmin.at(best, (run, np.searchsorted(grid, spent)), cost)
+    return np.minimum.accumulate(best[:, :-1], axis=1)
+
+
+def quartiles(costs: np.ndarray) -> np.ndarray:
+    """NumPy's quartiles of each column, but NaN wherever they rest on an infinite cost."""
+    place = np.array([0.25, 0.5, 0.75]) * (len(costs) - 1)
+    ordered = np.sort(np.where(np.isfinite(costs), costs, np.nan), axis=0)
+    below, above = ordered[np.floor(place).astype(int)], ordered[np.ceil(place).astype(int)]
+    return below + (above - below) * (place % 1)[:, None]
+
+
+def _grid(last: int) -> np.ndarray:
+    steps = np.arange(np.log10(max(last, 1)) * STEPS_PER_DECADE) / STEPS_PER_DECADE
+    return np.unique(np.r_[np.round(10**steps), last])
+
+
+def _cells(runs: str) -> str:
+    """One row per algorithm and problem whose runs all support a curve, in the measure that most of them have."""
+    return f"""
+    WITH cells AS (
+        SELECT algorithm, problem, count(*) AS runs, max(coalesce(r.evaluations, 0)) AS last,
+            bool_and(resolution = 'final') AS final,
+            count(best_error) = count(coalesce(best_error, best_value)) AS has_error,
+            count(best_value) = count(coalesce(best_error, best_value)) AS has_value,
+            if(bool_and(resolution = 'checkpoints'), list(DISTINCT c.evaluations), []) AS marks
+        FROM {runs} r LEFT JOIN checkpoints c USING (source_id, algorithm, problem) GROUP BY ALL
+        HAVING count(coalesce(best_error, best_value)) > 0 AND (
+            bool_and(resolution = 'final' AND coalesce(budget, r.evaluations) IS NOT NULL)
+            OR bool_and(resolution NOT IN ('final', 'target'))))
+    SELECT algorithm, problem, runs, last, final, if(len(marks) = 1, marks[1], NULL) AS marks,
+        count(*) FILTER (has_error) OVER rivals >= count(*) FILTER (has_value) OVER rivals AS by_error,
+        if(by_error OR direction = 'min', 1, -1) AS sign
+    FROM cells JOIN (SELECT problem, direction FROM problems) USING (problem)
+    WINDOW rivals AS (PARTITION BY problem) QUALIFY if(by_error, has_error, has_value) ORDER BY problem, algorithm"""
+
+
+def _points(runs: str) -> str:
+    return f"""
+    WITH numbered AS (
+        SELECT r.*, cell, final, by_error, sign, row_number() OVER (PARTITION BY cell) - 1 AS run
+        FROM {runs} r JOIN _cells USING (algorithm, problem))
+    SELECT cell, run, t.evaluations AS spent, coalesce(sign * if(by_error, t.best_error, t.best_value), 'inf') AS cost
+    FROM numbered JOIN trajectories t USING (run_id) WHERE NOT final
+    UNION ALL
+    SELECT cell, run, coalesce(budget, evaluations), coalesce(sign * if(by_error, best_error, best_value), 'inf')
+    FROM numbered WHERE final"""
+
+
+def read_convergence(store: Store, runs: str, problems: list[str]) -> list[Convergence]:
+    """The curves of a relation of runs on each of the `problems` that has any.
+
+    A run that has ended keeps its last result, and one that failed without a value counts as worst.
+    Runs that recorded only their final result give one point per budget.
+    """
+    runs = f"(SELECT * FROM {runs} WHERE {sql.one_of('problem', problems)})"
+    with store.hold() as connection:
+        cells = store.arrow(_cells(runs))
+        with registered(connection, _cells=cells.append_column("cell", pa.arange(0, len(cells)))):
+            points = store.arrow(_points(runs))
+    cell, run, spent, cost = (column.to_numpy() for column in points.columns)
+    order = np.argsort(cell, kind="stable")
+    bounds = np.searchsorted(cell[order], np.arange(len(cells) + 1))
+    found: dict[str, Convergence] = {}
+    for row, start, stop in zip(cells.to_pylist(), bounds, bounds[1:], strict=False):
+        own = order[start:stop]
+        if row["final"]:
+            own = own[np.argsort(spent[own])]
+            grid, firsts = np.unique(spent[own], return_index=True)
+            values = np.hstack([quartiles(costs[:, None]) for costs in np.split(cost[own], firsts[1:])])
+        else:
+            grid = np.array(row["marks"] or _grid(row["last"]))
+            values = quartiles(best_so_far(run[own], spent[own], cost[own], row["runs"], grid))
+        if np.isfinite(values[1]).any():
+            empty = Convergence(row["problem"], "error" if row["by_error"] else "value", {})
+            curve = Curve(grid, row["sign"] * values[:: row["sign"]], row["final"] or bool(row["marks"]))
+            found.setdefault(row["problem"], empty).curves[row["algorithm"]] = curve
+    return [found[problem] for problem in problems if problem in found]

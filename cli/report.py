@@ -1,0 +1,40 @@
+"""The commands `report` and `plot`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ..api import Archive
+from ..progress import log
+from ..report.figures import KINDS
+from .options import PROBLEM_FILTERS, archive_argument, given, refuse_overwriting, shared
+
+_FILE = click.Path(dir_okay=False, path_type=Path)
+_KINDS = "\b\nKinds:\n" + "\n".join(f"  {name:<12} {kind.title}" for name, kind in KINDS.items())
+_filters = shared("target", "algorithms", *PROBLEM_FILTERS, "seed")
+
+
+@click.command()
+@archive_argument
+@click.option("-o", "--output", "path", type=_FILE, default="report.html", show_default=True, help="The file to write.")
+@click.option("--title", help="[default: the archive's title, or its name]")
+@_filters
+@shared("jobs")
+def report(archive: Archive, path: Path, **options: Any) -> None:
+    """Write one self-contained HTML file of plots and results."""
+    refuse_overwriting(archive, path)
+    log.info("Wrote %s.", archive.report(path, **given(options)))
+
+
+@click.command(epilog=_KINDS)
+@archive_argument
+@click.argument("kind", type=click.Choice(list(KINDS), case_sensitive=False), metavar="KIND")
+@click.option("-o", "--output", "path", type=_FILE, required=True, help="A file ending in .pdf, .svg or .png.")
+@click.option("--result", metavar="NAME", help="The stored result to show, if several fit the kind.")
+@_filters
+def plot(archive: Archive, kind: str, path: Path, **options: Any) -> None:
+    """Save one plot as PDF, SVG or PNG."""
+    refuse_overwriting(archive, path)
+    archive.plot(kind, path, **given(options))
+    log.info("Wrote %s.", path)

@@ -1,0 +1,119 @@
+"""The best algorithm per function and dimension."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import to_rgba
+from matplotlib.patches import Rectangle
+
+from ..analyses.performance.ert import ert_relation, format_target
+from ..schema import sql
+from ..schema.targets import STANDARD_TARGETS
+from .charts import Chart
+from .scope import Problem, Scope, in_dimension
+from .style import COLOURS, GREY, MUTED, PLAIN, Palette, label, owned, power, short
+
+MOST_ROWS, MOST_COLUMNS = 60, 8
+
+
+class Winner(NamedTuple):
+    """The algorithms with the least ERT at the hardest target that any reached, and how many had a figure there."""
+
+    problem: Problem
+    algorithms: list[str]
+    target: float
+    rivals: int
+    is_upper_bound: bool
+
+
+def read_winners(scope: Scope) -> list[Winner]:
+    """A winner for each problem on which the main target, or else an easier standard one, was reached."""
+    target, figures = scope.main_target, f"FROM {ert_relation(scope.main_target, scope.instances)}"
+    if scope.instances is None:
+        figures += f" UNION ALL FROM ert WHERE {sql.one_of('target', [t for t in STANDARD_TARGETS if t > target])}"
+    rows = scope.store.rows(f"""
+        WITH figures AS (SELECT * FROM ({figures}) WHERE {scope.condition}),
+        hardest AS (SELECT problem, min(target) AS target FROM figures WHERE isfinite(ert) GROUP BY problem)
+        SELECT problem, list(algorithm ORDER BY algorithm) FILTER (ert = least), target, count(*),
+            bool_or(is_upper_bound)
+        FROM (SELECT *, min(ert) OVER (PARTITION BY problem) AS least FROM figures JOIN hardest USING (problem, target))
+        GROUP BY problem, target""")
+    found = {key: rest for key, *rest in rows}
+    return [Winner(problem, *found[problem.key]) for problem in scope.problems if problem.key in found]
+
+
+def draw(
+    ax: Axes, winners: Sequence[Winner], problems: Sequence[Problem], target: float, palette: Palette, field: int
+) -> None:
+    """A table of winners. Those at an easier target than `target` are pale; a star marks fewer than `field` rivals."""
+    titles = {problem.family: problem.title for problem in problems}
+    rows, columns = list(titles), sorted({problem.dimension or 0 for problem in problems})
+    ax.set(xlim=(0, len(columns)), ylim=(len(rows), 0), xticks=[], yticks=[])
+    ax.spines[:].set_visible(False)
+    room = int(ax.bbox.width / ax.figure.dpi / len(columns) * 16.5)
+    for x, dimension in enumerate(columns):
+        label(ax, x + 0.5, -0.5, in_dimension(dimension), ha="center", color=MUTED)
+    for y, family in enumerate(rows):
+        label(ax, -0.01, y + 0.5, titles[family], ha="right", color=MUTED, transform=ax.get_yaxis_transform())
+    for problem in sorted(set(problems) - {winner.problem for winner in winners}, key=problems.index):
+        x, y = columns.index(problem.dimension or 0), rows.index(problem.family)
+        label(ax, x + 0.04, y + 0.54, "none reached", color=GREY, fontstyle="italic")
+    for winner in winners:
+        x, y = columns.index(winner.problem.dimension or 0), rows.index(winner.problem.family)
+        name, easier, tied = winner.algorithms[0], winner.target != target, len(winner.algorithms) - 1
+        colour = to_rgba(palette.colour(name), 0.09 if easier else 0.36)
+        owned(ax.add_artist(Rectangle((x + 0.012, y + 0.06), 0.976, 0.88, facecolor=colour, linewidth=0)), name)
+        marks = (f" +{tied}" if tied else "") + ("*" if winner.rivals < field else "")
+        text = short(name, max(room - len(marks) - 6 * easier, 6)) + marks
+        owned(label(ax, x + 0.04, y + 0.54, text, **({"color": MUTED} if easier else {})), name)
+        if easier:
+            reached = format_target(float(f"{winner.target:.2g}"))
+            ax.text(x + 0.965, y + 0.54, reached, ha="right", va="center", color=MUTED, fontsize="x-small", **PLAIN)
+
+
+def _notes(winners: Sequence[Winner], target: float, field: int) -> Iterator[str]:
+    wins = Counter(name for winner in winners if winner.target == target for name in winner.algorithms)
+    if wins:
+        yield f"Most wins at {power(target)}: " + ", ".join(f"{name} ({n})" for name, n in wins.most_common(5)) + "."
+    if any(winner.target != target for winner in winners):
+        yield f"Pale cells: none reached {power(target)}, so they show the best at the hardest target reached."
+    if any(winner.rivals < field for winner in winners):
+        yield f"* Not all {field} algorithms have a figure there."
+    if any(len(winner.algorithms) > 1 for winner in winners):
+        yield "+n: tied with n others."
+    if any(winner.is_upper_bound for winner in winners):
+        yield "Some of the ERTs compared are upper bounds, so close calls may be wrong."
+
+
+def charts(scope: Scope) -> Iterator[Chart]:
+    winners, target = read_winners(scope), scope.main_target
+    if not winners:
+        return
+    field, matrix = len(scope.algorithms), scope.matrix(target)
+    judged = {winner.problem.key for winner in winners} | set(
+        np.array(matrix.problems)[~np.isnan(matrix.ert).all(axis=0)]
+    )
+    known = [problem for problem in scope.problems if problem.key in judged]
+    families = list(dict.fromkeys(problem.family for problem in known))
+    dimensions = sorted({problem.dimension for problem in known}, key=lambda dimension: dimension or 0)
+    wins = Counter(winner.algorithms[0] for winner in winners)
+    palette = scope.palette if field <= len(COLOURS) else Palette(name for name, _ in wins.most_common())
+    pages = [
+        (families[row : row + MOST_ROWS], dimensions[column : column + MOST_COLUMNS])
+        for row in range(0, len(families), MOST_ROWS)
+        for column in range(0, len(dimensions), MOST_COLUMNS)
+    ]
+    for number, (rows, columns) in enumerate(pages, 1):
+        problems = [p for p in known if p.family in rows and p.dimension in columns]
+        if shown := [w for w in winners if w.problem.family in rows and w.problem.dimension in columns]:
+            yield Chart(
+                f"part {number}",
+                [partial(draw, winners=shown, problems=problems, target=target, palette=palette, field=field)],
+                (min(1.9 * len(columns), 8.6), 0.21 * len({problem.family for problem in problems})),
+                list(_notes(shown, target, field)),
+                lines=4 * len(shown),
+            )

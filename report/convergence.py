@@ -1,0 +1,91 @@
+"""Convergence curves."""
+
+import re
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.patches import Polygon
+from matplotlib.ticker import MaxNLocator
+
+from ..analyses.performance.convergence import Convergence, read_convergence
+from ..progress import listing
+from ..schema.targets import FINAL_TARGET
+from .charts import MOST_PANELS, SMALL, Chart
+from .scope import Problem, Scope, in_dimension
+from .style import Palette, decades, owned, title
+
+MOST_BANDS = 6
+_HUGE = 1e150  # matplotlib's arithmetic overflows near the largest floats
+
+
+def _tick(value: float, _: object, digits: int) -> str:
+    return re.sub(r"e\+?(-?)0?", r"e\1", f"{value:.{digits}g}").replace("-", "−")
+
+
+def draw(ax: Axes, convergence: Convergence, palette: Palette | None = None, name: str | None = None) -> None:
+    """Each algorithm's median, and with few algorithms the band between its quartiles. Errors stop at 1e-8."""
+    curves, palette = convergence.curves, palette or Palette(convergence.curves)
+    floor = FINAL_TARGET if convergence.measure == "error" else -_HUGE
+    bands = {algorithm: np.clip(curve.quartiles, floor, _HUGE) for algorithm, curve in curves.items()}
+    medians = np.concatenate([band[1] for band in bands.values()])
+    spent = np.concatenate([curve.evaluations for curve in curves.values()])[np.isfinite(medians)]
+    low, high = np.nanmin(medians), np.nanmax(medians)
+    decades(ax.xaxis, max(spent.min(), 1) / 1.15, max(spent.max(), 1) * 1.15, 4)
+    if low > 0 and (high > 10 * low or high == floor):
+        margin = max(high / low, 10) ** 0.05
+        decades(ax.yaxis, low / margin, high * margin, 5)
+    else:
+        ax.yaxis.set_major_locator(MaxNLocator(4))
+        ax.yaxis.set_major_formatter(partial(_tick, digits=7 if high - low < abs(high) / 100 else 5))
+    for algorithm, curve in curves.items():
+        band, coloured = bands[algorithm], algorithm in palette.slots
+        points = np.isfinite(band[1]).sum()
+        marked = points == 1 or (curve.sparse and coloured and points <= 8)
+        look: Any = palette.line(algorithm, 3.2 if marked else 0) | ({"linewidth": 1.1} if coloured else {})
+        owned(ax.plot(curve.evaluations, band[1], label=algorithm, **look)[0], algorithm)
+        known = np.isfinite(band).all(axis=0)
+        if len(palette.names) <= MOST_BANDS and known.sum() > 1:
+            outline = np.r_[np.c_[curve.evaluations, band[0]][known], np.c_[curve.evaluations, band[2]][known][::-1]]
+            owned(ax.add_artist(Polygon(outline, facecolor=look["color"], alpha=0.14, linewidth=0)), algorithm)
+    ax.grid(True, axis="y")
+    ax.set(xlabel="evaluations", ylabel=f"best {convergence.measure}")
+    title(ax, name or convergence.problem)
+
+
+def _pages(scope: Scope) -> Iterator[tuple[str, tuple[int, int], list[Problem]]]:
+    if scope.alone or len(scope.problems) <= MOST_PANELS:
+        for start in range(0, len(scope.problems), MOST_PANELS):
+            yield "all problems", (0, start), scope.problems[start : start + MOST_PANELS]
+        return
+    for dimension in scope.dimensions:
+        problems = [problem for problem in scope.problems if problem.dimension == dimension]
+        for start in range(0, len(problems), MOST_PANELS):
+            part = f", part {start // MOST_PANELS + 1}" if len(problems) > MOST_PANELS else ""
+            yield in_dimension(dimension) + part, (dimension or 0, start), problems[start : start + MOST_PANELS]
+
+
+def charts(scope: Scope) -> Iterator[Chart]:
+    """A panel per problem, and a chart per dimension unless the problems are few."""
+    if not scope.store.rows(f"SELECT 1 FROM {scope.runs} WHERE resolution != 'target' LIMIT 1"):
+        return
+    for heading, place, problems in _pages(scope):
+        titles = {
+            p.key: p.title + (f", {in_dimension(p.dimension)}" if heading == "all problems" else "") for p in problems
+        }
+        found = read_convergence(scope.store, scope.runs, list(titles))
+        if not found:
+            continue
+        drawn = {(algorithm, each.problem) for each in found for algorithm in each.curves}
+        palette = scope.palette if scope.alone else scope.palette.among(algorithm for algorithm, _ in drawn)
+        notes = []
+        if absent := sorted({algorithm for algorithm, problem in scope.cells - drawn if problem in titles}):
+            notes.append(f"Left out where their data gives no median curve: {listing(absent)}.")
+        if any(curve.sparse for each in found for curve in each.curves.values()):
+            notes.append(
+                "Results recorded only at checkpoints, or at the end of each budget, are joined by straight lines."
+            )
+        panels = [partial(draw, convergence=each, palette=palette, name=titles[each.problem]) for each in found]
+        yield Chart(heading, panels, SMALL, notes, palette, len(drawn), place=place)

@@ -1,0 +1,140 @@
+"""Critical-difference diagrams (Demšar 2006)."""
+
+import math
+from collections.abc import Iterator, Mapping
+from functools import partial
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+
+from ..archive.results import Result
+from .charts import Chart
+from .style import COLOURS, INK, MUTED, RULE, label, name_rows, owned
+
+MOST_CLASSIC = 16
+MOST_SUITES = 3
+
+
+def cliques(ranks: np.ndarray, difference: float) -> list[tuple[int, int]]:
+    """First and last index of each maximal run of rising `ranks` that spans no more than `difference`.
+
+    >>> cliques(np.array([1.0, 1.5, 2.4, 4.0]), 1.0)
+    [(0, 1), (1, 2)]
+    """
+    lasts = ((ranks - ranks[:, None] <= difference).sum(axis=1) - 1).tolist()
+    return [
+        (first, last) for first, last in enumerate(lasts) if last > first and (not first or last > lasts[first - 1])
+    ]
+
+
+def _classic(ax: Axes, names: list[str], ranks: np.ndarray, groups: list[tuple[int, int]]) -> float:
+    """Names hang from the axis, the better half on the left. Returns the height used, in rows."""
+    count, half, top = len(names), math.ceil(len(names) / 2), 1 + 0.45 * len(groups)
+    for place, (name, rank) in enumerate(zip(names, ranks, strict=True)):
+        left = place < half
+        y, edge, outward = top + (place if left else count - 1 - place), 1 if left else count, -1 if left else 1
+        end = edge + outward * 0.1 * (count - 1)
+        owned(ax.plot([rank, rank, end], [0, y, y], color=MUTED, linewidth=0.7, clip_on=False)[0], name)
+        side = "right" if left else "left"
+        owned(label(ax, end + outward * 0.012 * (count - 1), y, name, ha=side, fontsize="medium"), name)
+        label(ax, end, y - 0.3, f"{rank:.2f}", ha="left" if left else "right", color=MUTED, fontsize="x-small")
+    for row, (first, last) in enumerate(groups):
+        ax.plot(
+            ranks[[first, last]],
+            [0.5 + 0.45 * row] * 2,
+            color=COLOURS[0],
+            linewidth=3,
+            solid_capstyle="round",
+            clip_on=False,
+        )
+    ax.set_yticks([])
+    return top + half - 0.5
+
+
+def _rows(ax: Axes, names: list[str], ranks: np.ndarray, groups: list[tuple[int, int]]) -> float:
+    """A row per algorithm, and the groups as upright bars on the right."""
+    name_rows(ax, names, start=1)
+    ax.hlines(np.arange(len(names)) + 1, 1, len(names), color=RULE, linewidth=0.5)
+    for row, (name, rank) in enumerate(zip(names, ranks, strict=True), 1):
+        owned(ax.plot(rank, row, "o", color=INK, markersize=3.5, clip_on=False)[0], name)
+    look: Any = {
+        "color": COLOURS[0],
+        "transform": ax.get_yaxis_transform(),
+        "clip_on": False,
+        "solid_capstyle": "round",
+    }
+    step = min(0.014, 0.4 / max(len(groups), 1))
+    for column, (first, last) in enumerate(groups):
+        ax.plot([1.025 + step * column] * 2, [first + 1, last + 1], linewidth=140 * step, **look)
+    return len(names) + 0.5
+
+
+def draw(
+    ax: Axes, mean_ranks: Mapping[str, float], difference: float, *, rejected: bool = True, name: str = ""
+) -> None:
+    """Bars join algorithms whose mean ranks do not differ significantly: all, unless Friedman's test `rejected`."""
+    names = sorted(mean_ranks, key=lambda name: (mean_ranks[name], name))
+    ranks, count = np.array([mean_ranks[name] for name in names]), len(names)
+    groups = cliques(ranks, difference if rejected else math.inf)
+    height = (_classic if count <= MOST_CLASSIC else _rows)(ax, names, ranks, groups)
+    ax.set(xlim=(1, count), ylim=(height, 0))
+    ax.spines[:].set_visible(False)
+    ax.spines["top"].set(visible=True, color=INK)
+    ax.xaxis.tick_top()
+    ax.set_xticks(
+        sorted(
+            {
+                1,
+                count,
+                *(
+                    t
+                    for t in MaxNLocator(MOST_CLASSIC, integer=True).tick_values(1, count)
+                    if 1 + count / 40 < t < count * 39 / 40
+                ),
+            }
+        )
+    )
+    inch = ax.figure.dpi / ax.bbox.height
+    ruler: Any = {"transform": ax.get_xaxis_transform(), "color": INK}
+    end = min(1 + difference, count)
+    ax.plot(
+        [1, end],
+        [1 + 0.27 * inch] * 2,
+        marker="|",
+        markevery=1 if end < count else 2,
+        linewidth=0.9,
+        clip_on=False,
+        **ruler,
+    )
+    label(ax, 1, 1 + 0.39 * inch, f"critical difference {difference:.2f}", **ruler)
+    label(
+        ax,
+        count,
+        1 + 0.39 * inch,
+        f"mean rank{name and ' on ' + name} (1 is best)",
+        ha="right",
+        **ruler | {"color": MUTED},
+    )
+
+
+def charts(result: Result) -> Iterator[Chart]:
+    """One for the full set, and for the first suites of a selection."""
+    ranked = result["comparison_ranks"].to_pylist()
+    tests = [test for test in result["comparison_tests"].to_pylist() if test["critical_difference"] is not None]
+    for test in tests[: 1 + MOST_SUITES]:
+        ranks = {row["algorithm"]: row["mean_rank"] for row in ranked if row["repeat"] == test["repeat"]}
+        rejected = test["p_value"] < result.analysis.parameters.get("alpha", 0.05)
+        note = f"Friedman's test over {test['problems']:,} problems or instances gives p "
+        note += f"= {test['p_value']:.2g}" if test["p_value"] else "< 1e-300"
+        groups = len(cliques(np.sort(list(ranks.values())), test["critical_difference"])) if rejected else 1
+        classic = (4.2, 0.24 * (len(ranks) / 2 + 1 + 0.45 * groups))
+        name = f"suite {test['repeat']}" if test["repeat"] else "the full set"
+        yield Chart(
+            name,
+            [partial(draw, mean_ranks=ranks, difference=test["critical_difference"], rejected=rejected, name=name)],
+            classic if len(ranks) <= MOST_CLASSIC else (4.2, 0.125 * len(ranks)),
+            [note + ("." if rejected else ", so no pair counts as different.")],
+            lines=4 * len(ranks),
+        )

@@ -1,0 +1,217 @@
+"""The kinds of plot, and `plot`, which draws or saves one."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Sequence
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from ..errors import KodkodError
+from ..files import replacing
+from ..progress import listing, log
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+    from ..archive.filters import Names, Numbers
+    from ..archive.results import Result
+    from ..archive.store import Store
+    from .charts import Chart
+    from .scope import Scope
+
+
+class Kind(NamedTuple):
+    """A plot of runs, or, if it has a `table`, of a stored result that holds that table and that `command` makes."""
+
+    module: str
+    title: str
+    caption: str
+    needs: str
+    table: str | None = None
+    command: str | None = None
+
+    def charts(self, source: Scope | Result) -> Iterator[Chart]:
+        return import_module(f".{self.module}", __package__).charts(source)
+
+
+KINDS = {
+    "coverage": Kind(
+        "coverage", "Coverage", "Which algorithm has data on which problem; each column is one problem.", "runs or ERT"
+    ),
+    "ecdf": Kind(
+        "ecdf",
+        "Runtime distributions",
+        "The share of problems and targets reached within a budget, when a run that fails is followed by a restart. "
+        "Higher is better. Right of its cross, a curve rests mostly on simulated restarts.",
+        "runs that recorded when they reached their targets",
+    ),
+    "ert": Kind(
+        "scaling",
+        "ERT against dimension",
+        "Expected evaluations to reach the target, divided by the dimension. Lower is better. "
+        "A line breaks where the target was never reached, or where there is no figure.",
+        "ERT of one function in several dimensions",
+    ),
+    "convergence": Kind(
+        "convergence",
+        "Convergence",
+        "The median over runs of the best result so far; bands lie between the quartiles. Errors stop at 10⁻⁸.",
+        "runs that recorded their values",
+    ),
+    "best": Kind(
+        "best",
+        "Best algorithm",
+        "The algorithm with the least ERT on each function and dimension.",
+        "a target that some algorithm reached",
+    ),
+    "map": Kind(
+        "instance_map",
+        "Instance space",
+        "Each instance by its scaled landscape features. The members of the first suite drawn are ringed.",
+        "a suite",
+        "suite_pool",
+        "suite",
+    ),
+    "graph": Kind(
+        "graph",
+        "Similarity graph",
+        "Lines join instances whose features are similar.",
+        "a suite",
+        "suite_pool",
+        "suite",
+    ),
+    "dendrogram": Kind(
+        "dendrogram",
+        "Dendrogram",
+        "Complete linkage of the instances under cosine distance.",
+        "a suite",
+        "suite_pool",
+        "suite",
+    ),
+    "cd": Kind(
+        "critical_difference",
+        "Critical differences",
+        "A bar joins algorithms whose mean ranks do not differ significantly, by Friedman's and Nemenyi's tests.",
+        "a comparison",
+        "comparison_ranks",
+        "compare",
+    ),
+}
+# Without dates, so that the same data gives the same file.
+_METADATA: dict[str, dict[str, Any]] = {"pdf": {"CreationDate": None}, "svg": {"Date": None}, "png": {}}
+MOST_PANELS, MOST_INCHES = 200, 100
+
+
+def check_destination(store: Store, path: str | os.PathLike[str]) -> Path:
+    """Refuse, before any work, a path that is the archive or that cannot be written."""
+    target = Path(path).expanduser()
+    if target.exists() and store.path.exists() and target.samefile(store.path):
+        raise KodkodError(f"writing {target} would overwrite the archive; choose another file")
+    if target.is_dir() or not target.parent.is_dir():
+        why = "it is a folder" if target.is_dir() else f"there is no folder {target.parent}"
+        raise KodkodError(f"cannot write {target}: {why}")
+    return target
+
+
+def _stored(store: Store, kind: Kind, reference: str | None) -> Result:
+    from ..archive.results import find_analyses, result
+
+    fitting = dict.fromkeys(a.name for a in find_analyses(store) if kind.table in a.tables)
+    if not fitting:
+        raise KodkodError(f"{store.path} has no result for this plot; `kodkod {kind.command}` makes one")
+    if reference is None and len(fitting) > 1:
+        raise KodkodError(
+            f"{store.path} has several results for this plot; choose with --result: {listing(fitting, 20)}"
+        )
+    found = result(store, reference or next(iter(fitting)))
+    if kind.table not in found.analysis.tables:
+        raise KodkodError(
+            f"{found.analysis.label} does not fit this plot; choose with --result: {listing(fitting, 20)}"
+        )
+    if found.stale:
+        log.warning("%s is stale: its inputs have changed since it ran.", found.analysis.label)
+    return found
+
+
+def _read(store: Store, name: str, reference: str | None, filters: dict[str, Any]) -> list[Chart]:
+    from .scope import Scope
+
+    kind, given = KINDS[name], {option: value for option, value in filters.items() if value is not None}
+    source: Scope | Result
+    if kind.table is not None:
+        if given:
+            options = listing(f"--{option}" for option in given)
+            raise KodkodError(f"the plot {name} shows a stored result as it is, so {options} cannot apply")
+        source = _stored(store, kind, reference)
+    elif reference is not None:
+        raise KodkodError(f"the plot {name} is drawn from runs, so --result cannot apply")
+    else:
+        source = Scope.of(store, **given, alone=True)
+        if name != "coverage" and len(source.suites) > 1:
+            raise KodkodError(f"{store.path} has several suites; choose with --suite: {listing(source.suites, 20)}")
+    charts: list[Chart] = []
+    for chart in kind.charts(source):
+        charts.append(chart)
+        if sum(len(chart.panels) for chart in charts) > MOST_PANELS or sum(c.size[1] for c in charts) > MOST_INCHES:
+            raise KodkodError(
+                f"the plot {name} would be too large (the limits are {MOST_PANELS} panels and {MOST_INCHES} inches); "
+                "narrow it with --algorithms, --functions or --dimensions"
+            )
+    if not charts:
+        why = source.recorded if isinstance(source, Scope) else f"{source.analysis.label} has no figures for it"
+        raise KodkodError(f"{store.path} cannot give the plot {name}, which needs {kind.needs}: {why}")
+    return sorted(charts, key=lambda chart: chart.place)
+
+
+def plot(
+    store: Store,
+    kind: str,
+    path: str | os.PathLike[str] | None = None,
+    *,
+    ax: Axes | Sequence[Axes] | None = None,
+    result: str | None = None,
+    algorithms: Names = None,
+    suite: Names = None,
+    functions: Numbers = None,
+    dimensions: Numbers = None,
+    instances: Numbers = None,
+    target: float | None = None,
+    seed: int | None = None,
+) -> Figure:
+    """Draw one of the `KINDS` and return its figure; with a `path`, also save it as PDF, SVG or PNG.
+
+    `ax` is the matplotlib axes to draw on, one for each panel. `result` names the stored analysis for the
+    kinds that show one; the filters apply to the others. Whatever is left out is logged.
+    """
+    if kind not in KINDS:
+        raise KodkodError(f"there is no plot {kind!r}; choose from {', '.join(KINDS)}")
+    destination = None if path is None else check_destination(store, path)
+    ending = destination.suffix.lower()[1:] if destination else "png"
+    if ending not in _METADATA:
+        raise KodkodError(f"cannot tell the format of {path}; let its name end in .pdf, .svg or .png")
+    from matplotlib import rc_context
+
+    from .charts import draw_on, joined, paper_figure
+    from .style import RC
+
+    filters = {"algorithms": algorithms, "suite": suite, "functions": functions, "dimensions": dimensions}
+    with store.hold():
+        chart = joined(_read(store, kind, result, filters | {"instances": instances, "target": target, "seed": seed}))
+    with rc_context(RC if ax is None else {}):
+        figure = paper_figure(chart) if ax is None else draw_on(chart, ax)
+        if destination:
+            dpi = min(300, 12_000 / max(figure.get_size_inches()))
+            with replacing(destination) as scratch:
+                figure.savefig(
+                    scratch,
+                    format=ending,
+                    dpi=dpi,
+                    metadata=_METADATA[ending],
+                    bbox_inches=None if ax is None else "tight",
+                )
+    for note in chart.notes:
+        log.info("%s", note)
+    return figure

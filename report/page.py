@@ -1,0 +1,152 @@
+"""`report`: one self-contained HTML file."""
+
+import base64
+import hashlib
+import json
+import math
+import os
+from collections import defaultdict
+from collections.abc import Iterable
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from .. import __version__
+from ..archive.filters import Names, Numbers
+from ..archive.store import Store
+from ..archive.work import Workers
+from ..errors import KodkodError
+from ..files import replacing
+from ..progress import listing
+from . import sections
+from .figures import check_destination
+from .scope import Scope
+from .sections import Plot, Section, Table
+from .svg import inline
+
+
+def number(value: Any) -> str:
+    """A table cell's text: four digits of a float, and thousands apart."""
+    if value is None:
+        return "–"
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, float):
+        if not math.isfinite(value):
+            return str(value).replace("inf", "∞")
+        return (
+            f"{value:,.0f}"
+            if 1e3 <= abs(value) < 1e9
+            else f"{value:.3f}"
+            if 0.01 <= abs(value) < 1e3
+            else f"{value:.3g}"
+        )
+    return f"{value:,}" if isinstance(value, int) else brief(value)
+
+
+def brief(value: Any) -> str:
+    """A parameter's text, of bounded length."""
+    if isinstance(value, list):
+        return listing(map(brief, value[:12]), 12) + (f" and {len(value) - 12:,} more" if len(value) > 12 else "")
+    text = value if isinstance(value, str) else json.dumps(value, default=str, ensure_ascii=False)
+    return text if len(text) <= 600 else text[:600] + "…"
+
+
+def _headline(total: int) -> str:
+    for size, word in ((1e12, "trillion"), (1e9, "billion"), (1e6, "million")):
+        if total >= size:
+            return f"{total / size:,.1f} {word}"
+    return f"{total:,}"
+
+
+def _read(scope: Scope) -> dict[str, Any]:
+    """Everything on the page, read over one connection."""
+    about = defaultdict(list)
+    for key, value in scope.store.rows("SELECT key, value FROM about"):
+        about[key].append(value)
+    largest = sorted(scope.suites, key=lambda name: -len(scope.suites[name].cells))
+    shown, overview = largest[: sections.MOST_SUITES], ""
+    if shown != largest:
+        overview = f"These suites have no section; choose them with --suite: {listing(largest[len(shown) :], 30)}."
+    analyses, versions = sections.analysis_sections(scope.store)
+    return {
+        "about": about,
+        "totals": {name: _headline(total) for name, total in sections.totals(scope).items()},
+        "overview": [Section("Overview", overview, [sections.read_plot("coverage", scope)])] if scope.cells else [],
+        "suites": [sections.suite_section(name, scope.suites[name], sections.BUDGET / len(shown)) for name in shown],
+        "analyses": analyses,
+        "tables": [*sections.inventory(scope), *versions],
+        "algorithms": sorted(scope.algorithms, key=lambda name: (name.lower(), name)),
+    }
+
+
+def _plots(page: Iterable[Section]) -> list[Plot]:
+    return [part for section in page for part in section.parts if isinstance(part, Plot)]
+
+
+def _render(content: dict[str, Any], workers: Workers) -> str:
+    numbers = {name: place for place, name in enumerate(content["algorithms"])}
+    charts = [c for plot in _plots(content["overview"] + content["suites"] + content["analyses"]) for c in plot.charts]
+    tasks = ((chart, numbers, f"c{n}") for n, chart in enumerate(charts))
+    drawn = dict(zip(map(id, charts), workers.map(inline, tasks, len(charts), "Drawing"), strict=True))
+    template, style, script = (
+        files(__package__).joinpath(f"page.{e}").read_text("utf-8") for e in ("html", "css", "js")
+    )
+    environment = jinja2.Environment(
+        autoescape=True, trim_blocks=True, lstrip_blocks=True, undefined=jinja2.StrictUndefined
+    )
+    environment.filters |= {"number": number, "brief": brief, "svg": lambda chart: drawn[id(chart)]}
+    environment.tests["table"] = lambda part: isinstance(part, Table)
+    return environment.from_string(template).render(
+        content,
+        style=style,
+        script=script,
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        numbers=numbers,
+        most_rows=sections.MOST_ROWS,
+        version=__version__,
+    )
+
+
+def report(
+    store: Store,
+    path: str | os.PathLike[str] = "report.html",
+    *,
+    title: str | None = None,
+    algorithms: Names = None,
+    suite: Names = None,
+    functions: Numbers = None,
+    dimensions: Numbers = None,
+    instances: Numbers = None,
+    target: float | None = None,
+    seed: int = 0,
+    jobs: int | None = None,
+) -> Path:
+    """Write an HTML report of the archive, which needs no other file and no network, and return its path.
+
+    The filters choose the runs; stored analyses are shown as they were made. The title defaults to the
+    archive's own, or else to its file's name. `seed` is that of the simulated restarts.
+    """
+    destination, workers = check_destination(store, path), Workers(jobs)
+    filters: dict[str, Any] = {
+        "algorithms": algorithms,
+        "suite": suite,
+        "functions": functions,
+        "dimensions": dimensions,
+    }
+    filters = {name: value for name, value in (filters | {"instances": instances}).items() if value is not None}
+    with store.hold():
+        scope = Scope.of(store, **filters, target=target, seed=seed)
+        if filters and not scope.cells:
+            raise KodkodError(
+                f"{store.path} has no runs or ERT that match the options; `kodkod info` lists what it has"
+            )
+        content = _read(scope)
+    content["title"] = title or next(iter(content["about"]["title"]), store.path.stem)
+    content["filters"] = {k: v if isinstance(v, str | int) else listing(v, 12) for k, v in filters.items()}
+    page = _render(content, workers)
+    with replacing(destination) as scratch:
+        scratch.write_bytes(page.encode(errors="replace"))
+    return destination

@@ -1,0 +1,184 @@
+"""What the report says: its figures and tables, read from the archive but not yet drawn."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from ..analyses.performance.summary import summary_table
+from ..archive.results import Analysis, Result, read_analyses, stale_ids
+from ..archive.store import Store
+from ..errors import KodkodError
+from ..progress import listing
+from ..schema.runs import RESOLUTIONS
+from .charts import Chart
+from .figures import KINDS, Kind
+from .scope import Scope, columns_of
+from .style import counted, power
+
+# The limits that keep a report's time and size bounded. `kodkod plot` and the filter options reach the rest.
+MOST_SUITES, MOST_ALGORITHMS, MOST_ANALYSES, MOST_ROWS = 12, 300, 24, 300
+BUDGET = 7000  # for each kind of plot over all suites, in units of `Chart.cost`
+MOST_VIEWS = 12
+
+
+@dataclass(frozen=True)
+class Plot:
+    """The views of one kind of plot, the most telling first. `remark` says why some or all are missing."""
+
+    kind: Kind
+    charts: list[Chart]
+    remark: str = ""
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    rows: pa.Table
+    caption: str = ""
+    comments: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    summary: str
+    parts: list[Plot | Table]
+    analysis: Analysis | None = None
+    stale: bool = False
+
+
+def read_plot(name: str, scope: Scope, budget: float = BUDGET) -> Plot:
+    kind = KINDS[name]
+    charts: list[Chart] = []
+    for chart in kind.charts(scope):
+        budget -= chart.cost
+        if charts and (budget < 0 or len(charts) == MOST_VIEWS):
+            return Plot(kind, charts, f"Further views are left out for size; kodkod plot draws any of them as {name}.")
+        charts.append(chart)
+    return Plot(kind, charts, "" if charts else f"needs {kind.needs}")
+
+
+def _ranking(scope: Scope) -> Iterator[Table]:
+    matrix = scope.matrix(scope.main_target)
+    matrix = columns_of(matrix, np.flatnonzero(~np.isnan(matrix.ert).all(axis=0)))
+    if not matrix.problems:
+        return
+    rows = summary_table(matrix)
+    rows = rows.filter(np.array(rows["problems"]) > 0)
+    unused = [name for name in ("missing", "is_upper_bound") if not any(rows[name].to_pylist())]
+    caption = (
+        "A problem is solved if some run reached the target. Mean log ERT is the mean of log₁₀(ERT / dimension) over "
+        "the solved ones; low and high are its 2.5th and 97.5th percentiles."
+    )
+    if "missing" not in unused:
+        caption += " Algorithms that miss problems come last, and their rates are over the problems they have."
+    if silent := sorted(set(matrix.algorithms) - set(rows["algorithm"].to_pylist())):
+        caption += f" Left out, having no ERT at this target: {listing(silent)}."
+    first = ["algorithm", "success_rate", "solved", "problems"]
+    columns = first + [name for name in rows.column_names if name not in first + unused]
+    yield Table(f"Results at the target {power(scope.main_target)}", rows.select(columns), caption)
+
+
+def suite_section(name: str, scope: Scope, budget: float) -> Section:
+    count, dimensions = len(scope.algorithms), sorted(filter(None, scope.dimensions))
+    summary = f"{counted(count, 'algorithm')} on {counted(len(scope.problems), 'problem')}"
+    summary += f", in dimension{'s' * (len(dimensions) > 1)} {listing(dimensions, 10)}." if dimensions else "."
+    if count > MOST_ALGORITHMS:
+        summary += f" Shown are the {MOST_ALGORITHMS} that reached most; choose others with --algorithms."
+        scope = scope.narrowed(algorithm=scope.algorithms[:MOST_ALGORITHMS])
+    recorded = scope.recorded
+    summary += f" {recorded[0].upper()}{recorded[1:]}."
+    ecdf, *others = (read_plot(kind, scope, budget) for kind in ("ecdf", "ert", "convergence", "best"))
+    return Section(name, summary, [ecdf, *_ranking(scope), *others])
+
+
+def _comments(store: Store, table: str) -> dict[str, str]:
+    query = "SELECT column_name, coalesce(comment, '') FROM duckdb_columns() WHERE table_name = ?"
+    return dict(store.rows(query, [f"result_{table}"]))
+
+
+def _analysis_section(result: Result, stale: bool) -> Section:
+    analysis, summary = result.analysis, ""
+    parts: list[Plot | Table] = []
+    try:
+        main = analysis.tables[0]
+        table = Table(f"Table {main}", result.table, comments=_comments(result.store, main))
+        parts += [Plot(k, list(k.charts(result))) for k in KINDS.values() if k.table in analysis.tables]
+        parts.append(table)
+    except KodkodError as error:
+        summary = f"It cannot be shown: {str(error).replace(str(result.store.path), 'the archive')}."
+    return Section(analysis.name, summary, parts, analysis, stale)
+
+
+def analysis_sections(store: Store) -> tuple[list[Section], list[Table]]:
+    """The latest version under each name, in the order they were made, and a table of all versions."""
+    with store.hold() as connection:
+        analyses = read_analyses(connection)
+        stale = stale_ids(connection, analyses)
+    latest = sorted({a.name: a for a in analyses}.values(), key=lambda a: a.created_at)[-MOST_ANALYSES:]
+    sections = [_analysis_section(Result(a, store), a.analysis_id in stale) for a in latest]
+    versions = [
+        {
+            "result": a.label,
+            "kind": a.kind,
+            "stale": a.analysis_id in stale,
+            "made": f"{a.created_at:%Y-%m-%d %H:%M} UTC",
+            "seed": None if a.seed is None else str(a.seed),
+            "id": a.analysis_id,
+        }
+        for a in analyses
+    ]
+    caption = f"Only the latest versions, of at most {MOST_ANALYSES} names, are shown above."
+    return sections, [Table("All stored results", pa.Table.from_pylist(versions), caption)] * (
+        len(analyses) > len(latest)
+    )
+
+
+def inventory(scope: Scope) -> list[Table]:
+    """Tables of what the archive holds."""
+    recorded = " ".join(f"WHEN '{key}' THEN '{text}'" for key, text in RESOLUTIONS.items())
+    queries = {
+        "Algorithms": f"""
+            SELECT algorithm, string_agg(DISTINCT suite, ', ' ORDER BY suite) AS suites,
+                count(DISTINCT problem) AS problems, count(run_id) AS runs,
+                count(*) FILTER (status != 'finished') AS failed_or_unfinished,
+                array_to_string(list_sort(list(DISTINCT CASE resolution {recorded} ELSE 'ERT only' END)), '; ')
+                    AS recorded
+            FROM {scope.records} GROUP BY algorithm ORDER BY lower(algorithm), algorithm""",
+        "Landscape features": """
+            SELECT feature_set, suite, count(DISTINCT feature) AS features,
+                count(DISTINCT (problem, instance)) AS instances, count(value) AS "values",
+                count(*) - count(value) AS undefined
+            FROM features GROUP BY ALL ORDER BY ALL""",
+        "Samples": """
+            SELECT suite, design, dimension, sample_size,
+                count(DISTINCT (problem, instance)) AS instances, count(*) AS samples
+            FROM samples GROUP BY ALL ORDER BY ALL""",
+        "Sources": """
+            SELECT name, format, records,
+                (SELECT count(*) FROM ingest_log l WHERE l.source_id = s.source_id) AS oddities,
+                left(sha256, 16) AS "SHA-256" FROM sources s ORDER BY name, source_id""",
+    }
+    return [Table(title, rows) for title, query in queries.items() if len(rows := scope.store.arrow(query))]
+
+
+def totals(scope: Scope) -> dict[str, Any]:
+    """The headline counts that are not zero."""
+    ((runs, evaluations, figures, samples, instances, results),) = scope.store.rows(f"""
+        SELECT count(run_id), sum(evaluations), count(ert), (SELECT count(*) FROM samples),
+            (SELECT count(DISTINCT (problem, instance)) FROM features), (SELECT count(*) FROM analyses)
+        FROM {scope.records}""")
+    counts = {
+        "algorithms": len(scope.algorithms),
+        "problems": len(scope.problems),
+        "runs": runs,
+        "evaluations": evaluations,
+        "imported ERT figures": figures,
+        "samples": samples,
+        "instances with features": instances,
+        "stored results": results,
+    }
+    return {name: count for name, count in counts.items() if count}
