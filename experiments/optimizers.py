@@ -24,6 +24,10 @@ _LOCAL = ("Nelder-Mead", "Powell", "L-BFGS-B", "TNC", "SLSQP", "COBYLA", "COBYQA
 _GLOBAL = ("differential_evolution", "dual_annealing", "basinhopping", "direct")
 _SCIPY = {f"scipy:{method}".lower(): method for method in (*_LOCAL, *_GLOBAL)}
 
+# On a box, Nevergrad 1.0's "CMA" (also "MetaCMA") picks a diagonal variant, which fails on rotated functions.
+# The name is kept for the full CMA-ES that it meant in Nevergrad 0.4, and in the papers that used it.
+_MEANT = {"CMA": "OldCMA"}
+
 
 def _nevergrad() -> Any:
     try:
@@ -42,7 +46,10 @@ def _is_nevergrads(thing: Any) -> bool:
 
 
 def _ask_and_tell(kind: Any, f: Recorder) -> None:
+    """Nevergrad's own defaults for a box: start at its centre, with steps scaled to its width."""
     ng = _nevergrad()
+    if f.dimension == 1 and kind is ng.optimizers.registry["OldCMA"]:
+        kind = ng.optimizers.registry["MetaCMA"]  # a (1+1)-ES: pycma needs two variables
     space = ng.p.Array(shape=(f.dimension,), lower=f.lower, upper=f.upper)
     space.random_state.seed(f.seed)
     optimizer = copy.deepcopy(kind)(parametrization=space, budget=f.budget)  # some change their own configuration
@@ -140,7 +147,7 @@ def _resolve(given: Any) -> tuple[str | None, Optimizer]:
         if ":" not in given:
             if given not in (registry := _nevergrad().optimizers.registry):
                 raise _unknown(given, registry)
-            return given, Optimizer("nevergrad", given)
+            return given, Optimizer("nevergrad", _MEANT.get(given, given))
         given = Imported(given)
     thing = found(given)
     if _is_nevergrads(thing):

@@ -14,6 +14,7 @@ from ..archive.filters import Names, Numbers, parse_names, parse_numbers
 from ..archive.work import Workers
 from ..errors import KodkodError
 from ..progress import listing, log
+from ..schema.bounds import parse_bounds
 from ..schema.records import Problem
 from .suites import SUITES, Evaluator, spelled, suite_named
 from .user_code import Imported, found, name_of
@@ -21,23 +22,6 @@ from .user_code import Imported, found, name_of
 DEFAULT_INSTANCES = (1, 2, 3, 4, 5)
 MAX_DIMENSION = 100_000
 MAX_TASKS = 5_000_000  # instances, samples or runs in one command
-
-
-def _parse_bounds(bounds: Any) -> np.ndarray:
-    """Rows of (low, high), from numbers or from text such as `-5:5`, `-5,5` or `0:1,-2:2`."""
-    pairs = bounds
-    if isinstance(bounds, str):
-        pairs = [pair.split(":") for pair in bounds.split(",")] if ":" in bounds else bounds.split(",")
-    try:
-        rows = np.atleast_2d(np.array(pairs, float))
-    except (TypeError, ValueError):
-        rows = np.empty((0, 0))
-    if rows.shape[1:] != (2,) or not (np.isfinite(rows).all() and (rows[:, 0] < rows[:, 1]).all()):
-        raise KodkodError(
-            f"the bounds {bounds!r} must be one finite pair low < high, or one pair per variable: "
-            "--bounds -5:5 or 0:1,-2:2; in Python (-5, 5) or [(0, 1), (-2, 2)]"
-        )
-    return rows
 
 
 @dataclass(frozen=True)
@@ -66,7 +50,7 @@ class Function:
     def __post_init__(self) -> None:
         if not callable(self.objective):
             raise KodkodError(f"the objective must be callable, not {self.objective!r}")
-        name, rows = self.name or name_of(self.objective), _parse_bounds(self.bounds)
+        name, rows = self.name or name_of(self.objective), parse_bounds(self.bounds)
         if not name:
             raise KodkodError("this function has no name of its own; give it one with name=")
         for text in (name, self.suite):
