@@ -15,7 +15,7 @@ from . import cec_layouts as layouts
 from . import cec_names as names
 from .cec_rules import Year, year_named
 from .cec_runs import Result, entry_runs
-from .cec_tables import NoRuns, Table, is_binary_table, read_tables
+from .cec_tables import NoRuns, Table, is_binary_table, is_statistic, read_tables
 from .options import Options
 from .packs import Pack
 from .unpack import Member
@@ -66,7 +66,8 @@ def _items(pack: Pack, options: Options) -> Iterator[_Item]:
         if options.sheet and "" not in tables:
             lacking = NoRuns(f"has no sheet or variable {options.sheet}, only {listing(tables)}")
             tables = {"": tables.get(options.sheet, lacking)}
-        tables = {sheet: table for sheet, table in tables.items() if not isinstance(table, NoRuns)} or tables
+        filled = {name: t for name, t in tables.items() if not isinstance(t, NoRuns) and not is_statistic(name)}
+        tables = filled or tables
         for sheet, table in tables.items():
             sheet = sheet if len(tables) > 1 else ""
             yield _Item(member.name, sheet, f"{path}_{sheet}" if sheet else path, table)
@@ -84,7 +85,9 @@ def _name(family: list[_Item], pack: Pack, year: Year, options: Options) -> list
     found = names.infer([item.path for item in family], year, options, neighbours)
     # Sheet2 is function 2 only where there is a sheet for each function.
     sheets = {item.sheet for item in family}
-    if re.fullmatch(r"(?i)(?!f|d|prob)[^\W\d_]+ ?\d+", family[0].sheet) and len(sheets) < len(year.optima) - 1:
+    if re.fullmatch(r"(?i)(?!f|d|prob)[^\W\d_]+ ?\d+", family[0].sheet) and len(sheets) < len(year.optima) - bool(
+        year.numbering
+    ):
         raise NoRuns("is one of several sheets or variables whose names say nothing; choose one with --sheet")
     return found
 
@@ -112,12 +115,24 @@ def _settle(what: str, named: int | str | None, stated: int | str | None) -> str
     return next((str(value) for value in (named, stated) if value is not None), None)
 
 
+def _check_errors(item: _Item, budget: int, options: Options) -> None:
+    """Final values have no shape that tells them from running times or counts, so look for other signs."""
+    assert isinstance(item.table, Table)
+    if (item.table.values == budget).any() and not (item.table.values % 1).any():
+        raise NoRuns("holds counts of evaluations, not errors")
+    if not options.pattern and (word := _NOT_ERRORS.search(item.path.rpartition("/")[2])):
+        raise NoRuns(f"has {word[0]!r} in its name; if it holds the final errors of runs, give --pattern")
+
+
 def _read(item: _Item, name: names.Name, year: Year, options: Options) -> Iterator[Result]:
     """The runs in one matrix, with functions as the entry numbers them."""
     if isinstance(item.table, KodkodError):
         raise item.table
-    layouts.check_not_statistics(item.table.values)
     function = _settle("function", name.function, options.function)
+    if not (function and options.layout):
+        layouts.check_not_statistics(item.table.values)
+    if is_statistic(item.sheet):
+        raise NoRuns("holds statistics, not runs")
     only = year.dimensions[0] if len(year.dimensions) == 1 else None
     dimension = int(_settle("dimension", name.dimension, options.dimension) or only or 0)
     variant = _settle("variant", name.variant, options.variant) if year.variants else None
@@ -136,9 +151,8 @@ def _read(item: _Item, name: names.Name, year: Year, options: Options) -> Iterat
         budget = layouts.checkpoints(year, dimension, options)[-1]
         found = {number: layouts.final_values(values, budget) for number, values in columns.items()}
     for number, curves in found.items():
-        word = _NOT_ERRORS.search(item.path.rpartition("/")[2]) if len(curves.marks) == 1 else None
-        if word and not options.pattern:
-            raise NoRuns(f"has {word[0]!r} in its name; if it holds the final errors of runs, give --pattern")
+        if len(curves.marks) == 1:
+            _check_errors(item, curves.marks[0], options)
         if not 1 <= number <= len(year.optima):
             raise KodkodError(f"is for function {number}, but {year.name} has {len(year.optima)}; check --suite")
         yield Result(item.label, year.problem(number, dimension, variant), curves)
@@ -174,6 +188,11 @@ def _results(entry: _Entry, year: Year, options: Options, log: list[Note]) -> tu
         log.append(Note("not read", f"not read: {cause}"))
     if not results:
         raise NoRuns(f"{entry[0][0].label} holds only placeholders")
+    lines = [result for result in results.values() if result.curves.reading == layouts.IN_ONE_LINE]
+    if lines and (len(results) == 1 or len(lines) < len(results)):
+        raise KodkodError(
+            f"{lines[0].file} has one line; if that is the final errors, not a cut file, give --layout final"
+        )
     return sorted(results.values(), key=_order), {item.file for item in used}
 
 

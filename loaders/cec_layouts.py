@@ -12,6 +12,8 @@ from .cec_tables import NoRuns, Table, is_scale, is_statistic
 from .options import Options
 
 FEW_RUNS = 10  # fewer unlabelled columns may well be statistics
+IN_ONE_LINE = "final values only, in one line"
+_LAST_NUMBER = re.compile(r"(\D*?)(\d*\.?\d+(?:[eE][+-]?\d+)?)(\D*)")
 _WORDS = {"columns": "a run per column", "rows": "a run per row", "wrapped": "run after run, wrapped"}
 
 
@@ -40,9 +42,13 @@ def check_not_statistics(values: np.ndarray) -> None:
 
 def _labelled_marks(labels: list[str], year: Year, dimension: int) -> np.ndarray | None:
     """The checkpoints, if the labels state them."""
-    found = [re.findall(r"\d*\.?\d+(?:[eE][+-]?\d+)?", label) for label in labels] if labels[0] else [[]]
-    marks = np.array([float(numbers[-1]) for numbers in found if numbers])
-    if len(marks) < len(labels) or not is_scale(marks) or 1 < marks[-1] < 1000 or marks[1] - marks[0] == 1:
+    if not labels[0]:
+        return None
+    parts = [_LAST_NUMBER.fullmatch(label) for label in labels]
+    marks = np.array([float(part[2]) for part in parts if part])
+    if len(marks) < len(labels) or len({(part[1].strip(), part[3]) for part in parts if part}) > 1:
+        return None
+    if not is_scale(marks) or 1 < marks[-1] < 1000 or marks[1] - marks[0] == 1:
         return None
     return np.maximum(year.evaluations(marks, dimension) if marks[-1] == 1 else marks.astype(np.int64), 1)
 
@@ -50,7 +56,7 @@ def _labelled_marks(labels: list[str], year: Year, dimension: int) -> np.ndarray
 def _are_counts(values: np.ndarray) -> bool:
     """Whether the last row holds evaluation counts: whole numbers, above the errors before them."""
     last = values[-1]
-    return bool((last >= 1).all() and not (last % 1).any() and np.mean(last > values[-2]) > 0.5)
+    return bool(2 * np.count_nonzero(last > values[-2]) > len(last) and (last >= 1).all() and not (last % 1).any())
 
 
 def _fit(values: np.ndarray, marks: np.ndarray, year: Year, layout: str) -> Curves | None:
@@ -85,7 +91,7 @@ def final_values(values: np.ndarray, budget: int) -> Curves:
 def _vector(table: Table, marks: np.ndarray, year: Year, options: Options) -> Curves:
     """One line of values: the final value of each run, or the checkpoints of one."""
     values = table.values.ravel()
-    falls = values[0] > values[-1] and not rises(values)
+    falls = (np.diff(values) <= 0).all() and len(np.unique(values)) > 3
     if options.layout == "final" or len(marks) == 1 or options.checkpoints == "final":
         return final_values(values, marks[-1])
     if len(values) == len(marks) and options.layout:
@@ -95,7 +101,8 @@ def _vector(table: Table, marks: np.ndarray, year: Year, options: Options) -> Cu
         if is_statistic(label) and not re.search("(?i)best|min", label):
             raise NoRuns(f"holds statistics ({label}), not runs")
         if len(values) <= 2 * year.runs or len(values) % len(marks):
-            return final_values(values, marks[-1])
+            curves = final_values(values, marks[-1])
+            return curves._replace(reading=IN_ONE_LINE) if len(table.values) == 1 else curves
     raise KodkodError(
         f"has one line of {len(values)} values, which may be statistics; if they are the final errors of as "
         "many runs, give --layout final, and if they are one run's checkpoints, --layout columns"
@@ -108,10 +115,14 @@ def _candidates(table: Table, marks: np.ndarray, year: Year, dimension: int, opt
     for layout, side in (("columns", table), ("rows", table.transposed())):
         if options.layout in (None, layout) and min(side.values.shape) > 1:
             if options.checkpoints == "final":
-                found.append(Curves(side.values, marks[-1:], f"final values only, {_WORDS[layout]}"))
+                counted = _are_counts(side.values) or (year.last_row_counts and len(side.values) == len(marks) + 1)
+                errors = side.values[:-1] if counted else side.values
+                found.append(Curves(errors, marks[-1:], f"final values only, {_WORDS[layout]}"))
                 continue
             own = None if options.checkpoints else _labelled_marks(side.rows, year, dimension)
             found.append(_fit(side.values, marks if own is None else own, year, layout))
+            if found[-1] and not rises(found[-1].values) and len(side.rows) != len(side.columns):
+                return [found[-1]]
     for length in (len(marks), len(marks) + year.last_row_counts):
         whole = table.values.size == length * year.runs or (options.layout and table.values.size % length == 0)
         if whole and options.layout in (None, "wrapped") and length > 1:
@@ -130,9 +141,13 @@ def _choose(found: list[Curves], options: Options) -> Curves:
         return best
     ways = "give --layout columns, rows or wrapped"
     for other, count in zip(found, counts, strict=True):
-        if count <= 2 * min(counts) and not np.array_equal(other.values, best.values, equal_nan=True):
+        if (
+            other is not best
+            and count <= 2 * min(counts)
+            and not np.array_equal(other.values, best.values, equal_nan=True)
+        ):
             raise KodkodError(f"can be read both as {best.reading} and as {other.reading}; {ways}")
-    if 4 * rises(best.values[[0, -1]]) > best.values.shape[1]:
+    if min(counts) and 4 * rises(best.values[[0, -1]]) > best.values.shape[1]:
         raise KodkodError(f"has many runs that end worse than they start when read as {best.reading}; {ways}")
     if best.values.shape[1] < FEW_RUNS:
         raise KodkodError(f"has only {best.values.shape[1]} series, which may be statistics; if they are runs, {ways}")

@@ -22,7 +22,7 @@ _FUNCTION_WORD = re.compile(r"(?i)(?<![a-z])(f|fn|fun|func|function|problem|prob
 _DIMENSION_WORD = re.compile(r"(?i)(?<![a-z])(d|dims?|dimensions?)[\W_]*$")
 _DIMENSION_UNIT = re.compile(r"(?i)(d|dim)(?![a-z])")
 _FOLDER_DIMENSION = re.compile(
-    r"(?i)(?<![a-z])d(?:im[a-z]*)?[\W_]*(\d{1,3})\b|(?<![^\W_])(\d{1,3})[\W_]?d(?:im)?(?![a-z])|^(\d{1,3})$"
+    r"(?i)(?<![a-z])d(?:im[a-z]*)?[-_= ]*(\d{1,3})(?!\d)|(?<![^\W_])(\d{1,3})[-_ ]?d(?:im)?(?![a-z])"
 )
 _NO_NAME = re.compile(r"(?i)(results?|res|table|data|out(put)?|errors?|final|raw|runs?|txt|cec|[\W\d_])*[a-z]?")
 
@@ -45,14 +45,20 @@ class _Parts(NamedTuple):
     numbers: list[str]
 
     def role(self, slot: int) -> str | None:
+        """What a word beside a number calls it. The D of 5D10 goes with 10, and that of 10D_5 with 10 too."""
+
+        def has_unit(n: int) -> bool:
+            after = self.texts[n + 1]
+            return bool(_DIMENSION_UNIT.match(after)) and not (after.isalpha() and n + 1 < len(self.numbers))
+
         if _FUNCTION_WORD.search(self.texts[slot]):
             return "function"
-        before = _DIMENSION_WORD.search(self.texts[slot]) and not (slot and _DIMENSION_UNIT.match(self.texts[slot]))
-        return "dimension" if before or _DIMENSION_UNIT.match(self.texts[slot + 1]) else None
+        before = _DIMENSION_WORD.search(self.texts[slot]) and not (slot and has_unit(slot - 1))
+        return "dimension" if before or has_unit(slot) else None
 
-    def prefix(self, slot: int) -> str:
+    def prefix(self, slot: int, word: re.Pattern[str]) -> str:
         text = "".join(t + n for t, n in zip(self.texts[:slot], self.numbers, strict=False)) + self.texts[slot]
-        return _DIMENSION_WORD.sub("", _FUNCTION_WORD.sub("", text)).strip(" _-.(")
+        return word.sub("", text).strip(" _-.(")
 
 
 def _parts(base: str) -> _Parts:
@@ -83,42 +89,43 @@ def _place(folder: str, year: Year) -> tuple[str, int | None, str | None]:
     return "/".join(filter(None, kept)), dimension, variant
 
 
-def _orders(names: list[_Parts], year: Year, dimension: int | None) -> list[tuple[int | None, int | None]]:
+def _orders(
+    names: list[_Parts], year: Year, dimension: int | None, function: str | None
+) -> list[tuple[int | None, int | None]]:
     """The places that function and dimension can have among the numbers of all these names.
 
     Words such as F and D decide. Otherwise they are the last numbers, as an algorithm's name may have digits.
     """
     model, last = names[0], len(names[0].numbers) - 1
+    seen = [{int(name.numbers[slot]) for name in names} for slot in range(last + 1)]
+    apart = {slot for slot in range(last + 1) if not model.texts[slot][-1:].isalpha()}
+    functions = {slot for slot, numbers in enumerate(seen) if min(numbers) >= 1 and max(numbers) <= len(year.optima)}
+    dimensions = {slot for slot in apart if all(map(year.has_dimension, seen[slot]))}
+    official = {slot for slot in apart if seen[slot] <= set(year.dimensions)}
     worded = {model.role(slot): slot for slot in range(last + 1)}
-
-    def fits(slot: int | None, test: Callable[[int], bool]) -> bool:
-        return slot is None or (slot >= 0 and all(test(int(name.numbers[slot])) for name in names))
-
-    def is_function(number: int) -> bool:
-        return 1 <= number <= len(year.optima)
-
-    def is_official(number: int) -> bool:
-        return number in year.dimensions
-
-    def stands_alone(slot: int) -> bool:
-        return slot >= 0 and not model.texts[slot][-1:].isalpha()
-
     f, d = worded.get("function"), worded.get("dimension")
-    free = [slot for slot in range(last + 1) if slot not in (f, d)]
+
     if f is not None:
-        others = [slot for slot in free if slot >= f - 1 and stands_alone(slot) and fits(slot, year.has_dimension)]
-        return [(f, d if d is not None or not others else others[-1])]
-    if d is not None:
-        return [(next((slot for slot in free[::-1] if abs(slot - d) == 1 and fits(slot, is_function)), None), d)]
-    pairs = [(last - 1, last, year.has_dimension), (last, last - 1, is_official)]
-    found = [(f, d) for f, d, test in pairs if fits(f, is_function) and fits(d, test) and stands_alone(d)]
-    if found:
+        others = {slot for slot in dimensions if slot > f} or official & {f - 1}
+        return [(f, min(others, default=None) if d is None else d)]
+    usual = last - 1 in functions and last in official
+    if d is not None and not (usual and d == last - 1 and d not in official and d in apart):  # as in MOEA-D_5_10
+        return [(max(functions & {d - 1, d + 1}, default=None), d)]
+    pairs = [(last - 1, last, dimensions), (last, last - 1, official), (last - 2, last - 1, () if usual else official)]
+    if found := [(f, d) for f, d, allowed in pairs if f in functions and d in allowed]:
         return list(found)
-    varies = len({name.numbers[-1] for name in names if name.numbers}) > 1
-    if fits(last, is_official) and stands_alone(last) and not dimension:
+    if (
+        last > 0
+        and last in apart
+        and max(seen[-2]) <= 100
+        and not dimension
+        and (len(seen[-2]) > 1 or last - 1 in apart)
+    ):
+        return [(last - 1, last)]  # the official order with numbers of another year, which the reader will name
+    if last in official and (not dimension or seen[last] == {dimension}):
         return [(None, last)]
-    if last >= 0 and (varies or stands_alone(last) or fits(last, is_function)):
-        return [(last, None)] if not (dimension and fits(last, dimension.__eq__)) else [(None, last)]
+    if last >= 0 and not function and (last in functions or len(seen[last]) > 1):
+        return [(last, None)]
     return [(None, None)]
 
 
@@ -137,24 +144,26 @@ def infer(paths: list[str], year: Year, options: Options, neighbours: Callable[[
 
     def meaning(f: int | None, d: int | None) -> list[Name]:
         first = min((slot for slot in (f, d) if slot is not None), default=len(names[0].numbers))
+        word = _FUNCTION_WORD if first == f else _DIMENSION_WORD
         return [
-            Name(folder, name.prefix(first), None if f is None else int(name.numbers[f]),
+            Name(folder, name.prefix(first, word), None if f is None else int(name.numbers[f]),
                  dimension if d is None else int(name.numbers[d]), variant)
             for name, (folder, dimension, variant) in zip(names, places, strict=True)
         ]  # fmt: skip
 
     known = options.dimension or places[0][1] or (year.dimensions[0] if len(year.dimensions) == 1 else None)
-    orders = _orders(names, year, known)
-    if len(orders) > 1 and meaning(*orders[0]) != meaning(*orders[1]):
-        kin = [_parts(path) for path in neighbours() if _parts(path).texts == names[0].texts]
+    orders = _orders(names, year, known, options.function)
+    if len({tuple(meaning(*order)) for order in orders}) > 1:
+        kin = [parts for parts in map(_parts, neighbours()) if parts.texts == names[0].texts]
         stated = [(f, d) for f, d in orders if all(
             known in (None, name.dimension) and options.function in (None, str(name.function)) for name in meaning(f, d)
         )]  # fmt: skip
-        orders = stated if len(stated) == 1 else [o for o in _orders(names + kin, year, known) if o in orders]
+        wider = _orders(names + kin, year, known, options.function)
+        orders = stated if len(stated) == 1 else [order for order in wider if order in orders]
         if len(orders) != 1:
             raise KodkodError(
-                "may name the function first or the dimension first; give --pattern "
-                "'{algorithm}_{function}_{dimension}' or '{algorithm}_{dimension}_{function}'"
+                "has a name that leaves open which number is the function and which the dimension; give --pattern, "
+                "such as '{algorithm}_{function}_{dimension}' or '{algorithm}_{dimension}_{function}'"
             )
     return meaning(*orders[0])
 

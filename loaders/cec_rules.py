@@ -10,7 +10,7 @@ from ..schema.records import Problem
 
 SOLVED = 1e-8  # errors up to this count as zero
 BOUND = 100.0
-EXTRA_DIMENSIONS = (2, 5, 20)  # not in the competitions, but in the organisers' code and in many papers
+DIMENSIONS = (2, 5, 10, 20, 30, 50, 100)  # accepted where the budget is 10,000 D, since people run more than is asked
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Year:
         return self.budgets.get(dimension, 10_000 * dimension)
 
     def has_dimension(self, dimension: int) -> bool:
-        return dimension in self.dimensions or (not self.budgets and dimension in EXTRA_DIMENSIONS)
+        return dimension in (self.budgets or DIMENSIONS)
 
     def shares(self, dimension: int) -> np.ndarray:
         """The checkpoints, as fractions of the budget."""

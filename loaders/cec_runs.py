@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
 from ..errors import KodkodError
 from ..schema.records import Note, Problem
@@ -27,7 +28,7 @@ def _are_raw(results: list[Result], year: Year, options: Options) -> bool:
     if options.values:
         return options.values == "raw"
     optima = np.array([year.optimum(result.problem) for result in results])
-    least = np.array([np.nanmin(result.curves.values) for result in results])
+    least = np.array([np.fmin.reduce(result.curves.values, axis=None) for result in results])
     above = (least - optima)[optima != 0] / np.abs(optima[optima != 0])
     functions = {result.problem.function for result in results if year.optimum(result.problem) > 0}
     if len(above) and above.min() >= -ROUNDING and (len(functions) >= 5 or above.min() < 0.05):
@@ -40,7 +41,7 @@ def _are_raw(results: list[Result], year: Year, options: Options) -> bool:
 
 def _errors(result: Result, optimum: float, raw: bool) -> np.ndarray:
     errors = result.curves.values - optimum if raw else result.curves.values
-    least = np.nanmin(errors)
+    least = np.fmin.reduce(errors, axis=None)
     if least < -ROUNDING * max(abs(optimum), 1):
         way = "check --suite and --values" if raw else "if it holds function values, give --values raw"
         raise KodkodError(f"{result.file} has the error {least:g}, but errors cannot be negative; {way}")
@@ -78,8 +79,9 @@ def entry_runs(
 ) -> tuple[list[Problem], Runs]:
     """An entry's problems and runs. A run lasts to its last value, unless the file says when it ended."""
     raw = _are_raw(results, year, options)
-    problems = {problem: n for n, problem in enumerate(dict.fromkeys(result.problem for result in results))}
-    points, runs = [], []
+    problems = {result.problem.key: result.problem for result in results}
+    place = {key: n for n, key in enumerate(problems)}
+    points, runs, shared = [], [], []
     for result in results:
         optimum, marks = year.optimum(result.problem), result.curves.marks
         errors = _errors(result, optimum, raw)
@@ -89,25 +91,22 @@ def entry_runs(
         if result.curves.ends is not None:
             _end_early(errors, spent, result, log)
         known = ~np.isnan(errors.T)
-        sizes, error = known.sum(axis=1), errors.T[known]
+        error = errors.T[known]
         points.append((spent.T[known], error + optimum, error))
-        each = np.broadcast_arrays(sizes, problems[result.problem], marks[-1], finished, len(marks) == 1)
-        runs.append(np.array(each)[:, sizes > 0])
-    sizes, problem, budget, finished, final = np.concatenate(runs, axis=1)
+        runs.append((known.sum(axis=1), finished))
+        shared.append((place[result.problem.key], marks[-1], len(marks) == 1))
+    columns = np.r_[np.concatenate(runs, axis=1), np.repeat(shared, [len(sizes) for sizes, _ in runs], axis=0).T]
+    sizes, finished, problem, budget, final = columns[:, columns[0] > 0]
     for key, count in zip(problems, np.bincount(problem), strict=True):
         if count != year.runs:
-            log.append(Note("run count", f"{key.key} has {count} runs where the rules ask for {year.runs}"))
-    return list(problems), build_runs(
-        list(problems),
+            log.append(Note("run count", f"{key} has {count} runs where the rules ask for {year.runs}"))
+    return list(problems.values()), build_runs(
+        list(problems.values()),
         problem,
         algorithm=algorithm,
-        resolution="final"
-        if final.all()
-        else np.where(final, "final", "checkpoints")
-        if final.any()
-        else "checkpoints",
+        resolution=pa.array(["checkpoints", "final"]).take(final),
         points=Points(np.repeat(np.arange(len(sizes)), sizes), *map(np.concatenate, zip(*points, strict=True))),
         instance=1,
         budget=budget,
-        status="finished" if finished.all() else np.where(finished, "finished", "unfinished"),
+        status=pa.array(["unfinished", "finished"]).take(finished),
     )

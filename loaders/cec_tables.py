@@ -10,17 +10,22 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from ..errors import KodkodError
 from .unpack import Member
 
 MAX_BYTES = 64 << 20  # the largest official file, of 2024, has 0.7 MB
 PLACEHOLDER = 1e300  # from here up, a cell stands for "not run"
-STATISTIC = re.compile(
+_STATISTIC = re.compile(
     r"(?i)(?<![a-z])(best|worst|min|max|m..imum|mean|median|average|avg|st\w*d\w*|sd|var|variance|time)(?![a-z])"
 )
 _MISSING = re.compile(r"(?i)|-+|#?n/?a|none|null|[+-]?(1\.#(inf|ind|qnan|snan).*|nan\(\w*\))")
 _DECIMAL_COMMA = re.compile(r"(?<=\d),(?=\d)")
+_SURE_COMMA = re.compile(rb"(\d{4}|\b0),\d|\d,(\d\d?|\d{4,})\b|,\d+[eE]")  # cannot be marking thousands
+_SURE_POINT = re.compile(rb"\d\.\d+[,;\t]")
+_FIGURE = re.compile(r"\s*[-+]?[\d.]\S*\s*")
 _WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
@@ -63,20 +68,18 @@ def _number(cell: str) -> float | None:
 
 
 def _line(number: int, cells: list[str]) -> _Line:
-    """A line as its label and the numbers that end it."""
+    """A line as its label and the numbers that end it. After a row of numbers, text counts as label too."""
     while cells and not cells[-1].strip():
         cells.pop()
-    for start in range(min(2, len(cells))):  # nearly every line, and several times as fast
-        try:
-            if start == 0 or not cells[0].strip() or _number(cells[0]) is None:
-                return _Line(number, cells[:start], list(map(float, cells[start:])))
-        except ValueError:
-            pass
-    values = [_number(cell) for cell in cells]
-    start = max((n + 1 for n, value in enumerate(values) if value is None), default=0)
-    while start < len(cells) and not cells[start].strip():
-        start += 1
-    return _Line(number, cells[:start], values[start:])  # type: ignore[arg-type]
+    start = int(bool(cells) and (not cells[0].strip() or _number(cells[0]) is None))
+    try:
+        return _Line(number, cells[:start], list(map(float, cells[start:])))
+    except ValueError:
+        values = [_number(cell) for cell in cells]
+    marks = "".join("t" if v is None else "n" if cell.strip() else "_" for cell, v in zip(cells, values, strict=True))
+    end = len(marks.rstrip("t_")) if marks.rstrip("t_").endswith("nnn") else len(marks)
+    start = end - len(marks[:end].rpartition("t")[2].lstrip("_"))
+    return _Line(number, cells[:start] + cells[end:], values[start:end])  # type: ignore[arg-type]
 
 
 def _split(lines: list[str], separator: str, decimal_commas: bool) -> Iterable[list[str]]:
@@ -90,15 +93,29 @@ def _split(lines: list[str], separator: str, decimal_commas: bool) -> Iterable[l
 def _cells(data: bytes) -> Iterable[list[str]]:
     """The cells of each line, under the separator that finds the most numbers in a typical line."""
     lines = data.decode("utf-8-sig", "replace").rstrip("\x1a").splitlines()
-    filled = [line for line in lines if line.strip(' \t,;|"')[-1:].isdigit()] or [""]
-    typical = sorted(filled, key=len)[len(filled) * 3 // 4]
-    commas = "." not in typical and b"," in data and not re.search(rb"\d\.\d+[,;\t]", data)
+    filled = sorted([line for line in lines if line.rstrip(' \t,;|"')[-1:].isdigit()] or lines or [""], key=len)
+    typical = filled[len(filled) * 3 // 4]
+    commas = "." not in typical and bool(b"," in data and _SURE_COMMA.search(data) and not _SURE_POINT.search(data))
 
-    def found(separator: str) -> int:
-        return len(_line(0, next(iter(_split([typical], separator, commas)), [])).values)
+    found = {}
+    for separator in (mark for mark in ";\t|, " if mark in typical):
+        found[separator] = len(_line(0, next(iter(_split([typical], separator, commas)), [])).values)
+        if found[separator] >= max(3, typical.count(separator)):
+            break
+    return _split(lines, max(found, key=found.__getitem__, default=" "), commas)
 
-    separators = [separator for separator in ";\t|, " if separator in typical] or [" "]
-    return _split(lines, max(separators, key=found) if len(separators) > 1 else separators[0], commas)
+
+def _bare(data: bytes) -> np.ndarray | None:
+    """The official layout, numbers and white space alone, which Arrow reads several times as fast."""
+    if b"," in data or b"\t\t" in data:
+        return None
+    try:
+        fields = pc.ascii_split_whitespace(pa.array([line.strip() for line in data.splitlines()], pa.string()))
+        widths = np.diff(fields.offsets.to_numpy())
+        values = fields.values.cast(pa.float64()).to_numpy()
+    except pa.ArrowInvalid:
+        return None
+    return values.reshape(len(widths), -1) if len(widths) > 1 and widths.min() == widths.max() else None
 
 
 def is_scale(values: Sequence[float] | np.ndarray) -> bool:
@@ -112,7 +129,7 @@ def is_scale(values: Sequence[float] | np.ndarray) -> bool:
 
 def is_statistic(label: str) -> bool:
     """'Mean error' is one; 'Best of run 3' and 'Max FEs' are not."""
-    return bool(label and STATISTIC.search(label)) and not re.search(r"(?i)\d|fes|feterm|evaluations", label)
+    return bool(label and _STATISTIC.search(label)) and not re.search(r"(?i)\d|fes|feterm|evaluations", label)
 
 
 def _block(lines: list[_Line]) -> list[_Line]:
@@ -129,19 +146,26 @@ def _block(lines: list[_Line]) -> list[_Line]:
         wording = [re.sub(r"[\d\s]+", "", line.text) for line in block]
         usual = Counter(wording).most_common(1)[0][0]
         block = [line for line, words in zip(block, wording, strict=True) if words == usual]
-        if any(re.search(r"\d\.\d", line.text) for line in block):
-            raise NoRuns(f"has several figures on line {block[0].number}; keep only the errors")
+    if odd := next((line for line in block if line.label and _holds_data(line, width)), None):
+        raise NoRuns(f"has {odd.label[-1].strip()[:30]!r} among the numbers on line {odd.number}; keep only numbers")
     taken = {line.number for line in block}
     for line in lines:
         if line.number in taken or is_statistic(line.text):
             continue
-        figures = len(line.values) + sum(bool(re.fullmatch(r"\s*[-+]?[\d.]\S*\s*", cell)) for cell in line.label)
+        figures = len(line.values) + sum(bool(_FIGURE.fullmatch(cell)) for cell in line.label)
         is_text = re.match(r"[\W_]*[^\W\d_]", line.text) and (width == 1 or 2 * figures <= width)
         within = block[0].number < line.number < block[-1].number
         if within or (figures and not is_text and not _is_header(line, block)):
             cause = f"{len(line.values)} numbers" + (f" after {line.label[-1].strip()[:30]!r}" if line.text else "")
             raise KodkodError(f"line {line.number} has {cause} where the other lines have {width}; mend it")
     return block
+
+
+def _holds_data(line: _Line, width: int) -> bool:
+    """Whether a label has more figures than it takes to name a run or a checkpoint."""
+    if width == 1:
+        return bool(re.search(r"\d\.\d", line.text))
+    return len(line.label) > 1 and sum(bool(_FIGURE.fullmatch(cell)) for cell in line.label) > 1
 
 
 def _is_header(line: _Line, block: list[_Line]) -> bool:
@@ -165,7 +189,7 @@ def _tidy(table: Table) -> Table:
     while values.shape[1] > 1 and is_scale(values[:, 0]):
         rows = [f"{row} {mark:.12g}".strip() for row, mark in zip(rows, values[:, 0], strict=True)]
         values, columns = values[:, 1:], columns[1:]
-    if len(set(rows)) > 1:
+    if len(set(rows)) > 1 and _STATISTIC.search(" ".join(rows)):
         kept = [n for n, row in enumerate(rows) if not is_statistic(row)]
         if len(rows) > len(kept) < 3:
             raise NoRuns(f"holds statistics ({', '.join(rows[:5])}), not runs")
@@ -174,7 +198,7 @@ def _tidy(table: Table) -> Table:
 
 
 def _finish(table: Table) -> Table:
-    table.values[~(np.abs(table.values) < PLACEHOLDER)] = np.nan
+    table.values[np.abs(table.values) >= PLACEHOLDER] = np.nan
     return _tidy(_tidy(table).transposed()).transposed()
 
 
@@ -217,7 +241,7 @@ def _attempt(content: Any) -> Table | KodkodError:
             return _table(content)
         if content.ndim > 2:
             raise KodkodError(f"has {content.ndim} axes; save one matrix for each function and dimension")
-        values = content.astype(float).reshape(len(content), -1)
+        values = np.array(content, float).reshape(len(content), -1)
         return _finish(Table(values, [""] * values.shape[0], [""] * values.shape[1]))
     except KodkodError as error:
         return error
@@ -236,7 +260,8 @@ def read_tables(member: Member) -> dict[str, Table | KodkodError]:
             return tables or {"": NoRuns("holds no matrix of numbers")}
         if b"\0" in member.data:
             raise NoRuns("is not UTF-8 text, a workbook or a MATLAB file; save it as one")
-        return {"": _attempt(_cells(member.data))}
+        bare = _bare(member.data)
+        return {"": _attempt(_cells(member.data) if bare is None else bare)}
     except csv.Error as error:
         return {"": NoRuns(f"is not a table ({error})")}
     except KodkodError as error:
