@@ -126,6 +126,8 @@ def blank() -> Connection:
 def create(path: Path) -> None:
     """Put an empty archive at `path`, unless another process gets there first."""
     path = path.resolve()
+    if "?" in str(path):
+        raise KodkodError(f"DuckDB cannot write to a path with a question mark in it, such as {path}")
     with scratch_beside(path) as scratch, translated(path):
         with duckdb.connect(scratch, config=dict(SETTINGS)) as connection:
             connection.execute(f"BEGIN; {snapshot.script()} COMMIT; CHECKPOINT")

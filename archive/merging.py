@@ -127,7 +127,8 @@ def merge_into(ours: Connection, theirs: Connection, append: bool) -> dict[str, 
     ours.execute("""
         CREATE TEMP TABLE new_runs AS FROM their_runs ANTI JOIN runs USING (run_id);
         CREATE TEMP TABLE new_cells AS SELECT algorithm, problem FROM new_runs UNION
-            SELECT algorithm, problem FROM their_imported_ert ANTI JOIN imported_ert USING (algorithm, problem, target)""")
+            SELECT algorithm, problem FROM their_imported_ert
+            ANTI JOIN imported_ert USING (algorithm, problem, target)""")
     added = {table: _add(ours, theirs, table, f"ANTI JOIN {table} USING ({key})") for table, key in _KEYS.items()}
     added["runs"] = ours.execute("INSERT INTO runs FROM new_runs").fetchall()[0][0]
     for table in ("run_index", "trajectories", "recorded_hits") if added["runs"] else ():

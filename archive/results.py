@@ -20,7 +20,7 @@ from ..schema import snapshot
 from ..schema.sql import literal
 from .connection import Connection
 from .inputs import Input, fingerprint, parents
-from .sources import now
+from .rows import now
 from .store import Store, insert
 
 _JSON_COLUMNS = {"parameters": dict, "inputs": list, "tables": list, "notes": list, "library_versions": dict}

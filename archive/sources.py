@@ -1,43 +1,22 @@
-"""Storing a source's rows, under the rules on duplicates."""
+"""Storing sources, under the rules on duplicates."""
 
-import hashlib
-import json
-from collections.abc import Iterator
-from datetime import UTC, datetime
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from typing import Literal
 
-import numpy as np
 import pyarrow as pa
 
-from .. import __version__
 from ..errors import KodkodError
 from ..progress import listing
-from ..schema.records import Design, Source, content_hash
-from ..schema.runs import Runs
+from ..schema.records import Source
 from ..schema.sql import literal, one_of
 from .connection import Connection
 from .edits import FACTS, count_records, delete_where, refresh_ert, sweep
 from .problems import add_problems
-from .store import insert, registered
+from .rows import design_id, rows_of, run_id_from  # noqa: F401
+from .store import registered
 
 Overlap = Literal["refuse", "append", "replace"]
-
-_PROBLEM = "p.suite, p.function, p.dimension"
-_ID_RANGE = 2**52  # so that ids survive JSON
-
-
-def now() -> datetime:
-    return datetime.now(UTC).replace(tzinfo=None)
-
-
-def run_id_from(digest: str) -> int:
-    return int(digest, 16) % _ID_RANGE
-
-
-def design_id(design: Design) -> str:
-    points = np.ascontiguousarray(design.x, "<f8")
-    bounds = [None if side is None else [float(b) for b in side] for side in (design.lower, design.upper)]
-    return content_hash(hashlib.sha256(points.data).hexdigest(), points.shape, bounds)[:16]
 
 
 def would_add(connection: Connection, source: Source, overlap: Overlap) -> bool:
@@ -77,59 +56,6 @@ def add_source(connection: Connection, source: Source, overlap: Overlap = "refus
     return True
 
 
-def extend_source(connection: Connection, source: Source) -> None:
-    """Add rows under a source's id, which may have rows already. Runs then need their own `run_id`."""
-    source_id = source.source_id
-    mine = f"source_id = {literal(source_id)}"
-    add_problems(connection, source.problems)
-    if connection.execute(f"UPDATE sources SET records = records + {source.records} WHERE {mine}").fetchall() == [(0,)]:
-        _describe(connection, source, source_id)
-    if source.log:
-        notes = pa.Table.from_pylist([note._asdict() | {"source_id": source_id} for note in source.log])
-        insert(connection, "ingest_log", notes)
-    if source.runs:
-        _add_runs(connection, source.runs, source_id)
-    if source.ert is not None:
-        _add_facts(connection, "imported_ert", source.ert, source_id)
-    if source.samples:
-        _add_samples(connection, source, source_id)
-    if source.features is not None:
-        _add_features(connection, source.features, source_id)
-    if source.algorithms:
-        cells = [
-            t.select(["algorithm", "problem"])
-            for t in (source.runs.table if source.runs else None, source.ert)
-            if t is not None
-        ]
-        with registered(connection, _cells=pa.concat_tables(cells, promote_options="permissive")):
-            refresh_ert(connection, "_cells")
-
-
-def _describe(connection: Connection, source: Source, source_id: str) -> None:
-    row = {
-        "source_id": source_id,
-        "name": source.name,
-        "format": source.format,
-        "sha256": source.sha256 or source.digest,
-        "options": json.dumps(source.options, sort_keys=True),
-        "citation": source.citation,
-        "records": source.records,
-        "ingested_at": now(),
-        "kodkod_version": __version__,
-    }
-    insert(connection, "sources", pa.Table.from_pylist([row]))
-    algorithms = [
-        {
-            "source_id": source_id,
-            "algorithm": name,
-            "settings": json.dumps(source.settings.get(name, {}), sort_keys=True),
-        }
-        for name in source.algorithms
-    ]
-    if algorithms:
-        insert(connection, "algorithms", pa.Table.from_pylist(algorithms))
-
-
 def _overlaps(source: Source, overlap: Overlap) -> Iterator[tuple[str, pa.Table, str, str, str]]:
     """Per table: the source's keys, a condition for stored rows with the keys in `_new`, and words for them."""
     rename = "--algorithm NAME to store them under another name"
@@ -150,79 +76,59 @@ def _overlaps(source: Source, overlap: Overlap) -> Iterator[tuple[str, pa.Table,
             yield table, rows.select(keys), f"EXISTS (FROM _new n WHERE {same})", noun, ways
 
 
-def _add_facts(connection: Connection, table: str, rows: pa.Table, source_id: str) -> None:
-    with registered(connection, _facts=rows):
-        connection.execute(
-            f"INSERT INTO {table} BY NAME SELECT f.*, {_PROBLEM}, {literal(source_id)} AS source_id "
-            "FROM _facts f LEFT JOIN problems p USING (problem)"
-        )
+def are_independent(connection: Connection, sources: Sequence[Source]) -> bool:
+    """Whether these sources are runs or ERT on which neither the archive nor another of them has any."""
+    if any(source.samples or source.features is not None for source in sources):
+        return False
+    cells = [{(a, problem.key) for a in source.algorithms for problem in source.problems} for source in sources]
+    wanted = set().union(*cells)
+    algorithms = one_of("algorithm", {algorithm for algorithm, _ in wanted})
+    held = connection.execute(f"""
+        SELECT algorithm, problem FROM runs WHERE {algorithms} UNION
+        SELECT algorithm, problem FROM imported_ert WHERE {algorithms}""").fetchall()
+    known = connection.execute(f"FROM sources WHERE {one_of('source_id', [s.source_id for s in sources])}").fetchone()
+    return not known and len(wanted) == sum(map(len, cells)) and wanted.isdisjoint(held)
 
 
-def _add_runs(connection: Connection, runs: Runs, source_id: str) -> None:
-    table = runs.table
-    numbered = table["run_id"].null_count > 0
-    ids = run_id_from(source_id) + np.arange(len(table)) if numbered else table["run_id"].to_numpy()
-    table = table.drop_columns("run_id").append_column("run_id", pa.array(ids))
-    _add_facts(connection, "runs", table.drop_columns(["hits", "digest"]), source_id)
-    insert(connection, "run_index", table.select(["run_id", "hits", "digest"]))
-    for name, rows in (("trajectories", runs.trajectories), ("recorded_hits", runs.recorded_hits)):
-        if len(rows):
-            insert(
-                connection,
-                name,
-                rows.drop_columns("run").append_column("run_id", table["run_id"].take(rows["run"])),
-            )
-    if len(runs.checkpoints):
-        cells = table.select(["algorithm", "problem"]).take(runs.checkpoints["run"])
-        cells = cells.append_column("evaluations", runs.checkpoints["evaluations"])
-        insert(connection, "checkpoints", cells.append_column("source_id", pa.repeat(source_id, len(cells))))
+def extend_source(connection: Connection, *sources: Source) -> None:
+    """Add rows under each source's id, with no check for duplicates.
+
+    An id may have rows already; its runs then need their own `run_id`.
+    """
+    add_problems(connection, (problem for source in sources for problem in source.problems))
+    known = {key for (key,) in connection.execute("SELECT source_id FROM sources").fetchall()}
+    parts: defaultdict[str, list[pa.Table]] = defaultdict(list)
+    for source in sources:
+        key = source.source_id
+        if key in known:
+            connection.execute(f"UPDATE sources SET records = records + {source.records} WHERE source_id = '{key}'")
+        for name, rows in rows_of(source, key not in known):
+            parts[name].append(rows)
+    tables = {name: pa.concat_tables(rows, promote_options="permissive") for name, rows in parts.items()}
+    for name, rows in tables.items():
+        _insert(connection, name, rows)
+    if cells := [tables[name].select(["algorithm", "problem"]) for name in ("runs", "imported_ert") if name in tables]:
+        with registered(connection, _cells=pa.concat_tables(cells, promote_options="permissive")):
+            refresh_ert(connection, "_cells")
 
 
-def _add_design(connection: Connection, design: Design) -> str:
-    key = design_id(design)
-    if not connection.execute(f"SELECT 1 FROM designs WHERE design_id = {literal(key)}").fetchone():
-        size, dimension = design.x.shape
-        points = pa.FixedSizeListArray.from_arrays(np.ravel(design.x).astype(float), dimension)
-        x = pa.LargeListArray.from_arrays([0, size], points.cast(pa.list_(pa.float64())))
-        insert(
-            connection,
-            "designs",
-            pa.table({"design_id": [key], "lower": [design.lower], "upper": [design.upper], "x": x}),
-        )
-    return key
-
-
-def _add_samples(connection: Connection, source: Source, source_id: str) -> None:
-    designs = {id(sample.design): sample.design for sample in source.samples}
-    keys = {address: _add_design(connection, design) for address, design in designs.items()}
-    rows = []
-    for sample in source.samples:
-        design, key, y = sample.design, keys[id(sample.design)], np.ascontiguousarray(sample.y, "<f8")
-        identity = (sample.problem.key, sample.instance, key, hashlib.sha256(y.data).hexdigest())
-        rows.append(
-            {
-                "sample_id": content_hash(*identity)[:16],
-                "problem": sample.problem.key,
-                "instance": sample.instance,
-                "design": design.method,
-                "sample_size": len(y),
-                "repeat": design.repeat,
-                "seed": design.seed,
-                "design_id": key,
-                "y": y,
-            }
-        )
-    held = one_of("sample_id", [row["sample_id"] for row in rows])
-    twin = connection.execute(f"SELECT name FROM samples JOIN sources USING (source_id) WHERE {held}").fetchone()
-    if twin:
-        raise KodkodError(f"the archive already has this sample, from {twin[0]}")
-    _add_facts(connection, "samples", pa.Table.from_pylist(rows), source_id)
-
-
-def _add_features(connection: Connection, features: pa.Table, source_id: str) -> None:
-    for name in features["feature_set"].unique().to_pylist():
+def _insert(connection: Connection, table: str, rows: pa.Table) -> None:
+    if table == "samples":
+        held = one_of("sample_id", rows["sample_id"].to_pylist())
+        if twin := connection.execute(
+            f"SELECT name FROM samples JOIN sources USING (source_id) WHERE {held}"
+        ).fetchone():
+            raise KodkodError(f"the archive already has this sample, from {twin[0]}")
+    for name in rows["feature_set"].unique().to_pylist() if table == "features" else ():
         declare_feature_set(connection, name, None, None, "imported")
-    _add_facts(connection, "features", features, source_id)
+    query = "FROM _rows"
+    if table in FACTS:
+        query = "SELECT r.*, p.suite, p.function, p.dimension FROM _rows r LEFT JOIN problems p USING (problem)"
+    elif table == "designs":
+        stored = {key for (key,) in connection.execute("SELECT design_id FROM designs").fetchall()}
+        rows = rows.filter([key not in stored for key in rows["design_id"].to_pylist()])
+    with registered(connection, _rows=rows):
+        connection.execute(f"INSERT INTO {table} BY NAME {query}")
 
 
 def declare_feature_set(

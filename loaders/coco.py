@@ -19,13 +19,15 @@ from .unpack import Member
 
 OPTIONS = ("suite", "algorithm")
 
-_DATA_HEADER = re.compile(rb"(\xef\xbb\xbf)?\s*%\s*(function evaluation|f evaluations|instance\s*=|index\s*=)")
+_DATA_HEADER = re.compile(rb"(\xef\xbb\xbf)?[\s%]*%\s*(function evaluation|f evaluations|instance\s*=|index\s*=)")
 _OPTIMUM = re.compile(rb"Fopt \(\s*([+-]?\d+\.?\d*(?:[eE][+-]?\d+)?)\s*\)")
 _NO_ROWS = np.empty((0, 3))
 
 
 def recognise(member: Member) -> bool:
-    # IOHprofiler has .info files too, so only the data files tell.
+    # IOHprofiler's .info files look like COCO's single-objective ones, so there only the data files tell.
+    if member.suffix == ".info":
+        return bool(re.search(rb"\bindicator\s*=", member.head))
     return member.suffix in (".dat", ".tdat") and bool(_DATA_HEADER.match(member.head))
 
 

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from importlib import import_module
 from types import ModuleType
 from typing import TYPE_CHECKING, Literal
@@ -31,7 +32,7 @@ class Format:
     module: str
     scope: Literal["tree", "file", "rest"]
 
-    @property
+    @cached_property
     def loader(self) -> ModuleType:
         return import_module(f".{self.module}", __package__)
 

@@ -14,22 +14,27 @@ from ..errors import KodkodError
 from ..schema.records import content_hash
 from .unpack import COMPRESSED_NAME, DAMAGE, PACKED_NAME, Member, Walk, check_count, is_clutter
 
+KEPT_BYTES = 64 << 20
 
-def _files_in(folder: Path) -> list[Path]:
-    found: list[Path] = []
+
+def _files_in(folder: Path) -> dict[str, str]:
+    """Each file's path, by its name within the folder."""
+    found: dict[str, str] = {}
     seen: set[str] = set()
     for place, folders, names in os.walk(folder, followlinks=True, onerror=_raise):
         real = os.path.realpath(place)
-        folders[:] = [] if real in seen else sorted(name for name in folders if not is_clutter(name))
-        if real not in seen:
-            found += [
-                Path(place, name)
-                for name in sorted(names)
-                if not is_clutter(name) and not name.endswith((".duckdb", ".wal"))
-            ]
+        if real in seen:
+            folders.clear()
+            continue
         seen.add(real)
+        folders[:] = sorted(name for name in folders if not is_clutter(name))
+        prefix = "".join(f"{part}/" for part in Path(place).relative_to(folder).parts)
+        for name in sorted(names):
+            path = os.path.join(place, name)
+            if not is_clutter(name) and not name.endswith((".duckdb", ".wal")) and os.path.isfile(path):
+                found[prefix + name] = path
         check_count(len(found))
-    return [path for path in found if path.is_file()]
+    return found
 
 
 def _raise(error: OSError) -> None:
@@ -42,26 +47,26 @@ class Pack:
     `name` is its base name, fit to be stored; `label` is what the user called it, for messages.
     """
 
-    def __init__(self, path: Path, label: str, loose: list[Path] | None = None) -> None:
+    def __init__(self, path: Path, label: str, loose: dict[str, str] | None = None) -> None:
         self.path, self.label, self.loose = path, label, loose
         self.name = os.path.basename(os.path.abspath(path))
         self.origin: str | None = None  # its path in COCO's archive, if it came from there
         self._hashes: dict[str, str] = {}
         self._hidden: set[str] = set()
-        self._single: Member | None = None
+        self._kept: list[Member] = []
+        self._is_one_file = False
 
     @property
     def stem(self) -> str:
         """The name without the endings of a packed file."""
         return COMPRESSED_NAME.sub("", PACKED_NAME.sub("", self.name))
 
-    def members(self, wanted: Callable[[str], bool] = lambda name: True) -> Iterator[Member]:
-        """The files whose names are wanted, one at a time. Each call reads the input anew."""
+    def members(self, wanted: Callable[[str], bool] | None = None) -> Iterator[Member]:
+        """The files whose names are wanted, one at a time."""
         try:
-            for member in [self._single] if self._single else self._walk(wanted):
-                if wanted(member.name) and member.name not in self._hidden:
-                    digest = hashlib.sha256(member.data).hexdigest()
-                    if self._hashes.setdefault(member.name, digest) != digest:
+            for member in self._kept or self._walk(wanted):
+                if (wanted is None or wanted(member.name)) and member.name not in self._hidden:
+                    if self._hashes.setdefault(member.name, member.sha256) != member.sha256:
                         raise KodkodError(f"{member.name} is there twice, or changed while it was read")
                     yield member
         except DAMAGE as error:
@@ -69,14 +74,21 @@ class Pack:
                 raise KodkodError(f"cannot read {Path(error.filename).name}: {error.strerror}") from error
             raise KodkodError(f"it is damaged or cut short ({error}); get a whole copy") from error
 
-    def _walk(self, wanted: Callable[[str], bool]) -> Iterator[Member]:
-        for path in [self.path] if self.loose is None else self.loose:
-            name = self.name if self.loose is None else path.relative_to(self.path).as_posix()
-            size = path.stat().st_size
-            walk = Walk(wanted, size)
+    def _walk(self, wanted: Callable[[str], bool] | None) -> Iterator[Member]:
+        """Read the input; if that was all of it and it is small, keep it for the next pass."""
+        kept: list[Member] = []
+        room = KEPT_BYTES if wanted is None else 0
+        for name, path in ({self.name: str(self.path)} if self.loose is None else self.loose).items():
+            walk = Walk(wanted or (lambda name: True), os.path.getsize(path))
             if self.loose is None or walk.needs(name):
-                with path.open("rb") as stream:
-                    yield from walk.file(name, stream, top=self.loose is None)
+                with open(path, "rb") as stream:
+                    for member in walk.file(name, stream, top=self.loose is None):
+                        room -= len(member.data)
+                        kept.append(member)
+                        if room <= 0:
+                            kept.clear()
+                        yield member
+        self._kept = kept
 
     def digest(self, names: Iterable[str]) -> str:
         """A hash of these files, already read, that is the same however they are packed."""
@@ -86,13 +98,13 @@ class Pack:
     def sha256(self) -> str | None:
         """The hash of the file on disk, if the input is one."""
         if self.loose is not None:
-            return self._hashes.get(self._single.name) if self._single else None
+            return self._kept[0].sha256 if self._is_one_file else None
         with self.path.open("rb") as stream:
             return hashlib.file_digest(stream, "sha256").hexdigest()
 
     def only(self, member: Member) -> Pack:
         part = copy.copy(self)
-        part._single = member
+        part._kept, part._is_one_file = [member], True
         if member.name not in (self.name, self.stem):
             part.name, part.label = posixpath.basename(member.name), f"{self.label.rstrip('/')}/{member.name}"
         return part
@@ -114,6 +126,6 @@ def open_packs(location: str | os.PathLike[str]) -> list[Pack]:
         files = _files_in(path)
     except OSError as error:
         raise KodkodError(f"cannot read {error.filename}: {error.strerror}") from error
-    packs = [Pack(file, str(file)) for file in files if PACKED_NAME.search(file.name)]
-    loose = [file for file in files if not PACKED_NAME.search(file.name)]
+    packs = [Pack(Path(file), file) for name, file in files.items() if PACKED_NAME.search(name)]
+    loose = {name: file for name, file in files.items() if not PACKED_NAME.search(name)}
     return [*packs, Pack(path, label, loose)] if loose or not packs else packs

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import bz2
+import hashlib
 import io
 import lzma
 import os
@@ -13,7 +14,7 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 from typing import IO, Any
 
 from isal import igzip, isal_zlib
@@ -34,6 +35,7 @@ _OPENERS: dict[bytes, Callable[..., Any]] = {
 }
 PACKED_NAME = re.compile(r"\.(tgz|tbz2?|txz|zip|tar(\.(gz|bz2|xz))?)$", re.I)
 COMPRESSED_NAME = re.compile(r"\.(gz|bz2|xz)$", re.I)
+_CLUTTER = re.compile(r"(?:^|/)(?:\.[^/.]|(?:__MACOSX|desktop\.ini|Thumbs\.db)(?:/|$))")
 _WORKBOOK_PARTS = {"[Content_Types].xml", "mimetype"}
 DAMAGE: tuple[Any, ...] = (
     OSError,
@@ -50,11 +52,7 @@ DAMAGE: tuple[Any, ...] = (
 
 def is_clutter(name: str) -> bool:
     """What operating systems and version control leave in folders."""
-    return any(
-        part[:1] == "." or part in ("__MACOSX", "desktop.ini", "Thumbs.db")
-        for part in name.split("/")
-        if part not in (".", "..")
-    )
+    return bool(_CLUTTER.search(name))
 
 
 def _check_size(name: str, size: int) -> None:
@@ -78,7 +76,11 @@ class Member:
     def head(self) -> bytes:
         return self.data[:HEAD_BYTES]
 
-    @property
+    @cached_property
+    def sha256(self) -> str:
+        return hashlib.sha256(self.data).hexdigest()
+
+    @cached_property
     def suffix(self) -> str:
         return posixpath.splitext(self.name)[1].lower()
 

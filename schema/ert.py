@@ -9,6 +9,7 @@ from .targets import STANDARD_TARGETS
 CELL = "algorithm, suite, problem, function, dimension"
 ORDER = "algorithm, suite, function, dimension, problem, target DESC"
 TARGET_LIST = f"[{', '.join(f'{target:.17e}' for target in STANDARD_TARGETS)}]"
+_LEVELS = f"(SELECT unnest({TARGET_LIST}) AS target, unnest(range(1, {len(STANDARD_TARGETS) + 1})) AS level)"
 
 # A failed run with no value is a trial that never hits; a raw value with no optimum is no trial.
 _HAS_ERRORS = """resolution IN ('improvements', 'targets', 'checkpoints')
@@ -27,8 +28,7 @@ def standard_trials(runs: str) -> str:
     """Trials at the standard targets, and at any that a source recorded."""
     return f"""
     SELECT r.*, t.target, i.hits[t.level] AS hit, r.resolution = 'checkpoints' AS loose
-    FROM {runs} r JOIN run_index i USING (run_id),
-        (SELECT unnest({TARGET_LIST}) AS target, unnest(range(1, {len(STANDARD_TARGETS) + 1})) AS level) t
+    FROM {runs} r JOIN run_index i USING (run_id), {_LEVELS} t
     WHERE {_HAS_ERRORS}
     UNION ALL {_recorded_trials(runs)}"""
 
@@ -64,14 +64,41 @@ def weighted(runs: str, keys: str = CELL) -> str:
         ON r.algorithm = w.algorithm AND r.problem = w.problem AND r.instance IS NOT DISTINCT FROM repeated)"""
 
 
+def _ert(cost: str, wins: str) -> str:
+    """The weighted evaluations of all trials over the weighted successes."""
+    return f"coalesce(({cost}) / nullif({wins}, 0), 'inf'::DOUBLE) AS ert, 'runs' AS origin"
+
+
 def ert_of(trials: str, keys: str = CELL) -> str:
     """ERT of each cell all of whose runs have a trial."""
     return f"""
     SELECT {keys}, target, count(*) AS runs, count(hit) AS successes,
-        if(count(hit) = 0, 'inf'::DOUBLE,
-            sum(weight * coalesce(hit, evaluations, 0)) / sum(if(hit IS NULL, 0, weight))) AS ert,
-        'runs' AS origin, bool_or(loose AND hit IS NOT NULL) AS is_upper_bound
+        {_ert("sum(weight * coalesce(hit, evaluations, 0))", "sum(if(hit IS NULL, 0, weight))")},
+        bool_or(loose AND hit IS NOT NULL) AS is_upper_bound
     FROM ({trials}) GROUP BY {keys}, target HAVING count(*) = min(cell_runs)"""
+
+
+def _standard_ert(runs: str) -> str:
+    """`ert_of(standard_trials(runs))`, several times as fast where all of a cell's runs have trajectories.
+
+    There it visits only the hits, each of which takes the rest of its run off the cell's total length.
+    """
+    with_recorded = "(FROM judged SEMI JOIN (FROM judged WHERE resolution = 'target') USING (algorithm, problem))"
+    return f"""
+    WITH judged AS MATERIALIZED (FROM {runs}),
+    cells AS MATERIALIZED (
+        SELECT {CELL}, min(run_id) AS cell, count(*) AS runs, sum(weight * coalesce(evaluations, 0)) AS length
+        FROM judged WHERE {_HAS_ERRORS} GROUP BY ALL HAVING count(*) = min(cell_runs)),
+    reached AS (
+        SELECT cell, level, count(*) AS successes, sum(weight) AS wins, sum(weight * (length - hit)) AS saved,
+            bool_or(loose) AS loose
+        FROM (SELECT cell, weight, evaluations AS length, resolution = 'checkpoints' AS loose,
+                unnest(hits) AS hit, generate_subscripts(hits, 1) AS level
+            FROM judged JOIN cells USING (algorithm, problem) JOIN run_index USING (run_id)) GROUP BY ALL)
+    SELECT {CELL}, target, runs, coalesce(successes, 0) AS successes, {_ert("length - saved", "wins")},
+        coalesce(loose, false) AS is_upper_bound
+    FROM cells CROSS JOIN {_LEVELS} LEFT JOIN reached USING (cell, level)
+    UNION ALL {ert_of(standard_trials(with_recorded))}"""
 
 
 def with_imported(from_runs: str, imported: str) -> str:
@@ -85,4 +112,4 @@ def with_imported(from_runs: str, imported: str) -> str:
 
 def stored_ert(runs: str, imported: str) -> str:
     """The rows of the table `ert` that follow from these runs and imported figures."""
-    return with_imported(ert_of(standard_trials(weighted(runs))), imported)
+    return with_imported(_standard_ert(weighted(runs)), imported)

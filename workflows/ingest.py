@@ -1,4 +1,4 @@
-"""`ingest`: read the inputs on a few threads, and store each source in a transaction of its own."""
+"""`ingest`: read the inputs on a few threads, and store each source whole or not at all."""
 
 import os
 from collections import Counter, deque
@@ -10,7 +10,7 @@ from typing import Any
 import pyarrow as pa
 
 from ..archive.connection import Connection, blank, transaction, translated
-from ..archive.sources import Overlap, add_source, would_add
+from ..archive.sources import Overlap, add_source, are_independent, extend_source, would_add
 from ..archive.store import Store
 from ..errors import IngestError, KodkodError
 from ..loaders.options import Options
@@ -21,7 +21,7 @@ from ..schema.records import Source
 
 Location = str | os.PathLike[str]
 THREADS = min(4, os.cpu_count() or 1)
-BATCH_BYTES = 32 << 20  # opening and closing the archive costs as much as storing a small source
+BATCH_BYTES = 64 << 20  # opening and closing the archive costs as much as storing a small source
 _LANDED = pa.schema({
     "source": pa.string(), "outcome": pa.string(), "format": pa.string(), "algorithms": pa.string(),
     "problems": pa.int64(), "records": pa.int64(), "source_id": pa.string(), "reading": pa.string(),
@@ -84,11 +84,25 @@ class _Landing:
                 connection = stack.enter_context(blank())
             else:
                 connection = stack.enter_context(self.store.hold(write=not self.dry_run, creating=True))
-            for label, source in batch:
-                try:
-                    self._store(connection, source)
-                except KodkodError as error:
-                    self.refusals.append(str(refusal(label, error)))
+            if self.dry_run or not self._store_together(connection, [source for _, source in batch]):
+                for label, source in batch:
+                    try:
+                        self._store(connection, source)
+                    except KodkodError as error:
+                        self.refusals.append(str(refusal(label, error)))
+
+    def _store_together(self, connection: Connection, sources: list[Source]) -> bool:
+        """One transaction for all is several times as fast. If it fails, storing them singly finds the culprit."""
+        try:
+            with translated(self.store.path), transaction(connection):
+                if not are_independent(connection, sources):
+                    return False
+                extend_source(connection, *sources)
+        except KodkodError:
+            return False
+        for source in sources:
+            self._account(source, is_new=True)
+        return True
 
     def _store(self, connection: Connection, source: Source) -> None:
         with translated(f"cannot store it in {self.store.path}"):
@@ -97,6 +111,9 @@ class _Landing:
             else:
                 with transaction(connection):
                     is_new = add_source(connection, source, self.overlap)
+        self._account(source, is_new)
+
+    def _account(self, source: Source, is_new: bool) -> None:
         if is_new:
             _remark(source)
         self.rows.append(

@@ -1,0 +1,163 @@
+import csv
+import gzip
+import io
+import zipfile
+
+import pytest
+from core.logs import HEADER, THREE_RUNS, coco_files, dump, ert, write_folder, write_tar
+
+from kodkod import KodkodError
+from kodkod.loaders import unpack
+
+INFO, DAT, TDAT = coco_files()
+
+
+def test_official_archives_equal_cocopp(archive, data):
+    landed = archive.ingest(sorted((data / "coco/archives").iterdir()))
+    assert landed["records"].to_pylist() == [1666, 720, 1800, 1725, 1800]
+    rows = archive.rows("""SELECT name, function, dimension, target, runs, successes, ert
+        FROM ert JOIN algorithms USING (algorithm) JOIN sources USING (source_id)""")
+    ours = {row[:4]: row[4:] for row in rows}
+    with (data / "coco/cocopp-ert.csv").open() as file:
+        reference = list(csv.reader(file))[1:]
+    assert len(reference) == 8 * len(ours) / 51
+    for name, *numbers in reference:
+        numbers = list(map(float, numbers))
+        assert ours[(f"{name}.tgz", *numbers[:3])] == pytest.approx(numbers[3:], rel=1e-12), (name, numbers)
+    kinds = dict(archive.rows("SELECT kind, count(*) FROM ingest_log GROUP BY kind"))
+    assert kinds == {"unfinished run": 12, "unlisted file": 23}
+    assert len(archive.check()) == 0
+
+
+@pytest.mark.parametrize(
+    ("folder", "expected", "note"),
+    [
+        ("damaged/clean", 30, None),
+        ("damaged/missing-dat", 30, "missing file"),
+        ("damaged/no-tdat", 30, "no .tdat"),
+        ("damaged/nul", 30, "unreadable line"),
+        ("damaged/starts-at-2", 30, None),
+        ("damaged/unfinished", 30, "unfinished run"),
+        ("damaged/win-inf", 30, None),
+        ("unequal-repeats", 40, None),
+    ],
+)
+def test_damage_that_users_have_reported(archive, data, folder, expected, note):
+    archive.ingest(data / "coco" / folder)
+    assert ert(archive) == [expected]
+    assert archive.values("SELECT DISTINCT kind FROM ingest_log") == ([note] if note else [])
+
+
+@pytest.mark.parametrize(
+    "suite", ["bbob", "bbob-boxed", "bbob-constrained", "bbob-largescale", "bbob-mixint", "bbob-noisy"]
+)
+def test_todays_logger(archive, data, suite):
+    archive.ingest(data / "coco/logger-samples" / suite)
+    length = 400 if suite == "bbob-constrained" else 200  # constraint evaluations count too
+    assert archive.rows("SELECT suite, evaluations, count(*) FROM runs GROUP BY ALL") == [(suite, length, 4)]
+    assert archive.rows("FROM ingest_log") == []
+
+
+def test_biobjective_data_is_refused(archive, data):
+    with pytest.raises(KodkodError, match=r"MAT-DIRECT\.tgz: .*bi-objective"):
+        archive.ingest(data / "coco/biobjective-MAT-DIRECT.tgz")
+    assert not archive.path.exists()
+
+
+def zipped(files):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as packed:
+        for name, text in files.items():
+            packed.writestr(name, text)
+    return buffer.getvalue()
+
+
+def test_packing_does_not_change_a_source(archive, tmp_path):
+    folder = write_folder(tmp_path / "logs", coco_files())
+    inside = {f"./top/{name}": text for name, text in coco_files().items()} | {"top/._x.info": "\0", "top/a.m": "x=1"}
+    write_folder(tmp_path, {"a.zip": zipped(inside), "nested.zip": zipped({"inner.zip": zipped(inside)})})
+    tars = [write_tar(tmp_path / f"a.tar.{kind}".rstrip("."), inside, f"w:{kind}") for kind in ("", "gz", "bz2", "xz")]
+    before = sorted(tmp_path.rglob("*"))
+    landed = archive.ingest(folder, tmp_path / "a.zip", tmp_path / "nested.zip", *tars)
+    assert landed["outcome"].to_pylist() == ["added"] + ["unchanged"] * 6
+    assert sorted(tmp_path.rglob("*")) == sorted([*before, archive.path])
+    assert archive.rows("SELECT best_value, best_error FROM runs WHERE instance = 3") == [(80.48, 1)]
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda name, text: text.replace("\n", "\r\n"),
+        lambda name, text: "\ufeff" + text,
+        lambda name, text: text.replace("\n", "\n\n").rstrip(),
+        lambda name, text: text.replace("data_f1/", "DATA_F1\\"),
+        lambda name, text: text.replace("data_f1/", "exdata/run/data_f1/"),
+        lambda name, text: text.replace("e+0", "e+00").replace("e-0", "e-00"),
+        lambda name, text: text if name == INFO else text.replace(" +", "\t  +"),
+        lambda name, text: text.replace(HEADER, HEADER + "% more\n"),
+        lambda name, text: text.replace("a comment", "caf\xe9, 'x' = 1").encode("latin-1"),
+    ],
+)
+def test_other_spellings_read_the_same(archive, tmp_path, change):
+    archive.ingest(write_folder(tmp_path / "x", {name: change(name, text) for name, text in coco_files().items()}))
+    assert (ert(archive), archive.rows("FROM ingest_log")) == ([30], [])
+
+
+def test_only_the_dat_decides_a_hit(archive, tmp_path):
+    files = coco_files([(1, 50, [(1, 1.2), (40, 0.9)])])
+    files[TDAT] = HEADER + "1 1.2 1.2\n10 1.0 1.0\n20 0.5 0.5\n50 0.9 0.9\n"
+    archive.ingest(write_folder(tmp_path / "x", files))
+    assert ert(archive, 1.0) == [40]
+    assert archive.values("SELECT best_error FROM error_at(10)") == [pytest.approx(1.0)]
+    assert "files disagree" in archive.values("SELECT kind FROM ingest_log")
+
+
+def test_a_run_that_goes_on_is_charged_its_first_hit(archive, tmp_path):
+    archive.ingest(write_folder(tmp_path / "x", coco_files([(1, 999, THREE_RUNS[0][2]), *THREE_RUNS[1:]])))
+    assert (ert(archive), archive.values("SELECT max(evaluations) FROM runs")) == ([30], [999])
+
+
+def test_runs_of_one_file_listed_in_several_entries(archive, tmp_path):
+    files = coco_files()
+    files[INFO] = coco_files(THREE_RUNS[:1])[INFO] + coco_files(THREE_RUNS[1:])[INFO]
+    archive.ingest(write_folder(tmp_path / "x", files))
+    assert archive.rows("SELECT instance, evaluations FROM runs ORDER BY 1") == [(1, 10), (2, 30), (3, 20)]
+
+
+def test_suite_rules(archive, tmp_path):
+    archive.ingest(write_folder(tmp_path / "noisy", coco_files(function=101)))
+    large = write_folder(tmp_path / "large", coco_files(dimension=80))
+    with pytest.raises(KodkodError, match="give --suite"):
+        archive.ingest(large)
+    archive.ingest(large, suite="BBOB-largescale")
+    with pytest.raises(KodkodError, match="names the suite bbob-mixint"):
+        archive.ingest(write_folder(tmp_path / "m", coco_files(header="suite = 'bbob-mixint', ")), suite="bbob")
+    assert archive.values("SELECT problem FROM problems ORDER BY 1") == ["bbob-largescale/1/80", "bbob-noisy/101/2"]
+
+
+@pytest.mark.parametrize("mode", ["w", "w:gz", "w:xz"])
+def test_a_tarball_cut_anywhere_is_refused(archive, tmp_path, mode):
+    whole = write_tar(tmp_path / "whole.tar", coco_files(function=2) | coco_files(), mode).read_bytes()
+    archive.ingest(write_folder(tmp_path / "x", coco_files(algorithm="B")))
+    before = dump(archive)
+    end = len(whole.rstrip(b"\0")) if mode == "w" else len(whole)
+    for size in {*range(0, end, 512), *range(0, end, end // 15), end - 1}:
+        (tmp_path / "cut.tar").write_bytes(whole[:size])
+        with pytest.raises(KodkodError, match=r"cut\.tar"):
+            archive.ingest(tmp_path / "cut.tar")
+    assert dump(archive) == before
+
+
+def test_limits_of_packed_files(archive, tmp_path, monkeypatch):
+    deep = zipped(coco_files())
+    for _ in range(4):
+        deep = zipped({"inner.zip": deep})
+    bomb = gzip.compress(bytes(1 << 20)) * 300
+    write_folder(tmp_path, {"page.tgz": "<html>", "deep.zip": deep, "many.zip": zipped(coco_files()), "bomb.gz": bomb})
+    monkeypatch.setattr(unpack, "RATIO_FROM_BYTES", 1 << 20)
+    for name, cause in {"page.tgz": "a web page", "deep.zip": "levels deep", "bomb.gz": "unpacks to more"}.items():
+        with pytest.raises(KodkodError, match=cause):
+            archive.ingest(tmp_path / name)
+    monkeypatch.setattr(unpack, "MAX_FILES", 2)
+    with pytest.raises(KodkodError, match="limit of 2 files"):
+        archive.ingest(tmp_path / "many.zip")
