@@ -54,12 +54,13 @@ def draw(
     rows, columns = list(titles), sorted({problem.dimension or 0 for problem in problems})
     ax.set(xlim=(0, len(columns)), ylim=(len(rows), 0), xticks=[], yticks=[])
     ax.spines[:].set_visible(False)
-    room = int(ax.bbox.width / ax.figure.dpi / len(columns) * 16.5)
+    room = int(ax.bbox.width / ax.figure.dpi / len(columns) * 15.3)
     for x, dimension in enumerate(columns):
         label(ax, x + 0.5, -0.5, in_dimension(dimension), ha="center", color=MUTED)
     for y, family in enumerate(rows):
         label(ax, -0.01, y + 0.5, titles[family], ha="right", color=MUTED, transform=ax.get_yaxis_transform())
-    for problem in sorted(set(problems) - {winner.problem for winner in winners}, key=problems.index):
+    won = {winner.problem for winner in winners}
+    for problem in (problem for problem in problems if problem not in won):
         x, y = columns.index(problem.dimension or 0), rows.index(problem.family)
         label(ax, x + 0.04, y + 0.54, "none reached", color=GREY, fontstyle="italic")
     for winner in winners:

@@ -13,7 +13,12 @@ from .charts import Chart
 from .scope import Problem, Scope, in_dimension
 from .style import GREY, MUTED, label, legend, name_rows, power
 
-STATES = {"not run": "#ffffff", "no ERT at this target": "#ecd9b0", "not reached": "#c9dcee", "reached": "#2166ac"}
+STATES = {
+    "not run": "#ffffff",
+    "run, but no ERT at this target": "#e2c17c",
+    "not reached": "#c9dcee",
+    "reached": "#2166ac",
+}
 MOST_NAMED = 300
 
 
@@ -32,7 +37,11 @@ def _name_spans(ax: Axes, names: Sequence[object], offset: float, **options: obj
 
 def draw(ax: Axes, states: np.ndarray, algorithms: Sequence[str], problems: Sequence[Problem], target: str) -> None:
     """A cell per algorithm and problem; `states` indexes `STATES`."""
-    ax.imshow(to_rgba_array(list(STATES.values()))[states], aspect="auto", interpolation="none")
+    ax.imshow(
+        np.round(255 * to_rgba_array(list(STATES.values()))).astype(np.uint8)[states],
+        aspect="auto",
+        interpolation="none",
+    )
     ax.set(xticks=[], yticks=[])
     ax.spines[:].set(visible=True, color=GREY)
     if len(algorithms) <= MOST_NAMED:
@@ -49,19 +58,21 @@ def draw(ax: Axes, states: np.ndarray, algorithms: Sequence[str], problems: Sequ
         for code, (state, colour) in reversed(list(enumerate(STATES.items())))
         if (states == code).any()
     }
-    legend(ax, entries, loc="upper left", bbox_to_anchor=(0, 0), ncols=4, handlelength=1, borderpad=0.2)
+    above = (0, 1 + 0.38 * ax.figure.dpi / ax.bbox.height)
+    legend(ax, entries, loc="lower left", bbox_to_anchor=above, ncols=4, handlelength=1, borderpad=0, borderaxespad=0)
 
 
 def charts(scope: Scope) -> Iterator[Chart]:
     if not scope.cells:
         return
     matrix = scope.matrix(scope.main_target)
-    has_data = np.array([[(a, p) in scope.cells for p in matrix.problems] for a in matrix.algorithms])
-    states = has_data.astype(int) + ~np.isnan(matrix.ert) + np.isfinite(matrix.ert)
+    row, column = ({name: i for i, name in enumerate(names)} for names in (matrix.algorithms, matrix.problems))
+    states = (~np.isnan(matrix.ert)).astype(np.int8) + np.isfinite(matrix.ert)
+    states[[row[a] for a, _ in scope.cells], [column[p] for _, p in scope.cells]] += 1
     order = sorted(
         range(len(scope.problems)), key=lambda c: (scope.problems[c].suite, scope.problems[c].dimension or 0)
     )
-    problems, rows = [scope.problems[column] for column in order], min(len(states), MOST_NAMED)
+    problems, rows = [scope.problems[c] for c in order], min(len(states), MOST_NAMED)
     panel = partial(
         draw, states=states[:, order], algorithms=matrix.algorithms, problems=problems, target=power(scope.main_target)
     )

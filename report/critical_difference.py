@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator
 
 from ..archive.results import Result
 from .charts import Chart
@@ -83,19 +82,8 @@ def draw(
     ax.spines[:].set_visible(False)
     ax.spines["top"].set(visible=True, color=INK)
     ax.xaxis.tick_top()
-    ax.set_xticks(
-        sorted(
-            {
-                1,
-                count,
-                *(
-                    t
-                    for t in MaxNLocator(MOST_CLASSIC, integer=True).tick_values(1, count)
-                    if 1 + count / 40 < t < count * 39 / 40
-                ),
-            }
-        )
-    )
+    step = 1 if count <= MOST_CLASSIC else 5 * math.ceil(count / 60)
+    ax.set_xticks([1, *range(max(step, 2), count + 1, step)])
     inch = ax.figure.dpi / ax.bbox.height
     ruler: Any = {"transform": ax.get_xaxis_transform(), "color": INK}
     end = min(1 + difference, count)
@@ -113,7 +101,7 @@ def draw(
         ax,
         count,
         1 + 0.39 * inch,
-        f"mean rank{name and ' on ' + name} (1 is best)",
+        f"mean rank{name and ', ' + name} (1 is best)",
         ha="right",
         **ruler | {"color": MUTED},
     )
@@ -123,17 +111,26 @@ def charts(result: Result) -> Iterator[Chart]:
     """One for the full set, and for the first suites of a selection."""
     ranked = result["comparison_ranks"].to_pylist()
     tests = [test for test in result["comparison_tests"].to_pylist() if test["critical_difference"] is not None]
+    unit = result.analysis.parameters.get("per", "problem")
     for test in tests[: 1 + MOST_SUITES]:
         ranks = {row["algorithm"]: row["mean_rank"] for row in ranked if row["repeat"] == test["repeat"]}
         rejected = test["p_value"] < result.analysis.parameters.get("alpha", 0.05)
-        note = f"Friedman's test over {test['problems']:,} problems or instances gives p "
+        note = f"Friedman's test over {test['problems']:,} {unit}s gives p "
         note += f"= {test['p_value']:.2g}" if test["p_value"] else "< 1e-300"
         groups = len(cliques(np.sort(list(ranks.values())), test["critical_difference"])) if rejected else 1
         classic = (4.2, 0.24 * (len(ranks) / 2 + 1 + 0.45 * groups))
-        name = f"suite {test['repeat']}" if test["repeat"] else "the full set"
+        name = f"suite {test['repeat']}" if test["repeat"] else "full set"
         yield Chart(
             name,
-            [partial(draw, mean_ranks=ranks, difference=test["critical_difference"], rejected=rejected, name=name)],
+            [
+                partial(
+                    draw,
+                    mean_ranks=ranks,
+                    difference=test["critical_difference"],
+                    rejected=rejected,
+                    name=name * bool(tests[-1]["repeat"]),
+                )
+            ],
             classic if len(ranks) <= MOST_CLASSIC else (4.2, 0.125 * len(ranks)),
             [note + ("." if rejected else ", so no pair counts as different.")],
             lines=4 * len(ranks),

@@ -10,23 +10,24 @@ from matplotlib.collections import LineCollection
 from ..analyses.suites.clusters import linkage
 from ..archive.results import Result
 from .charts import Chart
-from .pool import MOST_LABELS, Pool, explain, read_pool
-from .style import INK, MUTED, label, spread
+from .instances import MOST_LABELS, Instances, explain, read_instances
+from .style import GREY, INK, MUTED, label, spread
 
 MOST_LEAVES = 4000
 
 
-def draw(ax: Axes, pool: Pool) -> None:
+def draw(ax: Axes, pool: Instances) -> None:
     """The complete-linkage tree under cosine distance. A branch whose leaves are of one group has its colour."""
     from scipy.cluster.hierarchy import leaves_list
 
     tree, count = linkage(pool.directions), len(pool)
     x = list((np.argsort(leaves_list(tree)) + 0.5) / count)
-    y, colours, links = [0.0] * count, list(pool.colours), []
+    y, groups, colours, links = [0.0] * count, list(pool.groups), list(pool.colours), []
     for left, right, height in zip(tree[:, 0].astype(int), tree[:, 1].astype(int), tree[:, 2], strict=True):
         x.append((x[left] + x[right]) / 2)
         y.append(height)
-        colours.append(colours[left] if colours[left] == colours[right] else MUTED)
+        groups.append(groups[left] if groups[left] == groups[right] else None)
+        colours.append(GREY if groups[-1] is None else colours[left])
         links += [
             ([(x[child], y[child]), (x[child], height), (x[-1], height)], colours[child]) for child in (left, right)
         ]
@@ -49,7 +50,7 @@ def draw(ax: Axes, pool: Pool) -> None:
 
 
 def charts(result: Result) -> Iterator[Chart]:
-    pool = read_pool(result, by_cluster=True)
+    pool = read_instances(result, by_cluster=True)
     note = f"This is the tree of the chosen instances and a random sample, {MOST_LEAVES:,} of {len(pool):,} in all."
     yield Chart(
         "dendrogram", [partial(draw, pool=pool.thinned(MOST_LEAVES))], (6.2, 3.0), [note] * (len(pool) > MOST_LEAVES)

@@ -60,7 +60,7 @@ def draw(ax: Axes, ecdf: Ecdf, palette: Palette | None = None) -> None:
     _name_ends(ax, ecdf, palette)
     ax.grid(True)
     ax.set_xlabel("evaluations / dimension" if ecdf.dimension else "evaluations")
-    ax.set_ylabel("share of problems solved" if len(ecdf.targets) == 1 else "share of problem–target pairs reached")
+    ax.set_ylabel("share of problems solved" if len(ecdf.targets) == 1 else "share of targets reached")
     suite = ecdf.problems[0].split("/")[0]
     problems = (
         ecdf.problems[0].rpartition("/")[0]
@@ -81,6 +81,12 @@ def _notes(scope: Scope, ecdf: Ecdf) -> Iterator[str]:
         yield "Dashed curves are lower bounds: their runs may have reached a target before they recorded it."
 
 
+def _size(algorithms: int, scope: Scope) -> tuple[float, float]:
+    if algorithms <= 16 and scope.alone and len(scope.dimensions) > 2:
+        return 3.0, 2.0
+    return (5.0 if scope.alone else 6.0, 3.1) if algorithms <= 26 else (6.2, 0.112 * min(algorithms, MOST_NAMED))
+
+
 def charts(scope: Scope) -> Iterator[Chart]:
     """One for each set of targets and each dimension: as in COCO, dimensions are never pooled."""
     sets = target_sets(scope.store, scope.runs) if scope.target is None else [(scope.target,)]
@@ -95,7 +101,7 @@ def charts(scope: Scope) -> Iterator[Chart]:
             yield Chart(
                 in_dimension(dimension) + (f", {counted(len(targets), 'target')}" if len(sets) > 1 else ""),
                 [partial(draw, ecdf=ecdf, palette=scope.palette.among(ecdf.algorithms))],
-                (5.0, 3.1) if count <= 26 else (6.2, 0.112 * min(count, MOST_NAMED)),
+                _size(count, scope),
                 list(_notes(scope, ecdf)),
                 lines=3 * count,
                 gap=1.1 + 0.06 * min(max(map(len, ecdf.algorithms)), 36),

@@ -17,21 +17,24 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from ..archive.filters import Names, Numbers
-    from ..archive.results import Result
+    from ..archive.results import Analysis, Result
     from ..archive.store import Store
     from .charts import Chart
     from .scope import Scope
 
 
 class Kind(NamedTuple):
-    """A plot of runs, or, if it has a `table`, of a stored result that holds that table and that `command` makes."""
+    """A plot of runs, or, if it has `tables`, of a stored result that holds one of them and that `command` makes."""
 
     module: str
     title: str
     caption: str
     needs: str
-    table: str | None = None
+    tables: tuple[str, ...] = ()
     command: str | None = None
+
+    def fits(self, analysis: Analysis) -> bool:
+        return any(table in analysis.tables for table in self.tables)
 
     def charts(self, source: Scope | Result) -> Iterator[Chart]:
         return import_module(f".{self.module}", __package__).charts(source)
@@ -72,7 +75,7 @@ KINDS = {
         "Instance space",
         "Each instance by its scaled landscape features. The members of the first suite drawn are ringed.",
         "a suite",
-        "suite_pool",
+        ("suite_pool",),
         "suite",
     ),
     "graph": Kind(
@@ -80,7 +83,7 @@ KINDS = {
         "Similarity graph",
         "Lines join instances whose features are similar.",
         "a suite",
-        "suite_pool",
+        ("suite_pool",),
         "suite",
     ),
     "dendrogram": Kind(
@@ -88,7 +91,7 @@ KINDS = {
         "Dendrogram",
         "Complete linkage of the instances under cosine distance.",
         "a suite",
-        "suite_pool",
+        ("suite_pool",),
         "suite",
     ),
     "cd": Kind(
@@ -96,8 +99,17 @@ KINDS = {
         "Critical differences",
         "A bar joins algorithms whose mean ranks do not differ significantly, by Friedman's and Nemenyi's tests.",
         "a comparison",
-        "comparison_ranks",
+        ("comparison_ranks",),
         "compare",
+    ),
+    "selector": Kind(
+        "selectors",
+        "Success rate against cost",
+        "The share of held-out cases solved at a given cost or less. Higher is better. The oracle always picks the "
+        "fastest algorithm; the single best is the one algorithm that did best in training.",
+        "a validated selector",
+        ("selector_curves", "sampling_effects_figure6"),
+        "selector validate",
     ),
 }
 # Without dates, so that the same data gives the same file.
@@ -119,7 +131,7 @@ def check_destination(store: Store, path: str | os.PathLike[str]) -> Path:
 def _stored(store: Store, kind: Kind, reference: str | None) -> Result:
     from ..archive.results import find_analyses, result
 
-    fitting = dict.fromkeys(a.name for a in find_analyses(store) if kind.table in a.tables)
+    fitting = dict.fromkeys(a.name for a in find_analyses(store) if kind.fits(a))
     if not fitting:
         raise KodkodError(f"{store.path} has no result for this plot; `kodkod {kind.command}` makes one")
     if reference is None and len(fitting) > 1:
@@ -127,7 +139,7 @@ def _stored(store: Store, kind: Kind, reference: str | None) -> Result:
             f"{store.path} has several results for this plot; choose with --result: {listing(fitting, 20)}"
         )
     found = result(store, reference or next(iter(fitting)))
-    if kind.table not in found.analysis.tables:
+    if not kind.fits(found.analysis):
         raise KodkodError(
             f"{found.analysis.label} does not fit this plot; choose with --result: {listing(fitting, 20)}"
         )
@@ -141,7 +153,7 @@ def _read(store: Store, name: str, reference: str | None, filters: dict[str, Any
 
     kind, given = KINDS[name], {option: value for option, value in filters.items() if value is not None}
     source: Scope | Result
-    if kind.table is not None:
+    if kind.tables:
         if given:
             options = listing(f"--{option}" for option in given)
             raise KodkodError(f"the plot {name} shows a stored result as it is, so {options} cannot apply")

@@ -11,13 +11,13 @@ from ..analyses.suites.graph import DEFAULT_THRESHOLDS
 from ..analyses.suites.space import Space
 from ..archive.results import Result
 from .charts import Chart
-from .pool import Pool, principal_plane, read_pool, scatter
+from .instances import Instances, principal_plane, read_instances, scatter
 from .style import MUTED, counted, title
 
 MOST_NODES = 480
 
 
-def layout(pool: Pool, edges: np.ndarray) -> np.ndarray:
+def layout(pool: Instances, edges: np.ndarray) -> np.ndarray:
     """Spring positions. A faint spring between all pairs keeps separate components in the picture."""
     import networkx as nx
 
@@ -29,7 +29,7 @@ def layout(pool: Pool, edges: np.ndarray) -> np.ndarray:
     return np.array(list(nx.spring_layout(graph, pos=dict(enumerate(start)), iterations=60, seed=0).values()))
 
 
-def draw(ax: Axes, pool: Pool, threshold: float) -> None:
+def draw(ax: Axes, pool: Instances, threshold: float) -> None:
     """Join the instances whose cosine similarity exceeds `threshold`."""
     edges = Space(pool.directions, "none").edges(threshold)
     points = layout(pool, edges)
@@ -43,7 +43,7 @@ def draw(ax: Axes, pool: Pool, threshold: float) -> None:
 
 
 def charts(result: Result) -> Iterator[Chart]:
-    pool, notes = read_pool(result), []
+    pool, notes = read_instances(result), []
     threshold = next(iter(result["suite_draws"]["threshold"].to_pylist()), None)
     if threshold is None:
         threshold = DEFAULT_THRESHOLDS.get(str(result.analysis.parameters.get("scaling")), 0.5)

@@ -7,10 +7,10 @@ from matplotlib.axes import Axes
 
 from ..archive.results import Result
 from .charts import Chart
-from .pool import Pool, principal_plane, read_pool, scatter
+from .instances import Instances, principal_plane, read_instances, scatter
 
 
-def draw(ax: Axes, pool: Pool) -> None:
+def draw(ax: Axes, pool: Instances) -> None:
     """The instances on the first two principal components of their unit feature vectors."""
     points, shares = principal_plane(pool.directions)
     scatter(ax, pool, points)
@@ -19,4 +19,4 @@ def draw(ax: Axes, pool: Pool) -> None:
 
 
 def charts(result: Result) -> Iterator[Chart]:
-    yield Chart("map", [partial(draw, pool=read_pool(result))], (5.4, 3.9))
+    yield Chart("map", [partial(draw, pool=read_instances(result))], (5.8, 4.1))

@@ -66,16 +66,13 @@ def _read(scope: Scope) -> dict[str, Any]:
     about = defaultdict(list)
     for key, value in scope.store.rows("SELECT key, value FROM about"):
         about[key].append(value)
-    largest = sorted(scope.suites, key=lambda name: -len(scope.suites[name].cells))
-    shown, overview = largest[: sections.MOST_SUITES], ""
-    if shown != largest:
-        overview = f"These suites have no section; choose them with --suite: {listing(largest[len(shown) :], 30)}."
+    overview, suites = sections.performance_sections(scope)
     analyses, versions = sections.analysis_sections(scope.store)
     return {
         "about": about,
         "totals": {name: _headline(total) for name, total in sections.totals(scope).items()},
-        "overview": [Section("Overview", overview, [sections.read_plot("coverage", scope)])] if scope.cells else [],
-        "suites": [sections.suite_section(name, scope.suites[name], sections.BUDGET / len(shown)) for name in shown],
+        "overview": overview,
+        "suites": suites,
         "analyses": analyses,
         "tables": [*sections.inventory(scope), *versions],
         "algorithms": sorted(scope.algorithms, key=lambda name: (name.lower(), name)),

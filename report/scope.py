@@ -129,14 +129,22 @@ class Scope:
 
     @cached_property
     def algorithms(self) -> list[str]:
-        """Strongest first. Each problem and target that an algorithm reached earns it up to one point, by its ERT."""
+        """Strongest first, to hand out colours by: it is no ranking.
+
+        Each problem and target reached earns up to a point, by its ERT. Final results break ties.
+        """
         return self.store.values(f"""
-            WITH points AS (
+            WITH reached AS (
                 SELECT algorithm, 1 / (1 + log10(greatest(ert, 1) / greatest(min(ert) OVER rivals, 1)) / 4) AS points
-                FROM ert WHERE {self.condition} AND isfinite(ert) WINDOW rivals AS (PARTITION BY problem, target))
+                FROM ert WHERE {self.condition} AND isfinite(ert) WINDOW rivals AS (PARTITION BY problem, target)),
+            ended AS (
+                SELECT algorithm, 2 - percent_rank() OVER (PARTITION BY problem
+                    ORDER BY median(best_error), median(if(direction = 'max', -best_value, best_value))) AS place
+                FROM {self.runs} JOIN problems USING (problem) GROUP BY algorithm, problem)
             SELECT algorithm FROM (SELECT algorithm, min(suite) AS suite FROM {self.records} GROUP BY ALL)
-            LEFT JOIN (SELECT algorithm, round(sum(points), 6) AS points FROM points GROUP BY ALL) USING (algorithm)
-            ORDER BY suite, points DESC NULLS LAST, algorithm""")
+            LEFT JOIN (SELECT algorithm, round(sum(points), 6) AS points FROM reached GROUP BY ALL) USING (algorithm)
+            LEFT JOIN (SELECT algorithm, round(sum(place), 6) AS place FROM ended GROUP BY ALL) USING (algorithm)
+            ORDER BY suite, points DESC, place DESC, algorithm""")
 
     @cached_property
     def palette(self) -> Palette:

@@ -1,5 +1,6 @@
 """What the report says: its figures and tables, read from the archive but not yet drawn."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
@@ -56,7 +57,9 @@ def read_plot(name: str, scope: Scope, budget: float = BUDGET) -> Plot:
     for chart in kind.charts(scope):
         budget -= chart.cost
         if charts and (budget < 0 or len(charts) == MOST_VIEWS):
-            return Plot(kind, charts, f"Further views are left out for size; kodkod plot draws any of them as {name}.")
+            return Plot(
+                kind, charts, f"Further views are left out for size; “kodkod plot ARCHIVE {name}” draws any of them."
+            )
         charts.append(chart)
     return Plot(kind, charts, "" if charts else f"needs {kind.needs}")
 
@@ -82,15 +85,33 @@ def _ranking(scope: Scope) -> Iterator[Table]:
     yield Table(f"Results at the target {power(scope.main_target)}", rows.select(columns), caption)
 
 
-def suite_section(name: str, scope: Scope, budget: float) -> Section:
+def _bounded(scope: Scope) -> tuple[Scope, str]:
+    if len(scope.algorithms) <= MOST_ALGORITHMS:
+        return scope, ""
+    remark = f"Only {MOST_ALGORITHMS} algorithms are shown, the strongest first; choose others with --algorithms."
+    return scope.narrowed(algorithm=scope.algorithms[:MOST_ALGORITHMS]), remark
+
+
+def performance_sections(scope: Scope) -> tuple[list[Section], list[Section]]:
+    """The overview, and a section for each of the largest suites; neither if there are no runs and no ERT."""
+    if not scope.cells:
+        return [], []
+    sizes = Counter(problem.split("/")[0] for _, problem in scope.cells)
+    largest = sorted(scope.suites, key=lambda name: -sizes[name])
+    shown, (overview, remark) = largest[:MOST_SUITES], _bounded(scope)
+    if shown != largest:
+        remark += f" These suites have no section; choose them with --suite: {listing(largest[MOST_SUITES:], 30)}."
+    suites = [_suite_section(name, scope.suites[name], BUDGET / len(shown)) for name in shown]
+    return [Section("Overview", remark, [read_plot("coverage", overview)])], suites
+
+
+def _suite_section(name: str, scope: Scope, budget: float) -> Section:
     count, dimensions = len(scope.algorithms), sorted(filter(None, scope.dimensions))
     summary = f"{counted(count, 'algorithm')} on {counted(len(scope.problems), 'problem')}"
     summary += f", in dimension{'s' * (len(dimensions) > 1)} {listing(dimensions, 10)}." if dimensions else "."
-    if count > MOST_ALGORITHMS:
-        summary += f" Shown are the {MOST_ALGORITHMS} that reached most; choose others with --algorithms."
-        scope = scope.narrowed(algorithm=scope.algorithms[:MOST_ALGORITHMS])
+    scope, remark = _bounded(scope)
     recorded = scope.recorded
-    summary += f" {recorded[0].upper()}{recorded[1:]}."
+    summary += f" {recorded[0].upper()}{recorded[1:]}. {remark}"
     ecdf, *others = (read_plot(kind, scope, budget) for kind in ("ecdf", "ert", "convergence", "best"))
     return Section(name, summary, [ecdf, *_ranking(scope), *others])
 
@@ -105,8 +126,10 @@ def _analysis_section(result: Result, stale: bool) -> Section:
     parts: list[Plot | Table] = []
     try:
         main = analysis.tables[0]
-        table = Table(f"Table {main}", result.table, comments=_comments(result.store, main))
-        parts += [Plot(k, list(k.charts(result))) for k in KINDS.values() if k.table in analysis.tables]
+        rows = result.table
+        used = [name for name in rows.column_names if rows[name].null_count < len(rows) or not len(rows)]
+        table = Table(f"Table {main}", rows.select(used), comments=_comments(result.store, main))
+        parts += [Plot(k, list(k.charts(result))) for k in KINDS.values() if k.fits(analysis)]
         parts.append(table)
     except KodkodError as error:
         summary = f"It cannot be shown: {str(error).replace(str(result.store.path), 'the archive')}."

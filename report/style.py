@@ -91,7 +91,7 @@ class Palette:
 def short(name: object, most: int = 36) -> str:
     """A name on one line, without its middle if it is too long."""
     text = re.sub(r"[\x00-\x1f\x7f-\x9f\ufffe\uffff]", " ", str(name))
-    return text if len(text) <= most else f"{text[: most - most // 2 - 1]}…{text[-(most // 2) :]}"
+    return text if len(text) <= most else f"{text[: most - most // 3 - 1]}…{text[-(most // 3) :]}"
 
 
 def owned(artist: A, algorithm: str) -> A:

@@ -1,6 +1,7 @@
 """The instances behind a stored suite, and how the plots of them mark and name the chosen ones."""
 
 from dataclasses import dataclass, replace
+from itertools import cycle
 
 import numpy as np
 import pyarrow.compute as pc
@@ -13,13 +14,14 @@ from matplotlib.typing import ColorType
 from ..analyses.suites.space import directions
 from ..archive.results import Result
 from ..errors import KodkodError
-from .style import INK, PLAIN, Palette, legend, short
+from .style import COLOURS, INK, PLAIN, Palette, legend, short
 
 MOST_LABELS = 60
+_SIDES = np.array([(1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, 1), (1, -1), (-1, -1)])
 
 
 @dataclass(frozen=True)
-class Pool:
+class Instances:
     """One entry per instance: a unit vector, a name, its suite or cluster, and whether the first suite holds it."""
 
     directions: np.ndarray
@@ -27,11 +29,12 @@ class Pool:
     groups: np.ndarray
     chosen: np.ndarray
     palette: Palette
+    numbered: bool = False  # too many groups to name, so their colours repeat
 
     def __len__(self) -> int:
         return len(self.names)
 
-    def thinned(self, most: int) -> "Pool":
+    def thinned(self, most: int) -> "Instances":
         """At most so many instances: the chosen ones first, then a fixed random sample."""
         order = np.random.default_rng(0).permutation(len(self))
         kept = np.sort(order[np.argsort(~self.chosen[order], kind="stable")][:most])
@@ -41,10 +44,11 @@ class Pool:
 
     @property
     def colours(self) -> np.ndarray:
-        return np.array([self.palette.colour(group) for group in self.groups])
+        repeating = dict(zip(self.palette.names, cycle(COLOURS)))
+        return np.array([repeating[group] if self.numbered else self.palette.colour(group) for group in self.groups])
 
 
-def read_pool(result: Result, *, by_cluster: bool = False) -> Pool:
+def read_instances(result: Result, *, by_cluster: bool = False) -> Instances:
     """Instances are grouped by suite if there are several, else by cluster or dimension."""
     table, members = result["suite_pool"], result["suite_members"].filter(pc.field("repeat") == 1)
     flat = pc.list_flatten(table["vector"]).to_numpy()
@@ -63,12 +67,13 @@ def read_pool(result: Result, *, by_cluster: bool = False) -> Pool:
         return " ".join(words + [f"i{row['instance']}"] * (row["suite"] in repeated))
 
     repeated = {row["suite"] for row in rows if row["instance"] not in (None, 1)}
-    return Pool(
+    return Instances(
         directions(flat.reshape(len(rows), -1)),
         np.array([name(row) for row in rows], object),
         np.array([pattern.format(row[key]) for row in rows], object),
         np.array([(row["problem"], row["instance"]) in first for row in rows]),
         Palette(pattern.format(value) for value in keys),
+        key == "cluster" and len(keys) > len(COLOURS),
     )
 
 
@@ -105,10 +110,7 @@ def name_points(ax: Axes, points: np.ndarray, names: list[str]) -> None:
                 break
 
 
-_SIDES = np.array([(1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, 1), (1, -1), (-1, -1)])
-
-
-def scatter(ax: Axes, pool: Pool, points: np.ndarray) -> None:
+def scatter(ax: Axes, pool: Instances, points: np.ndarray) -> None:
     """The instances at these points, the chosen ones ringed and named."""
     colours, many = pool.colours, len(pool) > 2000
     x, y = points.T
@@ -120,12 +122,15 @@ def scatter(ax: Axes, pool: Pool, points: np.ndarray) -> None:
     explain(ax, pool)
 
 
-def explain(ax: Axes, pool: Pool) -> None:
+def explain(ax: Axes, pool: Instances) -> None:
     """A legend of the groups, right of the axes."""
 
     def dot(colour: ColorType, edge: str, size: float) -> Artist:
         return Line2D([], [], linestyle="", marker="o", markersize=size, color=colour, markeredgecolor=edge)
 
     entries = {f"chosen ({pool.chosen.sum()})": dot("white", INK, 7)}
-    entries |= {name: dot(line.get_color(), "none", 5) for name, line in pool.palette.entries().items()}
+    if pool.numbered:
+        entries[f"{len(pool.palette.names)} clusters, by colour"] = dot(COLOURS[0], "none", 5)
+    else:
+        entries |= {name: dot(line.get_color(), "none", 5) for name, line in pool.palette.entries().items()}
     legend(ax, entries, loc="upper left", bbox_to_anchor=(1.01, 1), borderaxespad=0, handletextpad=0.2)

@@ -1,0 +1,63 @@
+"""Selectors' success rate against cost."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from functools import partial
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.patches import Patch
+from matplotlib.ticker import PercentFormatter
+
+from ..archive.results import Result
+from .charts import Chart
+from .style import COLOURS, INK, MUTED, decades, legend, title
+
+BASELINES: dict[str, dict[str, Any]] = {
+    "oracle": {"color": INK, "linestyle": "--", "linewidth": 1.1},
+    "single best": {"color": COLOURS[1], "linewidth": 1.3},
+    "random": {"color": MUTED, "linestyle": ":", "linewidth": 1.1},
+}
+_COLUMNS = ("log_ert", "success_rate", "low", "high")
+
+
+def draw(ax: Axes, curves: Mapping[str, np.ndarray], name: str = "") -> None:
+    """Each method's rows of log10 cost, success rate, and the ends of that rate's interval (NaN for none)."""
+    entries: dict[str, Any] = {}
+    colours = iter([COLOURS[0], *COLOURS[2:]] * len(curves))
+    for method in sorted(curves, key=lambda method: method in BASELINES):
+        log_cost, rate, low, high = curves[method].T
+        look = BASELINES.get(method) or {"color": next(colours), "linewidth": 1.6, "zorder": 3}
+        entries[f"{method} ({rate[-1]:.1%})"] = ax.plot(10**log_cost, rate, label=method, clip_on=False, **look)[0]
+        if np.isfinite(low).any():
+            ax.fill_between(10**log_cost, low, high, color=look["color"], alpha=0.25, linewidth=0)
+            entries["95% bootstrap interval"] = Patch(color=look["color"], alpha=0.25, linewidth=0)
+    costs = 10 ** np.concatenate([curve[:, 0] for curve in curves.values()])
+    decades(ax.xaxis, costs.min(), costs.max(), 9)
+    ax.set(ylim=(0, 1), xlabel="cost: evaluations / dimension, any sample included", ylabel="success rate")
+    ax.yaxis.set_major_formatter(PercentFormatter(1))
+    ax.grid(True)
+    title(ax, name)
+    legend(ax, entries, loc="upper left")
+
+
+def _curves(rows: list[dict[str, Any]]) -> dict[str, np.ndarray]:
+    points = defaultdict(list)
+    for row in rows:
+        size = f", {row['size']} points / dimension" if row.get("size") else ""
+        points[f"{row['method']}{size}"].append([row.get(column) for column in _COLUMNS])
+    return {method: np.array(values, float) for method, values in points.items()}
+
+
+def charts(result: Result) -> Iterator[Chart]:
+    """A validation or bootstrap gives one; the sampling-effects study, one per portfolio and split."""
+    groups = defaultdict(list)
+    for table in {"selector_curves", "sampling_effects_figure6"}.intersection(result.analysis.tables):
+        for row in result[table].to_pylist():
+            held_out = row.get("split") and f"{row['split']}s held out"
+            groups[
+                ", ".join(filter(None, [row.get("portfolio"), held_out])) if table != "selector_curves" else ""
+            ].append(row)
+    for name, rows in groups.items():
+        yield Chart(name or "single algorithms", [partial(draw, curves=_curves(rows), name=name)], (5.4, 3.3), gap=0.8)

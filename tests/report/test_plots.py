@@ -1,0 +1,159 @@
+import xml.etree.ElementTree as ET
+
+import matplotlib
+import numpy as np
+import pytest
+from matplotlib.collections import LineCollection
+from matplotlib.figure import Figure
+from report.studies import AWKWARD, add_curves, add_hits, add_study
+
+from kodkod import KodkodError
+from kodkod.report import critical_difference, selectors
+from kodkod.report.best import read_winners
+from kodkod.report.scope import Scope
+from kodkod.report.style import COLOURS, GREY, Palette, spread
+from kodkod.schema.records import Problem
+
+F1, F2 = Problem("bbob", 1, 2), Problem("bbob", 2, 2)
+SMALL = {"functions": 1, "dimensions": "2,5"}
+
+
+def lines(ax):
+    return {line.get_label(): line for line in ax.lines}
+
+
+@pytest.mark.parametrize("kind", ["coverage", "ecdf", "ert", "convergence", "cd"])
+def test_names_stay_text(study, tmp_path, kind):
+    with matplotlib.rc_context({"svg.fonttype": "none"}):
+        study.plot(kind, tmp_path / "a.svg", **({} if kind == "cd" else SMALL))
+    assert set(AWKWARD) <= {element.text for element in ET.parse(tmp_path / "a.svg").iter()}
+
+
+@pytest.mark.parametrize(("name", "start"), [("a.pdf", b"%PDF"), ("a.PNG", b"\x89PNG"), ("a.svg", b"<?xml")])
+def test_the_command_saves_the_same_file_each_time(cli, study, tmp_path, name, start):
+    saved = []
+    for _ in range(2):
+        cli("plot", study, "ecdf", "-o", tmp_path / name, "--dimensions", 2, "--algorithms", "$x^$,_hidden")
+        saved.append((tmp_path / name).read_bytes())
+    assert saved[0].startswith(start)
+    assert saved[0] == saved[1]
+    assert b"/Type3" not in saved[0]
+
+
+def test_ert_is_drawn_on_the_callers_axes(study):
+    ax = Figure().subplots()
+    assert study.plot("ert", ax=ax, functions=2, target=0.5) is ax.figure
+    stored = study.rows(
+        "SELECT dimension, ert / dimension FROM ert_at(0.5) WHERE function = 2 AND algorithm = '=1+1' ORDER BY 1"
+    )
+    assert lines(ax)["=1+1"].get_xydata() == pytest.approx(np.array(stored))
+
+
+def test_coverage_tells_not_run_from_failed_and_from_unknown(archive):
+    add_hits(archive, "a", F1, [5], [5])
+    add_hits(archive, "a", F2, [None], [5])
+    add_hits(archive, "b", F1, [5], [5], target=1e-3)
+    ax = archive.plot("coverage").axes[0]
+    key = ax.get_legend()
+    meaning = {
+        tuple(np.round(255 * np.array(h.get_facecolor()))): t.get_text()
+        for h, t in zip(key.legend_handles, key.texts, strict=True)
+    }
+    assert [[meaning[tuple(pixel)] for pixel in row] for row in ax.images[0].get_array().tolist()] == [
+        ["reached 10⁻⁸", "not reached 10⁻⁸"],
+        ["run, but no ERT at 10⁻⁸", "not run"],
+    ]
+
+
+def test_the_best_is_judged_at_the_hardest_target_reached(archive):
+    for algorithm, (first, second) in {"a": ({9: 0}, {5: 1}), "b": ({9: 0}, {80: 0.1}), "c": ({10: 0}, None)}.items():
+        add_curves(archive, algorithm, F1, [first])
+        if second:
+            add_curves(archive, algorithm, F2, [second])
+    found = [(w.algorithms, w.target, w.rivals) for w in read_winners(Scope.of(archive))]
+    assert found == [(["a", "b"], 1e-8, 3), (["b"], 0.1, 2)]
+    assert {"a +1", "b*", "0.1"} <= {text.get_text() for text in archive.plot("best").axes[0].texts}
+
+
+def test_many_algorithms_are_all_named_without_overlap(archive):
+    names = [f"algorithm {n}" for n in range(30)]
+    add_study(archive, names, functions=[1], dimensions=[2], runs=1)
+    ax = archive.plot("ecdf").axes[0]
+    assert sorted(text.get_text() for text in ax.texts) == sorted(names)
+    assert np.diff(sorted(text.get_window_extent().y0 for text in ax.texts)).min() * 72 / ax.figure.dpi > 7
+    assert [lines(ax)[name].get_color() for name in (names[0], names[-1])] == [COLOURS[0], GREY]
+
+
+def test_an_algorithm_keeps_its_colour_among_fewer():
+    whole = Palette(map(str, range(20)))
+    part = whole.among(["19", "3"])
+    assert (part.colour("3"), whole.colour("19"), part.colour("19")) == (whole.colour("3"), GREY, COLOURS[0])
+
+
+def test_labels_spread_within_bounds():
+    assert spread(np.array([0, 0, 0.5, 1, 1]), 0.1) == pytest.approx([0, 0.1, 0.5, 0.9, 1])
+
+
+@pytest.mark.parametrize("kind", ["map", "graph", "dendrogram"])
+def test_plots_of_a_suite_name_its_members(study, kind):
+    members = {f"f{row['function']} i{row['instance']}" for row in study.result("<b>three").table.to_pylist()}
+    assert {text.get_text() for text in study.plot(kind).axes[0].texts} == members
+
+
+def test_the_graph_has_an_edge_for_each_similar_pair(study):
+    vectors = np.array(study.result("<b>three")["suite_pool"]["vector"].to_pylist())
+    unit = vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+    (edges,) = (c for c in study.plot("graph").axes[0].collections if isinstance(c, LineCollection))
+    assert len(edges.get_segments()) == np.triu(unit @ unit.T > 0.5, 1).sum()
+
+
+@pytest.mark.parametrize(("rejected", "bars"), [(True, [[1, 1.9], [1.9, 2.8]]), (False, [[1, 4]])])
+def test_bars_join_what_the_tests_cannot_tell_apart(rejected, bars):
+    ax = Figure().subplots()
+    critical_difference.draw(ax, {"c": 2.8, "a": 1, "b": 1.9, "d": 4}, 1, rejected=rejected)
+    assert [list(line.get_xdata()) for line in ax.lines if line.get_linewidth() == 3] == bars
+
+
+def test_a_selector_is_drawn_with_its_interval_beside_the_baselines():
+    ax, none = Figure().subplots(), [np.nan] * 2
+    curves = {"oracle": [[0, 0, *none], [2, 1, *none]], "selector": [[0, 0, 0, 0], [2, 0.8, 0.7, 0.9]]}
+    selectors.draw(ax, {name: np.array(rows) for name, rows in curves.items()})
+    assert lines(ax)["selector"].get_xydata().tolist() == [[1, 0], [100, 0.8]]
+    assert set(ax.collections[0].get_paths()[0].vertices[:, 1]) == {0, 0.7, 0.9}
+    assert [t.get_text() for t in ax.get_legend().texts] == [
+        "selector (80.0%)",
+        "95% bootstrap interval",
+        "oracle (100.0%)",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("kind", "options", "message"),
+    [
+        ("pie", {}, "choose from coverage, ecdf"),
+        ("ecdf", {"path": "a.jpg"}, "end in .pdf, .svg or .png"),
+        ("ecdf", {"path": "nowhere/a.pdf"}, "there is no folder"),
+        ("ecdf", {"functions": 99}, "no runs that match"),
+        ("ecdf", {"result": "comparison"}, "--result cannot apply"),
+        ("ecdf", {"ax": Figure().subplots()}, "has 3 panels, but ax holds 1"),
+        ("ert", {"dimensions": 2}, "several dimensions"),
+        ("cd", {"functions": 1}, "--functions cannot apply"),
+        ("map", {"result": "comparison"}, "choose with --result: <b>three"),
+        ("selector", {}, "`kodkod selector validate` makes one"),
+    ],
+)
+def test_refusals(study, tmp_path, monkeypatch, kind, options, message):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(KodkodError, match=message):
+        study.plot(kind, **options)
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_plot_that_the_data_cannot_support_is_refused_with_the_cause(archive):
+    add_hits(archive, "a", F1, [5], [5])
+    for kind, options in [("convergence", {}), ("ecdf", {"target": 1e-3})]:
+        with pytest.raises(KodkodError, match="only when they hit the target 1e-8"):
+            archive.plot(kind, **options)
+    add_hits(archive, "a", Problem("cec2017", 1, 2), [5], [5])
+    with pytest.raises(KodkodError, match="choose with --suite: bbob, cec2017"):
+        archive.plot("ecdf")
