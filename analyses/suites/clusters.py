@@ -58,9 +58,7 @@ def silhouette(unit_vectors: np.ndarray, labels: np.ndarray) -> float:
     return float(((outside - inside)[scored] / widest[scored]).sum() / len(labels))
 
 
-def partition(
-    unit_vectors: np.ndarray, clusters: int | None, minimum: int
-) -> tuple[np.ndarray, dict[int, float]]:
+def partition(unit_vectors: np.ndarray, clusters: int | None, minimum: int) -> tuple[np.ndarray, dict[int, float]]:
     """Cut into `clusters` clusters, or into the count from `minimum` up that has the best silhouette."""
     count = len(unit_vectors)
     least = clusters or minimum
@@ -75,9 +73,7 @@ def partition(
     return cut(tree, max(scores, key=lambda k: round(scores[k], 12), default=1)), scores
 
 
-def split_largest(
-    unit_vectors: np.ndarray, labels: np.ndarray, parts: int | None, minimum: int
-) -> np.ndarray:
+def split_largest(unit_vectors: np.ndarray, labels: np.ndarray, parts: int | None, minimum: int) -> np.ndarray:
     """Cluster the members of the largest cluster again, as `partition` does."""
     inside = labels == 1
     if inside.sum() < max(parts or 2, 2):

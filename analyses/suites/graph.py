@@ -75,9 +75,7 @@ def miss(suite: Suite, size: int) -> tuple[int, int]:
     return abs(len(suite.members) - size), len(suite.members)
 
 
-def draw_suites(
-    draw: Draw, space: Space, size: int | None, threshold: float | None, repeats: int, seed: int
-) -> Choice:
+def draw_suites(draw: Draw, space: Space, size: int | None, threshold: float | None, repeats: int, seed: int) -> Choice:
     """Make `repeats` seeded draws, at one threshold or each at the threshold that gives it `size` members."""
 
     def solver(repeat: int, attempt: int) -> Callable[[float], Suite]:

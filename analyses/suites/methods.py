@@ -57,9 +57,7 @@ def checked_options(method: str, **options: Any) -> dict[str, Any]:
         if one in given and other in given:
             raise KodkodError(f"{_flag(one)} and {_flag(other)} both decide the size. Give one of them.")
     if method == "clusters" and given.get("repeats", 1) > 1 and "nearest" not in given:
-        raise KodkodError(
-            "Each cluster has one nearest instance, so all repeats would be equal. Add --nearest 25."
-        )
+        raise KodkodError("Each cluster has one nearest instance, so all repeats would be equal. Add --nearest 25.")
     return {name: value for name, value in given.items() if name in accepted}
 
 

@@ -1,6 +1,7 @@
 """How well a suite stands for the instances it was chosen from."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -36,10 +37,27 @@ def random_suites(pool: int, sizes: Sequence[int], seed: int, least: int = RANDO
     return [np.sort(rng.choice(pool, size, replace=False)) for _ in range(rounds) for size in sizes]
 
 
-def share_beaten(chosen: np.ndarray, random: np.ndarray) -> np.ndarray:
-    """The share of random suites that score lower than the chosen suite of their size; ties count half.
+def beside_random(measures: Mapping[str, int], chosen: np.ndarray, random: np.ndarray) -> list[dict[str, Any]]:
+    """One row per measure, from one row of scores per suite; `random` is in the order of `random_suites`.
 
-    Both have one row per suite, and `random` is in the order that `random_suites` gives.
+    `beats_random` is the share of random suites that do worse than the chosen suite of their size,
+    ties counting half. A measure that some suite lacks is left out.
     """
-    lead = chosen - random.reshape(-1, *chosen.shape)
-    return (np.sign(lead.round(12)).mean(axis=(0, 1)) + 1) / 2
+    lead = (chosen - random.reshape(-1, *chosen.shape)) * list(measures.values())
+    beaten = (np.sign(lead.round(12)).mean(axis=(0, 1)) + 1) / 2
+    low, high = np.percentile(random, [2.5, 97.5], axis=0)
+    columns = ("measure", "chosen", "random", "random_low", "random_high", "beats_random")
+    rows = zip(measures, chosen.mean(axis=0), random.mean(axis=0), low, high, beaten, strict=True)
+    return [dict(zip(columns, row, strict=True)) for row in rows if not np.isnan(row[1])]
+
+
+def assess(space: Space, suites: Sequence[np.ndarray], seed: int) -> tuple[np.ndarray, list[dict[str, Any]]]:
+    """Each suite's `MEASURES`, and their summary beside random suites of the same sizes."""
+    random = random_suites(len(space), [len(members) for members in suites], seed)
+    chosen, baseline = (np.array([measure(space, members) for members in group]) for group in (suites, random))
+    return chosen, beside_random(MEASURES, chosen, baseline)
+
+
+def in_words(rows: list[dict[str, Any]]) -> str:
+    """The rows of `beside_random`, for a remark."""
+    return ", ".join(f"{row['measure']} {row['chosen']:.3f} against {row['random']:.3f}" for row in rows)

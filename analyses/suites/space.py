@@ -91,7 +91,11 @@ class Space:
     def degrees(self, threshold: float) -> np.ndarray:
         """Each instance's number of neighbours in the similarity graph."""
         blocks = row_blocks(len(self), len(self))
-        return np.concatenate([self.similar(rows, threshold).sum(axis=1) - 1 for rows in blocks])
+        return np.concatenate([self.similar(rows, threshold).sum(axis=1, dtype=np.int32) - 1 for rows in blocks])
+
+    def edge_count(self, threshold: float) -> int:
+        """The number of edges in the similarity graph."""
+        return int(self.degrees(threshold).sum()) // 2
 
     def edges(self, threshold: float) -> np.ndarray:
         """The similarity graph's edges, as rows (i, j) with i < j."""
@@ -113,10 +117,12 @@ class Space:
 
     def nearest(self, members: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """For each instance, the nearest of `members` and the similarity with it."""
-        blocks = row_blocks(len(self), len(members))
-        nearest = members[np.concatenate([self.distances[rows, members].argmin(axis=1) for rows in blocks])]
+        nearest, gaps = np.full(len(self), members[0]), self.distances[members[0]].copy()
+        for member in members[1:]:
+            nearest[self.distances[member] < gaps] = member
+            np.minimum(gaps, self.distances[member], out=gaps)
         nearest[members] = members
-        return nearest, 1 - self.distances[np.arange(len(self)), nearest].astype(float)
+        return nearest, 1 - gaps.astype(float)
 
 
 def numbered_by_size(labels: np.ndarray) -> np.ndarray:

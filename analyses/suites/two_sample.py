@@ -110,9 +110,7 @@ def ad_tail(statistic: float) -> float:
     j = np.arange(1, 40, 2)[:, None]
     u = (j + 1) * (j + 1 + np.cos(angles))
     determinant = np.cos(np.pi / 2 * np.sqrt(1 + 4 * u)) / (np.pi * u)
-    integrals = (np.exp(-statistic * u / 2) * (j + 1) * np.sin(angles) / (u * np.sqrt(determinant))).mean(
-        axis=1
-    )
+    integrals = (np.exp(-statistic * u / 2) * (j + 1) * np.sin(angles) / (u * np.sqrt(determinant))).mean(axis=1)
     return float(integrals[::2].sum() - integrals[1::2].sum())
 
 

@@ -69,9 +69,7 @@ def test_clusters_agree_with_scikit_learn(seed, count):
     choice = choose_suites(space, "clusters", clusters=count)
     theirs = AgglomerativeClustering(count, metric="cosine", linkage="complete").fit_predict(space.vectors)
     assert adjusted_rand_score(theirs, choice.clusters) == 1
-    assert choice.silhouettes[count] == pytest.approx(
-        silhouette_score(space.vectors, theirs, metric="cosine")
-    )
+    assert choice.silhouettes[count] == pytest.approx(silhouette_score(space.vectors, theirs, metric="cosine"))
 
 
 def test_silhouette_finds_planted_clusters():
@@ -137,9 +135,7 @@ def test_quality_follows_its_definition(seed, size):
     similarity = cosine_similarity(space.vectors)
     covered = similarity[chosen].max(axis=0)
     redundancy = np.sort(similarity[np.ix_(chosen, chosen)])[:, -2].mean()
-    assert quality.measure(space, chosen) == pytest.approx(
-        [covered.mean(), covered.min(), redundancy], abs=1e-6
-    )
+    assert quality.measure(space, chosen) == pytest.approx([covered.mean(), covered.min(), redundancy], abs=1e-6)
 
 
 @pytest.mark.parametrize(

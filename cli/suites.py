@@ -1,0 +1,94 @@
+"""The commands `suite`, `compare` and `reproduce selector`."""
+
+from typing import Any
+
+import click
+
+from ..api import Archive
+from .options import PROBLEM_FILTERS, Decorator, archive_argument, given, prints_table, shared
+from .output import Output
+
+
+def _choice(*names: str) -> click.Choice[str]:
+    return click.Choice(names, case_sensitive=False)
+
+
+def _other_tables(prefix: str, *names: str) -> Decorator:
+    def in_full(_: click.Context, __: click.Parameter, name: str | None) -> str | None:
+        return name and {"algorithms": prefix}.get(name, f"{prefix}_{name}")
+
+    return click.option("--show", type=_choice(*names), callback=in_full, help="Which of the result's tables to print.")
+
+
+def _parts(context: click.Context, option: click.Parameter, value: Any) -> int | str | None:
+    return value if value in (None, "auto") else click.IntRange(2).convert(value, option, context)
+
+
+@click.command()
+@archive_argument
+@click.option("--method", type=_choice("clusters", "dominating", "independent", "minimum"), help="[default: clusters]")
+@click.option("--size", type=click.IntRange(1), metavar="N", help="Instances wanted, or the nearest number attainable.")
+@click.option("--scaling", type=_choice("rank", "zscore", "none"), help="Of each feature.  [default: rank]")
+@click.option("--repeats", type=click.IntRange(1), metavar="N", help="Suites to draw.  [default: 1]")
+@click.option("--threshold", type=float, help="Graphs: join above this similarity.  [default: 0.5; unscaled, 0.9]")
+@click.option("--time-limit", type=float, metavar="SECONDS", help="minimum: when to stop proving.  [default: 60]")
+@click.option("--clusters", type=click.IntRange(1), metavar="N", help="clusters: how many.  [default: by silhouette]")
+@click.option("--min-clusters", type=click.IntRange(2), metavar="N", help="clusters: the fewest to try.  [default: 10]")
+@click.option("--split", metavar="N|auto", callback=_parts, help="clusters: cut the largest into so many again.")
+@click.option("--centroid", type=_choice("mean", "median"), help="clusters: their centre.  [default: mean]")
+@click.option("--nearest", type=float, metavar="PERCENT", help="clusters: draw from this share nearest the centre.")
+@click.option("--set", "feature_set", metavar="NAME", help="Feature set, if there are several.")
+@click.option("--sample-size", metavar="N|Nd", help="Size of the features' samples, if there are several.")
+@click.option("--design", metavar="NAME", help="Design of those samples, if there are several.")
+@shared(*PROBLEM_FILTERS, "seed", "name")
+@_other_tables("suite", "members", "draws", "quality", "sources", "pool", "features")
+@prints_table
+def suite(archive: Archive, output: Output, show: str | None, **options: Any) -> None:
+    """Choose a benchmark suite by landscape features.
+
+    Prints one row per chosen instance. Give the result's name to `run` and `compare` as --selection.
+    """
+    output.result(archive.suite(**given(options)), show)
+
+
+@click.command()
+@archive_argument
+@click.option("--selection", metavar="NAME", help="Compare on each suite that `kodkod suite` stored under this name.")
+@click.option("--ranking", type=_choice("dsc", "mean", "ert"), help="How to rank on one problem.  [default: dsc]")
+@click.option("--test", type=_choice("ks", "ad"), help="DSC: Kolmogorov-Smirnov or Anderson-Darling.  [default: ks]")
+@click.option("--alpha", type=float, help="Significance level.  [default: 0.05]")
+@click.option("--per", type=_choice("instance", "problem"), help="What to rank on.  [default: instance, if runs allow]")
+@shared("target", "budget", "algorithms", *PROBLEM_FILTERS, "seed", "name")
+@_other_tables("comparison", "algorithms", "pairs", "tests", "ranks", "problems", "quality")
+@prints_table
+def compare(archive: Archive, output: Output, show: str | None, **options: Any) -> None:
+    """Test which algorithms differ significantly.
+
+    Ranks them on each problem, then runs Friedman's and Nemenyi's tests. Prints mean ranks or, over several
+    suites, how often each pair had each outcome.
+    """
+    output.result(archive.compare(**given(options)), show)
+
+
+@click.command("selector")
+@archive_argument
+@click.option("--portfolio", type=click.IntRange(1, 5), help="One of the paper's portfolios.  [default: 1]")
+@shared("algorithms")
+@click.option("--paper-budget", is_flag=True, help="Spend what the paper did: some 2e9 evaluations.")
+@click.option("--budget", metavar="N|Nd", help="Evaluations of each run.  [default: 30d; paper: 10000d]")
+@click.option("--runs", type=click.IntRange(1), help="Runs on each instance.  [default: 5; paper: 30]")
+@click.option("--size", metavar="N|Nd", help="Points in each sample.  [default: 100d; paper: 800d]")
+@click.option("--repeats", type=click.IntRange(1), help="Samples of each instance.  [default: 1; paper: 30]")
+@click.option("--set", "feature_set", metavar="NAME", help="Use this stored feature set instead of sampling.")
+@click.option("--no-run", "run", flag_value=False, default=True, help="Use the runs that the archive has.")
+@click.option("--replace", is_flag=True, help="Replace runs made under other settings.")
+@shared(*PROBLEM_FILTERS, "seed", "name", "jobs", "scheduler")
+@_other_tables("reproduction", "suites", "outcomes")
+@prints_table
+def reproduce_selector(archive: Archive, output: Output, show: str | None, **options: Any) -> None:
+    """SELECTOR, by its own recipe and by kodkod's.
+
+    Samples and runs whatever the archive lacks, on BBOB and CEC in 10 dimensions. Then chooses suites in each
+    of the paper's ways, and compares the algorithms on them.
+    """
+    output.result(archive.reproduce_selector(**given(options)), show)

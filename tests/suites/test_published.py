@@ -1,0 +1,71 @@
+"""The SELECTOR paper's own features, and the real CEC 2017 entries."""
+
+from collections import Counter
+
+import numpy as np
+import pytest
+from scikit_posthocs import posthoc_nemenyi_friedman
+from scipy import stats
+
+import kodkod
+from kodkod.analyses.suites.methods import METHODS, choose_suites
+from kodkod.analyses.suites.space import Space
+
+
+@pytest.fixture(scope="module")
+def published(data, tmp_path_factory):
+    archive = kodkod.open(tmp_path_factory.mktemp("published") / "a.duckdb")
+    archive.ingest(data / "selector" / "ela.csv")
+    return archive
+
+
+@pytest.fixture(scope="module")
+def features(published):
+    return np.array(published.suite(scaling="none")["suite_pool"]["vector"].to_pylist())
+
+
+def sizes(result, column):
+    return sorted(Counter(result["suite_pool"][column].to_pylist()).values(), reverse=True)
+
+
+def test_unscaled_clusters(published, features):
+    assert features.shape == (221, 63)
+    rest, parts = [9, 9, 3, 2, 2, *[1] * 6], [119, 25, 13, 10, 8, 7, 3, 2, 2, 1]
+    assert sizes(published.suite(scaling="none", clusters=12), "cluster") == [190, *rest]
+    assert sizes(published.suite(scaling="none", clusters=12, split=10), "cluster") == sorted(rest + parts)[::-1]
+
+
+def test_unscaled_components(published):
+    assert sizes(published.suite("dominating", scaling="none"), "component") == [201, 11, 3, *[1] * 6]
+
+
+@pytest.mark.parametrize(
+    ("threshold", "edges", "size"),
+    [(0.5, 20819, 2), (0.7, 20137, 4), (0.9, 19415, 10), (0.95, 17783, 13), (0.97, 15504, 16)],
+)
+def test_unscaled_edges_and_minimum_sets(published, threshold, edges, size):
+    (row,) = published.suite("minimum", scaling="none", threshold=threshold)["suite_draws"].to_pylist()
+    assert (row["edges"], row["size"], row["proven"]) == (edges, size, True)
+
+
+def test_scaled_clusters_are_balanced(published):
+    assert sizes(published.suite(size=21), "cluster")[0] <= 221 / 5
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_features_unit_changes_nothing(features, method):
+    def chosen(values):
+        return choose_suites(Space(values), method).suites[0].members.tolist()
+
+    assert chosen(features * np.where(np.arange(63) % 9, 1, 1000)) == chosen(features)
+
+
+def test_cec_entries_give_scipys_figures(published, data):
+    names = ["DES", "EBOwithCMAR", "PPSO", "jSO"]
+    published.ingest(*(data / "cec" / "2017" / name for name in names), suite="cec2017")
+    found = published.compare(ranking="mean", dimensions=10)
+    means = published.query("""SELECT list_avg(list_sort(list(greatest(best_error, 1e-8)))) AS mean FROM runs WHERE dimension = 10
+        GROUP BY function, algorithm ORDER BY function, algorithm""")["mean"].to_numpy().reshape(30, 4)  # fmt: skip
+    assert found["comparison_tests"]["p_value"][0].as_py() == pytest.approx(stats.friedmanchisquare(*means.T).pvalue)
+    expected = posthoc_nemenyi_friedman(means).to_numpy()[np.triu_indices(4, 1)]
+    assert found["comparison_pairs"]["p_value"].to_pylist() == pytest.approx(expected)
