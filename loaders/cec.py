@@ -27,6 +27,7 @@ OPTIONS = (
 
 _NUMBERS = re.compile(rb'(?:[-+eE.,;|"\s]*+\d++){10}')
 _ENDS_IN_NUMBER = re.compile(rb'[\s,;:=]-?\d[-+.\deE]*+[ \t"]*+[\r\n]')
+_INPUT_DATA = re.compile(r"(?i)(^|/)(input_data/|(shift|shuffle)_data[^/]*$)")
 _NOT_ERRORS = re.compile(r"(?i)(?<![a-z])(stats?|statistics|summary|means?|std|times?|timing|fes|feterm)(?![a-z])")
 
 
@@ -47,13 +48,14 @@ class _Item(NamedTuple):
     sheet: str
     path: str
     table: Table | KodkodError
+    foreign: bool = False  # not meant as results, like a readme or a program
 
     @property
     def label(self) -> str:
         return f"{self.file} ({self.sheet})" if self.sheet else self.file
 
     def explain(self, error: KodkodError) -> KodkodError:
-        return type(error)(f"{self.label} {error}")
+        return (NoRuns if self.foreign else type(error))(f"{self.label} {error}")
 
 
 _Entry = list[tuple[_Item, names.Name]]
@@ -62,6 +64,9 @@ _Entry = list[tuple[_Item, names.Name]]
 def _items(pack: Pack, options: Options) -> Iterator[_Item]:
     for member in pack.members():
         path = names.stem(member.name if member.name in (pack.name, pack.stem) else f"{pack.stem}/{member.name}")
+        if _INPUT_DATA.search(member.name):
+            yield _Item(member.name, "", path, NoRuns("is data of the organisers' code"), True)
+            continue
         tables = read_tables(member)
         if options.sheet and "" not in tables:
             lacking = NoRuns(f"has no sheet or variable {options.sheet}, only {listing(tables)}")
@@ -70,13 +75,13 @@ def _items(pack: Pack, options: Options) -> Iterator[_Item]:
         tables = filled or tables
         for sheet, table in tables.items():
             sheet = sheet if len(tables) > 1 else ""
-            yield _Item(member.name, sheet, f"{path}_{sheet}" if sheet else path, table)
+            yield _Item(member.name, sheet, f"{path}_{sheet}" if sheet else path, table, not recognise(member))
 
 
 def _name(family: list[_Item], pack: Pack, year: Year, options: Options) -> list[names.Name]:
     def neighbours() -> list[str]:
         try:
-            return [names.stem(name) for name in os.listdir(pack.path.parent)] if pack.loose is None else []
+            return [names.stem(name) for name in os.listdir(pack.path.parent)] if family[0].file == pack.name else []
         except OSError:
             return []
 
@@ -165,11 +170,11 @@ def _results(entry: _Entry, year: Year, options: Options, log: list[Note]) -> tu
     for item, name in entry:
         try:
             found = list(_read(item, name, year, options))
-        except NoRuns as error:
-            passed.append((item, item.explain(error)))
-            continue
         except KodkodError as error:
-            raise item.explain(error) from error
+            if not isinstance(cause := item.explain(error), NoRuns):
+                raise cause from error
+            passed.append((item, cause))
+            continue
         used.append(item)
         for result in found:
             if np.isnan(result.curves.values).all():
@@ -259,9 +264,7 @@ def load(pack: Pack, options: Options) -> Iterator[Source | KodkodError]:
     for item, cause in others:
         folder = item.file.rpartition("/")[0] + "/"
         beside = next((source for place, source in sources if folder.startswith(place + "/") or not place), None)
-        # A readme or a program is not meant as results, wherever it lies; nor is what a pattern leaves out.
-        harmless = isinstance(item.table, NoRuns) and not re.search(r"\d", item.path.rpartition("/")[2])
-        host = beside or (sources[0][1] if sources and (harmless or options.pattern) else None)
+        host = beside or (sources[0][1] if sources and (item.foreign or options.pattern) else None)
         if host and isinstance(cause, NoRuns):
             host.log.append(Note("not read", f"not read: {cause}"))
         else:

@@ -25,6 +25,10 @@ class Curves(NamedTuple):
     reading: str
     ends: np.ndarray | None = None  # the stated evaluations at termination
 
+    def only(self, runs: np.ndarray, why: str) -> "Curves":
+        ends = None if self.ends is None else self.ends[runs]
+        return Curves(self.values[:, runs], self.marks, f"{self.reading}, {why}", ends)
+
 
 def rises(values: np.ndarray) -> int:
     return int(np.count_nonzero(values[1:] > np.maximum(values[:-1], SOLVED)))
@@ -79,9 +83,20 @@ def _without_statistics(curves: Curves, runs: int) -> Curves:
         is_mean = np.isclose(values[:, kept:].T, values[:, :kept].mean(axis=1), rtol=5e-3, atol=SOLVED).all(axis=1)
         telling = len(values) > 1 and np.ptp(values[0, :kept]) > 0.1 * abs(values[0, 0])
         if is_mean.any() and (kept == runs or (telling and not kept < runs < count)):
-            ends = None if curves.ends is None else curves.ends[:kept]
-            return Curves(values[:, :kept], curves.marks, f"{curves.reading}, without the statistics after them", ends)
+            return curves.only(np.arange(count) < kept, "without the statistics after them")
     return curves
+
+
+def _without_counts(curves: Curves, options: Options) -> Curves:
+    """Drop a series that only rises: it is the evaluations actually spent, which are seldom round numbers."""
+    values = curves.values
+    rising = 4 * np.count_nonzero(values[1:] > values[:-1], axis=0) > 3 * len(values)
+    if not rising.any() or 4 * rising.sum() > len(rising):
+        return curves
+    last = values[-1, rising.argmax()]
+    if not options.checkpoints and not 0.95 < last / curves.marks[-1] < 1.05:
+        raise KodkodError(f"has a series that rises to {last:g}, so it is no run; remove it, or give --checkpoints")
+    return curves.only(~rising, "without a rising series of counts")
 
 
 def final_values(values: np.ndarray, budget: int) -> Curves:
@@ -173,7 +188,7 @@ def curves(table: Table, year: Year, dimension: int, options: Options) -> Curves
             f"has {rows} rows of {columns} values, but {rule} {len(marks)} checkpoints; check --suite, state "
             "the checkpoints with --checkpoints, or keep the final errors alone with --checkpoints final"
         )
-    best = _without_statistics(_choose(found, options), year.runs)
+    best = _without_statistics(_without_counts(_choose(found, options), options), year.runs)
     return best._replace(values=np.fmin.reduce(best.values)[None]) if len(best.marks) == 1 else best
 
 

@@ -27,11 +27,14 @@ def _are_raw(results: list[Result], year: Year, options: Options) -> bool:
     """Whether the values include the optimum. Errors, as the rules ask, lie below it somewhere in an entry."""
     if options.values:
         return options.values == "raw"
-    optima = np.array([year.optimum(result.problem) for result in results])
-    least = np.array([np.fmin.reduce(result.curves.values, axis=None) for result in results])
-    above = (least - optima)[optima != 0] / np.abs(optima[optima != 0])
-    functions = {result.problem.function for result in results if year.optimum(result.problem) > 0}
-    if len(above) and above.min() >= -ROUNDING and (len(functions) >= 5 or above.min() < 0.05):
+    shifted = [(result, optimum) for result in results if (optimum := year.optimum(result.problem)) > 0]
+    near = False
+    for result, optimum in shifted:
+        finals = np.fmin.reduce(result.curves.values) / optimum
+        if np.nanmin(finals) < 1 - ROUNDING:
+            return False
+        near |= np.nanmin(finals) < 1.002 or np.nanmax(finals) < 1.25
+    if near or len({result.problem.function for result, _ in shifted}) >= 5:
         raise KodkodError(
             "no value lies below its function's optimum, so these may be function values rather than errors; "
             "give --values raw or --values errors"

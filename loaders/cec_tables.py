@@ -227,8 +227,8 @@ def _sheets(member: Member) -> dict[str, Any]:
         from python_calamine import CalamineWorkbook
 
         book = CalamineWorkbook.from_filelike(io.BytesIO(member.data))
-        sheets = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in book.sheet_names}
-        return {name: rows for name, rows in sheets.items() if rows}
+        sheets = (book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names)
+        return {sheet.name: sheet.to_python(skip_empty_area=False) for sheet in sheets if sheet.height}
     except NotImplementedError as error:
         raise KodkodError("is in MATLAB's format 7.3; save it again with -v7") from error
     except Exception as error:  # both readers raise many kinds
