@@ -14,19 +14,30 @@ from .options import Options
 from .packs import Pack
 from .problem_names import is_unprintable
 from .table_header import Header, find_header
-from .table_keys import PROBLEM_OPTIONS, group, marked, owners, places, problem_keys, repeated, repeats, texts
+from .table_keys import (
+    PROBLEM_OPTIONS,
+    group,
+    marked,
+    note_similar,
+    owners,
+    places,
+    problem_keys,
+    repeated,
+    repeats,
+    texts,
+)
 from .tabular import MAX_INT32, MISSING, Labels, Table, flags, tidy
 from .unpack import Member
 
-OPTIONS = (*PROBLEM_OPTIONS, "instance", "feature_set")
+OPTIONS = (*PROBLEM_OPTIONS, "instance", "repeat", "feature_set")
 
 DEFAULT_SET = "imported"
 COMPUTED_SET = re.compile(r"(core|flacco)(-unit)?", re.I)
 
 # The groups of flacco, pflacco and kodkod.
 _KNOWN = re.compile(
-    r"(disp|ela_[a-z]+|ic|nbc|pca|core|limo|cm_[a-z]+|gcm|bt|basic|fla_metrics|fitness_distance|gradient"
-    r"|hill_climbing|length_scale|lon)\.\w",
+    r"(disp|(ela|cm)[_ ][a-z]+|ic|nbc|pca|core|limo|gcm|bt|basic|gradient|lon"
+    r"|fla[_ ]metrics|fitness[_ ]distance|hill[_ ]climbing|length[_ ]scale)\.\w",
     re.I,
 )
 _NO_FEATURE = re.compile(
@@ -54,7 +65,7 @@ def _is_long(header: Header) -> bool:
 def _holds_features(header: Header) -> bool:
     if _is_long(header) or (len(header.names) > 1 and any(map(_KNOWN.match, header.names))):
         return True
-    keyed = header.has("function", "problem") and header.has("instance")
+    keyed = header.has("function", "problem") and header.has("instance") and "x1" not in header.keys
     return keyed and not header.has("algorithm", "evaluations", "length", "target") and None in header.roles
 
 
@@ -63,13 +74,18 @@ def recognise(member: Member) -> bool:
 
 
 def _is_mostly_numbers(table: Table, column: int) -> bool:
+    """Whether a column is meant as numbers, so that a cell that is none is a fault."""
     if table.as_numbers(column) is not None:
         return True
     if table.columns[column].type != pa.string():
         return False
     cells = table.text(column)
+    if _KNOWN.match(table.header.names[column]):
+        return bool(flags(pc.match_substring_regex(cells, r"\d")).any())
     filled = ~flags(pc.is_in(cells, pa.array(MISSING)))
-    return bool(flags(pc.match_substring_regex(cells, r"^[(+−-]?[\d.,]+([eE][+-]?\d+)?[)-]?$"))[filled].mean() >= 0.5)
+    return bool(
+        flags(pc.match_substring_regex(cells, r"^[(+−-]?[\d.,' \xa0]+([eE][+-]?\d+)?[)-]?$"))[filled].mean() >= 0.5
+    )
 
 
 def _feature_columns(table: Table) -> dict[str, np.ndarray]:
@@ -97,7 +113,7 @@ def _feature_columns(table: Table) -> dict[str, np.ndarray]:
 def _feature_name(name: str) -> str:
     """Known features are in lower case, but for the PC1 of some."""
     name = tidy(name) or ""
-    return name.lower().replace("_pc1", "_PC1") if _KNOWN.match(name) else name
+    return name.lower().replace(" ", "_").replace("_pc1", "_PC1") if _KNOWN.match(name) else name
 
 
 def _wide(table: Table) -> Values:
@@ -116,6 +132,7 @@ def _long(table: Table) -> Values:
     table.forbid(marked(said, lambda name: not name or is_unprintable(name)), column, "but must name the feature")
     names, codes = np.unique([_feature_name(str(name)) for name in said.names], return_inverse=True)
     feature = Labels(codes[said.codes], names.tolist())
+    note_similar(table.note, feature.names)
     labels = marked(feature, lambda name: Header((name,)).roles[0] or _NO_FEATURE.fullmatch(name))
     if labels.any():
         left = listing((names[n] for n in np.unique(feature.codes[labels])), 50)
@@ -176,7 +193,7 @@ def _source(pack: Pack, table: Table, options: Options) -> Source:
     size = table.counts(table.find("sample_size"), 1, MAX_INT32)
     design = table.labels(header.keys.index("design") if "design" in header.keys else None)
     sampling = group(sets.codes, whose.problem, whose.instance, size, design.codes).of
-    repeat = repeats(table, sampling)
+    repeat = repeats(table, sampling, options)
     values = _long(table) if _is_long(header) else _wide(table)
     row = values.row
     if _is_long(header):
@@ -202,8 +219,8 @@ def _source(pack: Pack, table: Table, options: Options) -> Source:
         whose.problems,
         features=pa.table(features),
         log=table.log,
-        reading=f"a {'long' if _is_long(header) else 'wide'} table of {count} features of {instances:,} instances, "
-        f"with up to {len(np.unique(repeat))} repeats",
+        reading=f"a {'long' if _is_long(header) else 'wide'} table of {count} features of {instances:,} instances"
+        + (f", with up to {draws} repeats" if (draws := len(np.unique(repeat))) > 1 else ""),
     )
 
 

@@ -16,8 +16,8 @@ from .json_lines import JsonLines
 from .options import Options
 from .packs import Pack
 from .problem_names import function_named, is_cec, is_numbered, is_unprintable, make_problem
-from .table_keys import beats_optimum, file_stem, group, marked, texts
-from .tabular import MAX_COUNT, Labels
+from .table_keys import beats_optimum, file_stem, group, marked, note_similar, texts
+from .tabular import MAX_COUNT, MAX_INT32, Labels
 from .unpack import Member
 
 OPTIONS = ("suite", "algorithm", "function", "instance", "dimension", "optimum")
@@ -102,6 +102,7 @@ def _problem(log: JsonLines, row: int, options: Options) -> Problem:
 def _algorithms(log: JsonLines, options: Options) -> Labels:
     said = log.labels("#optimizer", "#name")
     log.forbid(marked(said, is_unprintable), "#optimizer has a control character; remove it")
+    note_similar(log.note, said.names)
     if not options.algorithm:
         log.forbid(marked(said, lambda name: not name), "#optimizer is missing; mend that line, or give --algorithm")
         return said
@@ -134,6 +135,8 @@ def _source(pack: Pack, log: JsonLines, options: Options) -> Source:
         group(log.labels("#parametrization", "#instrumentation").codes),
     )
     runs = group(_split(log, tell, group(algorithm.codes, space.of).of))
+    if not 0 <= (options.instance or 0) <= MAX_INT32:
+        raise log.refuse(f"--instance must be from 0 to {MAX_INT32:,}")
     problems = [_problem(log, row, options) for row in space.first]
     if not options.function:
         log.note("no function", f"named the function {problems[0].function} after the file; --function names it")
@@ -164,7 +167,7 @@ def _source(pack: Pack, log: JsonLines, options: Options) -> Source:
         built,
         settings={str(algorithm.names[algorithm.codes[row]]): _settings(log.record(row)) for row in firsts},
         log=log.log,
-        reading=f"a ParametersLogger log of {len(lost):,} runs, with {'raw losses' if error is None else 'errors'}",
+        reading=f"a ParametersLogger log of {'raw losses' if error is None else 'errors'}",
     )
 
 

@@ -16,7 +16,7 @@ from .options import Options
 from .packs import Pack
 from .problem_names import is_numbered, is_unprintable, suite_named
 from .table_header import Header, find_header
-from .table_keys import MAX_PROBLEMS, algorithms, beats_optimum, group, marked, texts
+from .table_keys import MAX_PROBLEMS, algorithms, beats_optimum, group, marked, note_similar, texts
 from .tabular import MAX_INT32, MISSING, Labels, Table
 from .unpack import Member
 
@@ -24,9 +24,9 @@ OPTIONS = ("suite", "algorithm", "optimum")
 
 # All other columns describe the problem.
 _RUN_COLUMNS = re.compile(
-    r"optimizer_name|budget|num_workers|batch_mode|seed"
-    r"|loss|elapsed_budget|elapsed_time|pseudotime|error|num_objectives|info/.*"
-    r"||unnamed: \d+(\.\d+)?"  # row numbers that pandas added
+    r"optimizer_?name|budget|num_?workers|batch_?mode|seed"
+    r"|loss|elapsed_?budget|elapsed_?time|pseudotime|error|num_?objectives|info/.*"
+    r"||unnamed:_\d+(\.\d+)?"  # row numbers that pandas added
 )
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,2})?")
 
@@ -80,7 +80,7 @@ def _dimensions(table: Table) -> np.ndarray:
 
 def _problems(table: Table, suite: str) -> tuple[list[Problem], np.ndarray]:
     """The distinct problems, and each row's index into them."""
-    names = [name.lower() for name in table.header.names]
+    names = [re.sub(r"[ -]+", "_", name.lower()) for name in table.header.names]
     if len(named := [name for name in names if name]) > len(set(named)):
         raise table.refuse(f"it has two columns named {max(named, key=named.count)}; remove one")
     columns = {name: _descriptor(table, n) for n, name in enumerate(names) if not _RUN_COLUMNS.fullmatch(name)}
@@ -88,6 +88,7 @@ def _problems(table: Table, suite: str) -> tuple[list[Problem], np.ndarray]:
     groups = group(dimension, *(codes for codes, _ in columns.values()))
     if len(groups.first) > MAX_PROBLEMS:
         raise table.refuse(f"it describes more than the limit of {MAX_PROBLEMS:,} problems; split it")
+    note_similar(table.note, columns.get("name", (None, []))[1])
     place: dict[Problem, int] = {}
     index = []
     for row in groups.first:
@@ -98,7 +99,21 @@ def _problems(table: Table, suite: str) -> tuple[list[Problem], np.ndarray]:
         size = None if np.isnan(dimension[row]) else int(dimension[row])
         problem = Problem(suite, name, size, content_hash(said)[:12], descriptors=json.dumps(said, sort_keys=True))
         index.append(place.setdefault(problem, len(place)))
-    return list(place), np.array(index)[groups.of]
+    problems = list(place)
+    _note_variants(table, problems)
+    return problems, np.array(index)[groups.of]
+
+
+def _note_variants(table: Table, problems: list[Problem]) -> None:
+    """Name the columns that split a function, for one that a user added splits it too."""
+    first: dict[tuple[Any, Any], dict[str, Any]] = {}
+    differing: set[str] = set()
+    for problem in problems:
+        said = json.loads(problem.descriptors or "{}")
+        other = first.setdefault((problem.function, problem.dimension), said)
+        differing |= {key for key, _ in said.items() ^ other.items()}
+    if differing:
+        table.note("variants", f"told problems of one name and dimension apart by {listing(sorted(differing), 20)}")
 
 
 def _with_settings(table: Table, algorithm: Labels, cell: np.ndarray) -> tuple[Labels, dict[str, dict[str, list[Any]]]]:

@@ -46,6 +46,23 @@ def recognise(member: Member) -> bool:
     return find_header(member, _holds_runs) is not None
 
 
+def _has_hits(table: Table) -> bool:
+    """Success stands in for a hit only if runs stopped there, which runs of one length did not."""
+    header = table.header
+    if header.has("hit") or not (header.has("success") and header.has("target")):
+        return header.has("hit")
+    if table.rows == 1 or table.codes(table.find("evaluations")).any():
+        return True
+    if header.has("error", "value"):
+        return False
+    raise table.refuse("it does not say when runs reached the target; add a column hit, with that evaluation")
+
+
+def _final(table: Table, role: str) -> np.ndarray:
+    values = table.numbers(table.find(role))
+    return np.where(np.isfinite(values), values, np.nan)
+
+
 def _hits(table: Table, evaluations: np.ndarray) -> np.ndarray:
     """When each row's target was hit, or NaN."""
     column = table.find("hit")
@@ -87,7 +104,9 @@ def _hit_runs(rows: RunRows) -> tuple[Runs, str]:
         when = np.nan_to_num(hit[order], nan=np.inf)
         if (early := when < previous(runs.of[order], when, 0)).any():
             raise table.refuse("this run hits a target before an easier one; mend its rows", order[early.argmax()])
-    built = rows.build(runs, resolution="target", hits=Hits(runs.of, target, hit), evaluations=length)
+    # With several rows to a run, a value may be the one at that row's hit.
+    ends = {f"best_{role}": _final(table, role) for role in ("value", "error") if len(length) == table.rows}
+    built = rows.build(runs, resolution="target", hits=Hits(runs.of, target, hit), evaluations=length, **ends)
     return built, "hits of set targets"
 
 
@@ -100,8 +119,7 @@ def load(pack: Pack, options: Options) -> Iterator[Source]:
         if statistics and not header.has("run", "seed", "hit"):
             raise table.refuse(f"its column {statistics[0]} marks it as statistics; kodkod needs the single runs")
         rows = RunRows(table, options)
-        has_hits = header.has("hit") or (header.has("success") and header.has("target") and not header.has("error"))
-        runs, layout = _hit_runs(rows) if has_hits else value_runs(rows, options)
+        runs, layout = _hit_runs(rows) if _has_hits(table) else value_runs(rows, options)
         table.note_unused()
         reading = f"a table of {len(runs.table):,} runs, as {layout}"
         yield Source(pack.name, "runs", pack.digest([member.name]), rows.problems, runs, log=table.log, reading=reading)

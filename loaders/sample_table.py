@@ -19,7 +19,7 @@ from .table_keys import PROBLEM_OPTIONS, group, owners, repeats
 from .tabular import Table
 from .unpack import Member
 
-OPTIONS = (*PROBLEM_OPTIONS, "instance", "bounds")
+OPTIONS = (*PROBLEM_OPTIONS, "instance", "repeat", "bounds")
 
 # Each variable lies within plus and minus this.
 KNOWN_BOUNDS = {
@@ -104,7 +104,7 @@ def _samples(table: Table, options: Options) -> list[Sample]:
     given = None if options.bounds is None else parse_bounds(options.bounds)
     problems = [_bounded(table, problem, given, dimension) for problem in whose.problems]
     instances = group(whose.problem, whose.instance).of
-    repeat = repeats(table, instances)
+    repeat = repeats(table, instances, options)
     groups = group(instances) if repeat is None else group(instances, repeat)
     sizes = np.bincount(groups.of)
     if len(sizes) > 1 and sizes.max() == 1:

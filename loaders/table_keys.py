@@ -1,8 +1,9 @@
 """Whose rows a table holds: algorithm, problem and instance, from its columns or else from the options."""
 
 import posixpath
+import unicodedata
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -34,14 +35,22 @@ class Owners(NamedTuple):
     instance: np.ndarray
 
 
+def _coded(values: np.ndarray) -> np.ndarray:
+    return pa.array(values).dictionary_encode().indices.to_numpy()
+
+
 def group(*keys: np.ndarray) -> Groups:
     """Group the rows that agree in all keys. NaN agrees with NaN."""
-    of = np.zeros(len(keys[0]), np.int64)
+    of, span = np.zeros(len(keys[0]), np.int64), 1
     for key in keys:
-        encoded = pa.array(key).dictionary_encode()
-        if len(encoded.dictionary) > 1:
-            joint = of * len(encoded.dictionary) + encoded.indices.to_numpy()
-            of = pa.array(joint).dictionary_encode().indices.to_numpy().astype(np.int64)
+        codes = (
+            key if key.dtype.kind in "ib" and 0 <= key.min(initial=0) <= key.max(initial=0) < len(key) else _coded(key)
+        )
+        size = int(codes.max(initial=0)) + 1
+        if span * size > 2**62:
+            of, span = _coded(of).astype(np.int64), len(of)
+        of, span = of * size + codes, span * size
+    of = _coded(of).astype(np.int64)
     # Arrow numbers the values as it meets them, so a group starts where the highest number rises.
     return Groups(np.flatnonzero(np.diff(np.maximum.accumulate(of), prepend=-1)), of)
 
@@ -65,6 +74,14 @@ def file_stem(name: str) -> str:
     return posixpath.splitext(posixpath.basename(name))[0]
 
 
+def note_similar(note: Callable[[str, str], None], names: Iterable[object]) -> None:
+    """Point out names that may be one name, typed in two ways."""
+    folded = {name: unicodedata.normalize("NFKC", str(name)).casefold().rstrip(".") for name in names}
+    spellings = Counter(folded.values())
+    if alike := [name for name, key in folded.items() if spellings[key] > 1]:
+        note("similar names", f"kept {listing(alike)} apart, though they differ only in how they are typed")
+
+
 def algorithms(table: Table, options: Options) -> Labels:
     """Each row's algorithm: from --algorithm, else the column, else the file's name."""
     column = table.find("algorithm")
@@ -79,13 +96,12 @@ def algorithms(table: Table, options: Options) -> Labels:
         return Labels(labels.codes, [name])
     table.forbid(marked(labels, lambda name: name is None), column, "but each row needs one; or give --algorithm")
     table.forbid(marked(labels, is_unprintable), column, "which has a control character; remove it")
-    spellings = Counter(str(name).casefold() for name in labels.names)
-    if alike := [name for name in labels.names if spellings[str(name).casefold()] > 1]:
-        table.note("similar names", f"kept {listing(alike)} apart, though they differ only in letter case")
+    note_similar(table.note, labels.names)
     return labels
 
 
 def _check_together(table: Table, problems: list[Problem], options: Options) -> None:
+    note_similar(table.note, (problem.function for problem in problems))
     if len({problem.key for problem in problems}) < len(problems):
         raise table.refuse("one problem is given both directions; mend the column direction")
     if not options.numbering and {p.function for p in problems if p.suite == "cec2017"} == set(range(1, 30)):
@@ -166,11 +182,15 @@ def places(groups: Groups) -> np.ndarray:
     return place
 
 
-def repeats(table: Table, within: np.ndarray) -> np.ndarray | None:
-    """Each row's repeat, from 1, if a column tells. Seeds and names are numbered `within` each group."""
+def repeats(table: Table, within: np.ndarray, options: Options) -> np.ndarray | None:
+    """Each row's repeat, from 1, if a column or --repeat tells. Seeds and names are numbered `within` each group."""
     header = table.header
     named = [n for role in ("run", "seed") for n, other in enumerate(header.roles) if other == role]
     named = sorted((n for n in named if not table.is_empty(n)), key=lambda n: header.keys[n] != "repeat")
+    if options.repeat is not None:
+        if not 0 < options.repeat <= MAX_INT32 or any(table.codes(n).any() for n in named):
+            raise table.refuse("--repeat takes a number from 1, and a table that holds a single repeat")
+        return np.full(table.rows, options.repeat)
     if not named:
         return None
     column = named[0]

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..errors import KodkodError
-from ..progress import listing
+from ..progress import listing, log
 from ..schema.records import Note
 from .table_cells import check_readable, read_file, read_parquet, read_text, records
 from .table_header import PADDING, PARQUET, Header, find_header, headers
@@ -21,6 +21,7 @@ from .unpack import Member
 MAX_COUNT = 10**12  # of evaluations
 MAX_INT32 = 2**31 - 1
 MISSING = ("", "NA", "na", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "None")
+_TOTAL = re.compile(r"((grand )?totals?|sum|mean|average|avg|median|std|sd|min|max):?", re.I)
 _THOUSANDS = r"^[+-]?[1-9]\d{0,2}[%s]\d{3}$"
 
 
@@ -92,7 +93,18 @@ class Table:
         table = cls(member, header)
         if not table.rows:
             raise table.refuse("there are no rows below the header")
+        table._check_no_totals()
         return table
+
+    def _check_no_totals(self) -> None:
+        """A row of totals or means below the data would pass for a further run or repeat."""
+        for n, role in enumerate(self.header.roles):
+            if self.columns[n].type == pa.string() and (role == "run" or (n == 0 and role != "feature")):
+                cells = self.columns[n]
+                if _TOTAL.fullmatch(cells[-1].as_py() or "") and cells[0] != cells[-1]:
+                    same = flags(pc.equal(cells, cells[-1]))
+                    if role == "run" or same.sum() == 1:
+                        self.forbid(same, n, "so the row holds statistics, not results; remove such rows")
 
     def line(self, row: Row) -> int:
         """Where a row is: its line in text, its number in Parquet."""
@@ -110,7 +122,7 @@ class Table:
             row = int(bad.argmax())
             cell = self.columns[column][row].as_py()
             shown = "empty" if cell in (None, "") else repr(str(cell)[:60])
-            raise self.refuse(f"{self.header.names[column]} is {shown}, {message}", row)
+            raise self.refuse(f"{self.header.names[column] or 'a cell'} is {shown}, {message}", row)
 
     def note(self, kind: str, message: str, row: Row | None = None) -> None:
         self.log.append(Note(kind, message, self.member.name, None if row is None else self.line(row)))
@@ -247,8 +259,12 @@ def read_table(path: str | os.PathLike[str]) -> pa.Table:
     check_readable(member)
     first = member.head.splitlines(keepends=True)[0]
     header = find_header(member, _names_columns)
-    header = header or Header((tidy(first.decode("utf-8-sig", "replace")) or "",), ",", 1, len(first))
-    table = Table(member, header)
+    table = Table(member, header) if header else None
+    if header is None or table is None or (header.line > 1 and not table.rows):  # one column
+        header = Header((tidy(first.decode("utf-8-sig", "replace")) or "",), ",", 1, len(first))
+        table = Table(member, header)
+    for note in table.log:
+        log.warning("%s: %s", note.file, note.message)
     kept = [n for n, name in enumerate(header.names) if name or not table.is_empty(n)]
     if not kept:
         raise KodkodError(f"{member.name} has no header")

@@ -41,6 +41,13 @@ def test_labels_are_no_features(load, label):
     assert set(values(load(WIDE.replace("cluster", label)), "feature")) == {("ic.h.max",), ("nbc.nn_nb.cor",)}
 
 
+@pytest.mark.parametrize("name", ["core", "flacco"])
+def test_every_computed_feature_can_be_imported(load, name):
+    names = FEATURE_SETS[name].names
+    source = load(f"{','.join(names).upper()}\n{','.join('1' * len(names))}\n", function="own", dimension=2, repeat=4)
+    assert values(source, "feature", "repeat") == [(feature, 4) for feature in names]
+
+
 def test_features_with_own_names(load):
     source = load("suite,function,instance,dimension,peaks,slope,class,note\nbbob,1,1,2,3,0.5,1,easy\n")
     assert values(source, "feature", "value") == [("peaks", 3), ("slope", 0.5)]
@@ -66,6 +73,7 @@ def test_imported_sets_never_take_computed_names(load, name):
         (WIDE.replace("5,2,7", "5,1,7"), "line 3: an earlier row has the same"),
         (WIDE.replace("repeat", "scaling"), "line 3: an earlier row has the same"),
         (WIDE.replace("0.75", "#NUM!"), "line 3: ic.h.max is '#NUM!'"),
+        (WIDE.replace(",0.5,", ",1 234,").replace("0.75", "2 345"), "line 2: ic.h.max is '1 234'"),
         (WIDE.replace("nbc.nn_nb.cor", "ic.h.max"), "two columns"),
     ],
 )

@@ -15,7 +15,7 @@ from kodkod.errors import KodkodError
 from kodkod.loaders.tabular import read_table
 
 CASES = int(os.environ.get("KODKOD_MUTATIONS", "150"))
-STORED = CASES // 25
+STORED = CASES // 50
 WORDS = ["", "0", "-1", "1e400", "-inf", "nan", "1e18", "0.5", "x", '"', "\0", "\n", "é", "a/b", "null", "[]", "9" * 30]
 TEXTS = TABLES | {"log": LOG}
 

@@ -72,6 +72,7 @@ def test_rows_become_runs(load):
         (None, 40, None, 8, "failed", "ValueError"),
     ]
     assert len(set(column(source, "problem"))) == 3
+    assert source.log[0].message.endswith("apart by rotation")
     assert json.loads(source.problems[0].descriptors) == {
         "dimension": 3, "name": "sphere", "noise_level": 0.2, "num_blocks": 1, "rotation": False,
     }  # fmt: skip

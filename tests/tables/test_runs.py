@@ -6,6 +6,7 @@ from tables.helpers import FINAL, HITS, TRAJECTORIES, column, kinds, rows, write
 
 import kodkod
 from kodkod.errors import KodkodError
+from kodkod.loaders.table_keys import group
 
 BBOB = {"suite": "bbob", "function": "1", "dimension": 2}
 SEVERAL = "run,target,hit,evaluations\n1,0.1,4,12\n1,1e-8,10,12\n2,0.1,6,20\n2,1e-8,,20\n"
@@ -86,6 +87,8 @@ def test_unsolved_runs_last_beyond_their_last_improvement(load, name):
         (HITS.replace("2,2,1e-8", "2,1,1e-8"), {}, "line 3: this run has this target in an earlier row"),
         (HITS.replace("target", "goal"), {}, "needs a column target"),
         (HITS, {"suite": "cec2017"}, "both as bbob and as cec2017"),
+        ("run,target,success,evaluations\n1,1,true,50\n2,1,false,50\n", BBOB, "add a column hit"),
+        ("run,evaluations,error\n1,9,2\n2,9,4\nMean,9,3\n", BBOB, "line 4: run is 'Mean', so the row holds statistics"),
         (SEVERAL.replace("0.1,4", "0.1,11"), BBOB, "line 3: this run hits a target before an easier one"),
         (SEVERAL, {"function": "1", "dimension": 2}, "give --suite"),
         (SEVERAL, {"function": "1", "suite": "bbob"}, "give --dimension"),
@@ -111,6 +114,24 @@ def test_cec_keys_agree_with_the_competition_loader(load):
     source = load(text, numbering="renumbered")
     assert column(source, "problem") == [f"cec2017/{n}/10" for n in (1, *range(3, 31))]
     assert set(column(source, "instance")) == {1}
+
+
+@pytest.mark.parametrize("other", ["a", "A.", "\uff21"])
+def test_names_that_may_be_one_are_pointed_out(load, other):
+    assert "similar names" in kinds(load(FINAL.replace("B,", f"{other},")))
+
+
+def test_hits_keep_their_final_error(load):
+    source = load("target,success,evaluations,error\n0.1,1,10,0.05\n0.1,0,20,3\n", **BBOB)
+    assert (source.runs.recorded_hits["hit"].to_pylist(), column(source, "best_error")) == ([10, None], [0.05, 3])
+
+
+def test_groups_agree_with_a_dictionary():
+    rng = np.random.default_rng(5)
+    keys = np.tile([rng.integers(0, 300, 200) for _ in range(12)], 2)  # more combinations than 64 bits hold
+    seen = {}
+    expected = [seen.setdefault(tuple(row), len(seen)) for row in keys.T]
+    assert group(*keys, np.full(400, np.nan)).of.tolist() == expected
 
 
 def test_unknown_columns_are_logged(load):
