@@ -62,12 +62,14 @@ class Function:
             raise KodkodError(f"the direction must be min or max, not {self.direction!r}")
         if self.optimum is not None and not math.isfinite(self.optimum):
             raise KodkodError("the optimum must be a finite value; leave it out if it is unknown")
-        if len(rows) > 1 and self.dimension not in (None, len(rows)):
+        # A lone pair suits any dimension, even in text; a list with one pair in it means one variable.
+        listed = len(rows) > 1 or np.ndim(self.bounds) == 2
+        if listed and self.dimension not in (None, len(rows)):
             raise KodkodError(f"{name} has bounds for {len(rows)} variables, not {self.dimension}")
         settled = {
             "name": name,
-            "bounds": tuple(map(tuple, rows.tolist())),
-            "dimension": len(rows) if len(rows) > 1 else self.dimension,
+            "bounds": tuple(map(tuple, rows.tolist())) if listed else tuple(rows[0].tolist()),
+            "dimension": len(rows) if listed else self.dimension,
             "optimum": None if self.optimum is None else float(self.optimum),
         }
         for field, value in settled.items():

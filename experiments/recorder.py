@@ -69,7 +69,7 @@ class Recorder:
         self.lower, self.upper = np.array(self.problem.lower), np.array(self.problem.upper)
         self.budget = None if budget is None else Evaluations.parse(budget).at(self.dimension)
         self.target, self.seed = check_target(target), seed
-        self.evaluations, self.done = 0, False
+        self.evaluations, self.done, self._left = 0, False, False
         self.improvements: list[tuple[int, float]] = []
         self.best_x: np.ndarray | None = None
         self.best_value: float | None = None
@@ -90,6 +90,8 @@ class Recorder:
 
     def _one(self, x: np.ndarray) -> float:
         if self.done:
+            if self._left:
+                raise KodkodError("this run has ended with its `with` block; record a new one")
             raise RunOver("the budget is spent or the target reached")
         self.evaluations += 1
         self.done = self.evaluations == self.budget
@@ -109,6 +111,7 @@ class Recorder:
         return self
 
     def __exit__(self, kind: object, error: object, traceback: object) -> bool:
+        self.done = self._left = True  # later calls would go unrecorded
         return isinstance(error, RunOver)
 
     def trace(self, error: BaseException | None = None) -> Trace:
@@ -136,6 +139,8 @@ def _land(store: Store, series: Series, instance: Instance, trace: Trace, replac
         if trace.seed is not None:
             same = where({"problem": [instance.problem.key], "instance": [instance.number], "seed": [trace.seed]})
             remove_runs(connection, f"{mine} AND {same} AND status != 'finished'")
+            if trace.status != "finished" and store.rows(f"SELECT 1 FROM runs WHERE {mine} AND {same}"):
+                return  # a repetition that broke off must not count against the finished run
         store_runs(connection, series, [(run_id, instance, trace)])
 
 
@@ -185,6 +190,5 @@ def record(
         error = raised
         raise
     finally:
-        recorder.done = True  # later calls would go unrecorded
         if recorder.evaluations:
             _land(store, series, chosen, recorder.trace(error), replace)

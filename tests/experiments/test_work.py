@@ -1,0 +1,68 @@
+import os
+import threading
+import time
+
+import numpy as np
+import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
+
+from kodkod import KodkodError
+from kodkod.archive import work
+from kodkod.archive.work import Workers, batches
+
+
+def mapped(workers, function, items):
+    return list(workers.map(function, ((item,) for item in items), len(items), "test"))
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_results_come_in_order_from_one_thread_and_writable_arrays(jobs):
+    def task(array):
+        return array[0], array.flags.writeable, {library["num_threads"] for library in threadpool_info()}
+
+    with threadpool_limits(2):
+        before = threadpool_info()
+        results = mapped(Workers(jobs), task, [np.full(200_000, n) for n in range(5)])
+        assert threadpool_info() == before
+    assert results == [(n, True, {1}) for n in range(5)]
+
+
+def test_work_moves_to_workers_only_if_it_proves_long(monkeypatch):
+    def task(seconds):
+        time.sleep(seconds)
+        return os.getpid()
+
+    assert set(mapped(Workers(), task, [0] * 5)) == {os.getpid()}
+    monkeypatch.setattr(work, "WORTH_WORKERS", 0.1)
+    monkeypatch.setattr("joblib._parallel_backends.cpu_count", lambda: 2)
+    first, *rest = mapped(Workers(), task, [0.3, 0, 0])
+    assert first == os.getpid() and first not in rest and len(rest) == 2
+
+
+def test_troubles_in_workers_are_one_clear_error():
+    def refuse(message):
+        raise KodkodError(message)
+
+    with pytest.raises(KodkodError, match=r"^no$"):
+        mapped(Workers(2), refuse, ["no"] * 2)
+    with pytest.raises(KodkodError, match="--jobs 1"):
+        mapped(Workers(2), str, [threading.Lock()] * 2)
+    with pytest.raises(KodkodError, match="worker process died"):
+        mapped(Workers(2), os._exit, [1] * 2)
+
+
+@pytest.mark.parametrize(
+    ("error", "at_end", "expected"),
+    [(None, True, [[0, 1], [2]]), (None, False, [[0, 1]]), (KeyboardInterrupt, False, [[0, 1], [2]])],
+)
+def test_batches(error, at_end, expected):
+    written = []
+    try:
+        with batches(written.append, most=2, at_end=at_end) as keep:
+            for item in range(3):
+                keep(item)
+            if error:
+                raise error
+    except KeyboardInterrupt:
+        assert error
+    assert written == expected
