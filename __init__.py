@@ -26,9 +26,8 @@ _EXPORTS = {
     "Function": ".experiments.problems",
     "Recorder": ".experiments.recorder",
     "compute_features": ".analyses.landscape.sets",
-    "demo": ".workflows.demo",
 }
-__all__ = ["Archive", "Function", "KodkodError", "Recorder", "Result", "compute_features", "demo", "open"]
+__all__ = ["Archive", "Function", "KodkodError", "Recorder", "Result", "compute_features", "open"]
 
 
 def open(path: str | os.PathLike[str]) -> Archive:

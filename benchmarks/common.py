@@ -1,5 +1,6 @@
 """What the benchmarks share: the real data, peers in environments of their own, and timing whole processes."""
 
+import itertools
 import os
 import subprocess
 import sys
@@ -46,7 +47,7 @@ def run_process(command, cwd=None, env=None):
 
 
 def print_table(header, rows):
-    for row in [header, ["---"] * len(header), *rows]:
+    for row in itertools.chain([header, ["---"] * len(header)], rows):
         print(
             "| "
             + " | ".join(

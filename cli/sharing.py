@@ -9,7 +9,7 @@ from .options import PROBLEM_FILTERS, archive_argument, given, prints_table, sha
 from .output import Output
 
 _DESCRIPTION = {"title", "authors", "licence", "cite"}
-_ASLIB = {"target", "feature_set", "size"}
+_ASLIB = {"target", "feature_set", "sample_size", "design"}
 
 
 @click.command()
@@ -23,14 +23,15 @@ _ASLIB = {"target", "feature_set", "size"}
 @click.option("--aslib", is_flag=True, help="Write an ASlib scenario: features, and ERT at --target.")
 @shared("target")
 @click.option("--set", "feature_set", metavar="NAME", help="The feature set of an ASlib scenario.")
-@click.option("--size", metavar="N|Nd", help="The sample size of an ASlib scenario.")
+@click.option("--sample-size", metavar="N|Nd", help="The sample size of an ASlib scenario.")
+@click.option("--design", help="The sample design of an ASlib scenario.")
 @prints_table
 def export(archive: Archive, out: str, aslib: bool, output: Output, **options: Any) -> None:
     """Write all or part to a new DuckDB file (OUT ends in .duckdb) or Parquet folder."""
     options = {name: value for name, value in given(options).items() if value != ()}
     if options.keys() & (_DESCRIPTION if aslib else _ASLIB):
         raise click.UsageError(
-            "--target, --set and --size go with --aslib; --title, --author, --licence and --cite without"
+            "--aslib takes the options on targets and features, and no title, author, licence or citation"
         )
     output.table((archive.export_aslib if aslib else archive.export)(out, **options))
 

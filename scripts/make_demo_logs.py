@@ -6,6 +6,7 @@ python scripts/make_demo_logs.py
 
 import contextlib
 import io
+import re
 import tarfile
 import tempfile
 from collections.abc import Callable
@@ -17,9 +18,9 @@ import cocoex
 import numpy as np
 from scipy import optimize
 
-TARGET = Path(__file__).resolve().parents[1] / "workflows" / "demo_logs.tgz"
+TARGET = Path(__file__).resolve().parents[1] / "cli" / "demo_logs.tar.xz"
 BUDGET_PER_DIMENSION = 2000
-LOGGING = "number_target_triggers: 5 number_evaluation_triggers: 2 precision_x: 1"
+LOGGING = "number_target_triggers: 5"
 
 Objective = Callable[[np.ndarray], float]
 
@@ -64,6 +65,11 @@ def solve(problem: Any, optimiser: Callable[[Objective, np.ndarray, int, int], A
             optimiser(objective, random.uniform(-4, 4, problem.dimension), int(random.integers(1, 2**31)), restart)
 
 
+def without_points(log: bytes) -> bytes:
+    """The x columns are optional, and most of the size."""
+    return re.sub(rb"(?m)^(\d\S*(?: \S+){4}) .*", rb"\1", log)
+
+
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         for name, optimiser in OPTIMISERS.items():
@@ -71,12 +77,13 @@ def main() -> None:
             for problem in cocoex.Suite("bbob", "instances: 1-5", "dimensions: 2,3,5"):
                 solve(problem.observe_with(observer), optimiser)
                 problem.free()
-        with tarfile.open(TARGET, "w:gz") as tar:
+        with tarfile.open(TARGET, "w:xz") as tar:
             for path in sorted(Path("exdata").rglob("*")):
                 if path.suffix in (".info", ".dat", ".tdat"):
                     entry = tarfile.TarInfo(path.relative_to("exdata").as_posix())  # with no owner or date
-                    entry.size = path.stat().st_size
-                    tar.addfile(entry, io.BytesIO(path.read_bytes()))
+                    data = without_points(path.read_bytes())
+                    entry.size = len(data)
+                    tar.addfile(entry, io.BytesIO(data))
 
 
 if __name__ == "__main__":

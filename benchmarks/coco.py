@@ -1,0 +1,57 @@
+"""From COCO tarballs to the full ERT table, whole process, against cocopp.
+
+python benchmarks/coco.py [TARBALL...]
+"""
+
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+from common import DATA, KODKOD, peer_python, print_table, run_process
+
+COCOPP = """
+import socket, sys, warnings
+def refuse(*arguments): raise OSError('no network')  # cocopp tries it on import
+socket.getaddrinfo = refuse
+warnings.simplefilter('ignore')
+import cocopp
+targets = [10 ** (k / 5) for k in range(10, -41, -1)]
+with open('ert.csv', 'w') as table:
+    for path in sys.argv[1:]:
+        for cell in cocopp.load(path):
+            for target, ert in zip(targets, cell.detERT(targets)):
+                print(cell.algId, cell.funcId, cell.dim, target, ert, sep=',', file=table)
+"""
+
+
+def ours(paths):
+    with tempfile.TemporaryDirectory() as folder:
+        ingest = run_process([KODKOD, "ingest", "a.duckdb", *paths], folder)
+        query = run_process([KODKOD, "query", "a.duckdb", "FROM ert", "-o", "ert.csv"], folder)
+    return ingest[0] + query[0], max(ingest[1], query[1])
+
+
+def theirs(paths):
+    # cocopp unpacks and caches beside its input, so it gets fresh copies.
+    with tempfile.TemporaryDirectory() as folder:
+        copies = [shutil.copy(path, folder) for path in paths]
+        return run_process([peer_python("cocopp", "cocopp==2.9.1", "six"), "-c", COCOPP, *copies], folder)
+
+
+def rows(paths):
+    for chosen in [paths, *([path] for path in paths if len(paths) > 1)]:
+        (seconds, memory), (peer, peer_memory) = min(ours(chosen) for _ in range(3)), theirs(chosen)
+        yield (
+            chosen[0].stem if len(chosen) == 1 else f"all {len(chosen)}",
+            seconds,
+            peer,
+            peer / seconds,
+            memory,
+            peer_memory,
+        )
+
+
+if __name__ == "__main__":
+    paths = [Path(path).resolve() for path in sys.argv[1:]] or sorted((DATA / "coco" / "archives").iterdir())
+    print_table(["Archives", "kodkod (s)", "cocopp (s)", "Ratio", "kodkod (MB)", "cocopp (MB)"], rows(paths))
