@@ -11,11 +11,14 @@ from typing import Any
 import numpy as np
 from numba import njit
 from numba.cpython.unsafe.numbers import trailing_zeros
+from numba.extending import intrinsic
 
 from .arrays import Arrays, require
 
 _WORDS = 8
 _BLOCK = 64 * _WORDS
+_BITS = np.uint64(1) << np.arange(64, dtype=np.uint64)
+_DENSE = 12
 _INDICES = ("roots", "columns", "feature", "left", "right")
 
 
@@ -65,20 +68,48 @@ def predict(arrays: Arrays, features: np.ndarray, outputs: int) -> np.ndarray:
     leaves = np.ascontiguousarray(arrays["leaves"])
     values = np.ascontiguousarray(features.T, np.float32)  # scikit-learn compares in single precision
     result = np.empty((len(features), outputs))
+    tables = np.empty((len(values), _BLOCK)), np.zeros((len(values), _BLOCK + 1, _WORDS), np.uint64)
+    stack = np.empty((_BLOCK + 1, _WORDS), np.uint64), np.empty(_BLOCK + 1, np.int32)
     for start in range(0, len(features), _BLOCK):
-        block = values[:, start : start + _BLOCK]
-        order = np.argsort(block, axis=1)
-        rows = np.arange(block.shape[1])
-        prefixes = np.zeros((len(block), len(rows) + 1, _WORDS), np.uint64)
-        prefixes[np.arange(len(block))[:, None], rows + 1, order // 64] = np.uint64(1) << (order % 64).astype(np.uint64)
-        np.bitwise_or.accumulate(prefixes, axis=1, out=prefixes)
-        sums = np.zeros((outputs, len(rows)))
-        stack = np.empty((_BLOCK + 1, _WORDS), np.uint64), np.empty(_BLOCK + 1, np.int32)
-        tables = np.sort(block, axis=1).astype(float), prefixes
-        _add_trees(roots, columns, feature, arrays["threshold"], left, right, leaves, *tables, *stack, sums)
-        result[start : start + _BLOCK] = sums.T
+        block = values[:, start : start + _BLOCK].copy()
+        rows, sums = block.shape[1], np.zeros((outputs, _BLOCK))
+        _tabulate(block, np.argsort(block, axis=1), *tables)
+        _add_trees(roots, columns, feature, arrays["threshold"], left, right, leaves, rows, *tables, *stack, sums)
+        result[start : start + rows] = sums[:, :rows].T
     trees = np.bincount((columns[:, None] + np.arange(leaves.shape[1])).ravel(), minlength=outputs)
     return result / np.maximum(trees, 1)
+
+
+@njit(cache=True, _nrt=False)
+def _tabulate(block: np.ndarray, order: np.ndarray, ordered: np.ndarray, prefixes: np.ndarray) -> None:
+    """Each feature's values in rising order, and as prefixes[f, k] the set of the k rows with its least values."""
+    for f in range(block.shape[0]):
+        for k in range(block.shape[1]):
+            row = order[f, k]
+            ordered[f, k] = block[f, row]
+            for w in range(_WORDS):
+                prefixes[f, k + 1, w] = prefixes[f, k, w] | (_BITS[row & 63] if w == row >> 6 else np.uint64(0))
+
+
+@njit(inline="always")
+def _add_leaf(leaves: np.ndarray, leaf: int, sets: np.ndarray, top: int, sums: np.ndarray, column: np.uint64) -> None:
+    """Add a leaf's values to the rows of a set: 64 at once if most of a word is in it, else one by one."""
+    for output in range(leaves.shape[1]):
+        value, target = leaves[leaf, output], column + np.uint64(output)
+        for w in range(_WORDS if value != 0 else 0):
+            bits, first = sets[top, w], np.uint64(64 * w)
+            if _count_bits(bits) > _DENSE:
+                for bit in range(64):
+                    sums[target, first + np.uint64(bit)] += value if bits & _BITS[bit] else 0.0
+            else:
+                while bits:
+                    sums[target, first + trailing_zeros(bits)] += value
+                    bits &= bits - np.uint64(1)
+
+
+@intrinsic
+def _count_bits(context: Any, word: Any) -> Any:
+    return word(word), lambda context, builder, signature, arguments: builder.ctpop(arguments[0])
 
 
 @njit(cache=True, _nrt=False)
@@ -90,6 +121,7 @@ def _add_trees(
     left: np.ndarray,
     right: np.ndarray,
     leaves: np.ndarray,
+    rows: int,
     ordered: np.ndarray,
     prefixes: np.ndarray,
     sets: np.ndarray,
@@ -97,7 +129,6 @@ def _add_trees(
     sums: np.ndarray,
 ) -> None:
     """The stack holds disjoint, non-empty sets of rows, so it is never deeper than the block is long."""
-    rows = ordered.shape[1]
     for tree in range(len(roots)):
         top = 0
         nodes[0] = roots[tree]
@@ -107,13 +138,7 @@ def _add_trees(
             node = nodes[top]
             f, limit = feature[node], threshold[node]
             if f < 0:
-                for output in range(leaves.shape[1]):
-                    value, column = leaves[left[node], output], np.uint64(columns[tree] + output)
-                    for w in range(_WORDS if value != 0 else 0):
-                        bits = sets[top, w]
-                        while bits:
-                            sums[column, np.uint64(64 * w) + trailing_zeros(bits)] += value
-                            bits &= bits - np.uint64(1)
+                _add_leaf(leaves, left[node], sets, top, sums, np.uint64(columns[tree]))
                 top -= 1
             elif limit < ordered[f, 0]:
                 nodes[top] = right[node]
