@@ -6,6 +6,7 @@ import warnings
 from itertools import combinations
 
 import numpy as np
+from common import print_table
 from scipy.stats import ks_2samp, rankdata
 
 from kodkod.analyses.suites.dsc import dsc_ranks
@@ -40,18 +41,17 @@ def timed(function):
     return function(), time.process_time() - start
 
 
-def report(title, samples):
+def row(fewest_runs, problems):
+    samples = errors(problems, fewest_runs)
     ours, our_time = timed(lambda: dsc_ranks(samples))
     theirs, their_time = timed(lambda: [looped_ranks(problem) for problem in samples])
     assert np.array_equal(ours, theirs)
-    print(
-        f"{title}: kodkod {our_time:.2f} s, loop {their_time:.1f} s, {their_time / our_time:.0f}x, same ranks"
-    )
+    runs = RUNS if fewest_runs == RUNS else f"{fewest_runs} to {RUNS}"
+    return [f"{ALGORITHMS} algorithms, {problems:,} problems, {runs} runs", our_time, their_time, their_time / our_time]
 
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", RuntimeWarning)
     problems = int(sys.argv[1]) if sys.argv[1:] else 1000
-    print(f"{ALGORITHMS} algorithms, {problems} problems, CPU time")
-    report(f"{RUNS} runs", errors(problems, RUNS))
-    report(f"25 to {RUNS} runs", errors(problems, 25))
+    header = ["DSC, with equal ranks", "kodkod (CPU s)", "SciPy loop (CPU s)", "Ratio"]
+    print_table(header, [row(fewest_runs, problems) for fewest_runs in (RUNS, 25)])

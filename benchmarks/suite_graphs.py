@@ -11,6 +11,7 @@ from concurrent.futures import ProcessPoolExecutor
 
 import networkx as nx
 import numpy as np
+from common import print_table
 
 from kodkod.analyses.suites.methods import choose_suites
 from kodkod.analyses.suites.space import Space
@@ -35,12 +36,9 @@ def run_case(instances, method, options):
     else:
         size = len(choose_suites(space, method, **options).suites[0].members)
     seconds = time.process_time() - start
-    megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (
-        2**20 if sys.platform == "darwin" else 2**10
-    )
-    edges = f", {space.degrees(**options).sum() // 2:,} edges" if "threshold" in options else ""
-    case = f"{instances:,} instances, {method} {options}{edges}"
-    return f"{case}: {size} chosen, {seconds:.2f} s, {megabytes:.0f} MB"
+    megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    edges = f"{space.edge_count(**options):,}" if "threshold" in options else ""
+    return [f"{instances:,}", method, " ".join(f"{k} {v}" for k, v in options.items()), edges, size, seconds, megabytes]
 
 
 if __name__ == "__main__":
@@ -49,5 +47,5 @@ if __name__ == "__main__":
     cases += [(count, m, o) for m in ("dominating", "independent") for o in (DENSE, SPARSE, {"size": 100})]
     cases += [(count, "clusters", {})]
     with ProcessPoolExecutor(1, max_tasks_per_child=1) as pool:
-        for case in cases:
-            print(pool.submit(run_case, *case).result(), flush=True)
+        rows = [pool.submit(run_case, *case).result() for case in cases]
+    print_table(["Instances", "Method", "Option", "Edges", "Chosen", "CPU s", "Peak MB"], rows)

@@ -96,7 +96,8 @@ def _on_selection(store: Store, scope: Scope, source: str, pool: list[Unit]) -> 
     chosen, everything = as_compared((u for u in pool if u in members), per), as_compared(pool, per)
     if lacking := [unit_name(unit) for unit in chosen if unit not in usable]:
         found = f"The selection holds {per}s on which the algorithms cannot be compared: {listing(lacking, 4)}."
-        ways = "Make the runs with `kodkod run --selection`, or keep to a part of it with --suite."
+        ways = "Make the runs with `kodkod run --selection`, or keep to a part of it with --suite"
+        ways += ", or pool each problem's instances with --per problem." if per == "instance" else "."
         raise KodkodError(" ".join([found, *scope.gaps, ways]))
     units, notes = [unit for unit in everything if unit in usable], []
     if len(members.difference(pool)):

@@ -10,6 +10,8 @@ from .space import Space, row_blocks
 # Each measure, and its sign: 1 where more is better.
 MEASURES = {"coverage": 1, "worst_coverage": 1, "redundancy": -1}
 RANDOM_SUITES = 200
+# Very large random suites cost much and vary little, so fewer are drawn: enough to visit this many distances.
+RANDOM_WORK, FEWEST_RANDOM = 2e9, 20
 
 
 def measure(space: Space, members: np.ndarray) -> np.ndarray:
@@ -30,7 +32,7 @@ def measure(space: Space, members: np.ndarray) -> np.ndarray:
     return np.array([1 - gaps.mean(dtype=float), 1 - float(gaps.max()), redundancy])
 
 
-def random_suites(pool: int, sizes: Sequence[int], seed: int, least: int = RANDOM_SUITES) -> list[np.ndarray]:
+def random_suites(pool: int, sizes: Sequence[int], seed: int, least: int) -> list[np.ndarray]:
     """At least `least` uniform draws from range(`pool`), equally many for each entry of `sizes`, in turn."""
     rng = np.random.default_rng([seed, pool])
     rounds = -(-least // len(sizes))
@@ -53,7 +55,9 @@ def beside_random(measures: Mapping[str, int], chosen: np.ndarray, random: np.nd
 
 def assess(space: Space, suites: Sequence[np.ndarray], seed: int) -> tuple[np.ndarray, list[dict[str, Any]]]:
     """Each suite's `MEASURES`, and their summary beside random suites of the same sizes."""
-    random = random_suites(len(space), [len(members) for members in suites], seed)
+    sizes = [len(members) for members in suites]
+    least = int(np.clip(RANDOM_WORK / (len(space) * max(sizes)), FEWEST_RANDOM, RANDOM_SUITES))
+    random = random_suites(len(space), sizes, seed, least)
     chosen, baseline = (np.array([measure(space, members) for members in group]) for group in (suites, random))
     return chosen, beside_random(MEASURES, chosen, baseline)
 

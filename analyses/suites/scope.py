@@ -66,6 +66,9 @@ def ask(
     names, problems = cells_in(store, stored, f"{condition} AND {sql.where({'algorithm': named})}")
     if len(named or names) > MAX_ALGORITHMS:
         raise KodkodError(f"at most {MAX_ALGORITHMS:,} algorithms can be compared; choose some with --algorithms")
+    if not names or len(named or names) < 2:
+        found = f"only {names[0]} has" if names else "none has"
+        raise KodkodError(f"a comparison needs two algorithms or more, and {found} runs that fit these options")
     allowed = None if budget is None else str(Evaluations.parse(budget))
     return Question(named or names, problems, instances, "problem", ranking, test, alpha, check_target(target), allowed)
 
@@ -78,17 +81,17 @@ def settle(store: Store, question: Question, per: str | None, *, named: bool, ch
     """
     if per not in (None, "instance", "problem"):
         raise KodkodError(f"--per must be instance or problem, not {per!r}")
-    question, notes = _with_results(store, question, named)
-    if per != "problem":
-        obstacle = _obstacle(store, question, chosen, insisted=per == "instance")
-        if obstacle is None:
-            question = replace(question, per="instance")
-        elif per == "instance":
-            raise KodkodError(f"instances cannot be compared one by one, because {obstacle}; use --per problem")
-        else:
-            notes.append(f"Working on problems, not instances, because {obstacle}.")
+    obstacle = None if per == "problem" else _obstacle(store, question, chosen, insisted=per == "instance")
+    if obstacle and per == "instance":
+        raise KodkodError(f"instances cannot be compared one by one, because {obstacle}; use --per problem")
+    question = replace(question, per="problem" if obstacle else per or "instance")
     cells = read_cells(store, question)
-    usable = _with_enough_runs(cells, question) if question.ranking == "dsc" else cells.complete
+    names, left_out = _with_results(store, question, cells, named)
+    if left_out:
+        scope = settle(store, replace(question, algorithms=names), per, named=named, chosen=chosen)
+        return replace(scope, notes=[left_out, *scope.notes])
+    notes = [f"Working on problems, not instances, because {obstacle}."] if obstacle else []
+    usable = cells.complete & (question.ranking != "dsc" or can_differ(cells.runs, question.alpha))
     gaps = _missing(cells, question) + _too_few_runs(cells, question, cells.complete & ~usable)
     return narrowed(Scope(question, cells.units, gaps, notes), [cells.units[row] for row in np.flatnonzero(usable)])
 
@@ -101,11 +104,11 @@ def narrowed(scope: Scope, units: list[Unit]) -> Scope:
     return replace(scope, question=question, units=units)
 
 
-def _with_results(store: Store, question: Question, named: bool) -> tuple[Question, list[str]]:
-    """Leave out the algorithms that cannot answer the question on any problem."""
-    counts = read_cells(store, question).present.sum(axis=0)
+def _with_results(store: Store, question: Question, cells: Cells, named: bool) -> tuple[list[str], str | None]:
+    """The algorithms that can answer the question on some problem, and a remark on any others."""
+    counts = cells.present.sum(axis=0)
     names = [name for name, count in zip(question.algorithms, counts, strict=True) if count]
-    silent, notes = [name for name in question.algorithms if name not in names], []
+    silent = [name for name in question.algorithms if name not in names]
     if silent:
         what = f"result at the budget {question.budget}" if question.budget else "final result"
         what = f"ERT at the target {format_target(question.target)}" if question.ranking == "ert" else what
@@ -116,11 +119,8 @@ def _with_results(store: Store, question: Question, named: bool) -> tuple[Questi
         if named or len(names) < 2:
             other = "--ranking dsc or another --target" if question.ranking == "ert" else "--ranking ert"
             raise KodkodError(f"{store.path} has {why}; try {other}, or other --algorithms")
-        notes.append(f"Left out: there is {why}.")
-    if len(names) < 2:
-        found = f"only {names[0]} has" if names else "none has"
-        raise KodkodError(f"a comparison needs two algorithms or more, and {found} runs that fit these options")
-    return replace(question, algorithms=names), notes
+        return names, f"Left out: there is {why}."
+    return names, None
 
 
 def _obstacle(store: Store, question: Question, chosen: bool, insisted: bool) -> str | None:
@@ -132,16 +132,15 @@ def _obstacle(store: Store, question: Question, chosen: bool, insisted: bool) ->
         return None
     if question.ranking == "ert":
         return "ERT is taken over a problem's instances (--per instance changes that)"
-    cells = read_cells(store, replace(question, per="instance"))
-    is_pooling = len(cells.units) > len(question.problems)
-    if is_pooling and 2 * _with_enough_runs(cells, question).sum() <= cells.complete.sum():
-        needed = runs_needed(len(cells.algorithms), question.alpha)
+    needed = runs_needed(len(question.algorithms), question.alpha)
+    ((instances, problems, complete, enough),) = store.rows(f"""
+        SELECT count(*), count(DISTINCT problem), count(fewest), count(*) FILTER (fewest >= {needed}) FROM (
+            SELECT problem, if(count(*) = {len(question.algorithms)}, min(runs), NULL) AS fewest
+            FROM (SELECT problem, instance, algorithm, count(*) AS runs FROM {question.runs} GROUP BY ALL)
+            GROUP BY problem, instance)""")
+    if instances > problems and 2 * enough <= complete:
         return f"most instances have fewer than {needed} runs of some algorithm"
     return None
-
-
-def _with_enough_runs(cells: Cells, question: Question) -> np.ndarray:
-    return cells.complete & can_differ(cells.runs, question.alpha)
 
 
 def _by_algorithm(cells: Cells, marks: np.ndarray) -> str:

@@ -149,3 +149,13 @@ def test_runs_on_the_selection_alone_are_no_full_set(archive):
     found = archive.compare("suite")
     assert found["comparison_pairs"]["agreement"].to_pylist() == [None] * 3
     assert "no full set" in notes(found) and mean_ranks(found)["a"] == 1.5
+
+
+def test_an_algorithm_that_cannot_answer_is_left_out_unless_named(archive):
+    add_hits(archive, "slow", TWELVE, 900)
+    add_hits(archive, "fast", TWELVE, 30)
+    add_runs(archive, "final only", TWELVE, RUNS)
+    found = archive.compare(ranking="ert")
+    assert mean_ranks(found) == {"fast": 1, "slow": 2} and "final only" in notes(found)
+    with pytest.raises(KodkodError, match="no ERT at the target 1e-8 for final only"):
+        archive.compare(ranking="ert", algorithms="fast,slow,final only")

@@ -16,7 +16,8 @@ from kodkod.analyses.suites.space import Space
 def published(data, tmp_path_factory):
     archive = kodkod.open(tmp_path_factory.mktemp("published") / "a.duckdb")
     archive.ingest(data / "selector" / "ela.csv")
-    return archive
+    with archive.hold(write=True):
+        yield archive
 
 
 @pytest.fixture(scope="module")
@@ -64,8 +65,8 @@ def test_cec_entries_give_scipys_figures(published, data):
     names = ["DES", "EBOwithCMAR", "PPSO", "jSO"]
     published.ingest(*(data / "cec" / "2017" / name for name in names), suite="cec2017")
     found = published.compare(ranking="mean", dimensions=10)
-    means = published.query("""SELECT list_avg(list_sort(list(greatest(best_error, 1e-8)))) AS mean FROM runs WHERE dimension = 10
-        GROUP BY function, algorithm ORDER BY function, algorithm""")["mean"].to_numpy().reshape(30, 4)  # fmt: skip
+    errors = published.query("SELECT best_error FROM runs WHERE dimension = 10 ORDER BY function, algorithm, 1")
+    means = errors["best_error"].to_numpy().reshape(30, 4, 51).clip(1e-8).mean(axis=2)
     assert found["comparison_tests"]["p_value"][0].as_py() == pytest.approx(stats.friedmanchisquare(*means.T).pvalue)
     expected = posthoc_nemenyi_friedman(means).to_numpy()[np.triu_indices(4, 1)]
     assert found["comparison_pairs"]["p_value"].to_pylist() == pytest.approx(expected)

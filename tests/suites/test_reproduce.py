@@ -64,10 +64,10 @@ def test_command_samples_runs_and_compares(archive, cli):
         (("--budget", "lots"), "number of evaluations"),
     ],
 )
-def test_hopeless_studies_are_refused_before_any_work(archive, cli, options, message):
+def test_hopeless_studies_are_refused_before_any_work(tmp_path, cli, options, message):
     pytest.importorskip("nevergrad")
-    assert message in cli("reproduce", "selector", archive, *options, status=1).stderr
-    assert not archive.path.exists()
+    assert message in cli("reproduce", "selector", tmp_path / "a.duckdb", *options, status=1).stderr
+    assert not any(tmp_path.iterdir())
 
 
 def test_every_portfolio_is_in_nevergrad():
