@@ -106,6 +106,8 @@ def final_values(values: np.ndarray, budget: int) -> Curves:
 def _vector(table: Table, marks: np.ndarray, year: Year, options: Options) -> Curves:
     """One line of values: the final value of each run, or the checkpoints of one."""
     values = table.values.ravel()
+    if is_scale(values):
+        raise NoRuns("holds only the numbers of runs or checkpoints")
     falls = (np.diff(values) <= 0).all() and len(np.unique(values)) > 3
     if options.layout == "final" or len(marks) == 1 or options.checkpoints == "final":
         return final_values(values, marks[-1])
@@ -200,7 +202,7 @@ def by_function(table: Table, year: Year, options: Options) -> dict[int, np.ndar
         labels = [re.fullmatch(r"(?i)\s*(?:f|p|fun\w*?|problem)[\W_]*(\d{1,3})\s*", label) for label in side.columns]
         numbers = [int(label[1]) for label in labels if label]
         named = len(set(numbers)) == count
-        whole = count == len(year.optima) or (year.numbering and count == len(year.optima) - 1)
+        whole = not numbers and len(year.optima) - bool(year.numbering) <= count <= len(year.optima)
         unnamed = not any(re.search(r"[^\W\d_]{3}", label) and not re.search(r"\d", label) for label in side.rows)
         if unnamed and (named or whole) and (options.layout == layout or (not options.layout and runs == year.runs)):
             found.append(dict(zip(numbers if named else range(1, count + 1), side.values.T, strict=True)))

@@ -47,8 +47,9 @@ class Table(NamedTuple):
 
 class _Line(NamedTuple):
     number: int
-    label: list[str]  # the cells before the numbers
+    label: list[str]  # the cells before and after the numbers
     values: list[float]
+    start: int = 0  # how many come before
 
     @property
     def text(self) -> str:
@@ -73,13 +74,13 @@ def _line(number: int, cells: list[str]) -> _Line:
         cells.pop()
     start = int(bool(cells) and (not cells[0].strip() or _number(cells[0]) is None))
     try:
-        return _Line(number, cells[:start], list(map(float, cells[start:])))
+        return _Line(number, cells[:start], list(map(float, cells[start:])), start)
     except ValueError:
         values = [_number(cell) for cell in cells]
     marks = "".join("t" if v is None else "n" if cell.strip() else "_" for cell, v in zip(cells, values, strict=True))
     end = len(marks.rstrip("t_")) if marks.rstrip("t_").endswith("nnn") else len(marks)
     start = end - len(marks[:end].rpartition("t")[2].lstrip("_"))
-    return _Line(number, cells[:start] + cells[end:], values[start:end])  # type: ignore[arg-type]
+    return _Line(number, cells[:start] + cells[end:], values[start:end], start)  # type: ignore[arg-type]
 
 
 def _split(lines: list[str], separator: str, decimal_commas: bool) -> Iterable[list[str]]:
@@ -174,13 +175,18 @@ def _is_header(line: _Line, block: list[_Line]) -> bool:
     return line.number < block[0].number and 2 * words >= len(line.label) + len(line.values)
 
 
-def _heading(above: list[_Line], width: int) -> list[str]:
-    """The labels of the columns, from the last line above the matrix that has enough cells."""
+def _heading(above: list[_Line], row: _Line) -> list[str]:
+    """The labels of the columns, from the last line above the matrix that has enough cells, if they line up."""
+    width = len(row.values)
+    if width == 1:
+        return [above[-1].text if above else ""]
     for line in reversed(above):
         cells = [*line.label, *(f"{value:.12g}" for value in line.values)]
-        if len(cells) >= width - 1 and width > 1:
-            return ["", *cells][-width:] if len(cells) <= width + 2 else [""] * width
-    return [" ".join(line.text for line in above[-1:])] if width == 1 else [""] * width
+        if len(cells) == width + len(row.label):
+            return cells[row.start : row.start + width]
+        if len(cells) >= width - 1:  # R writes no cell above the labels of the rows
+            return ["", *cells][-width:] if len(cells) <= width else [""] * width
+    return [""] * width
 
 
 def _tidy(table: Table) -> Table:
@@ -206,14 +212,14 @@ def _table(rows: Iterable[list[str]]) -> Table:
     lines = [line for n, cells in enumerate(rows, 1) if (line := _line(n, cells)).label or line.values]
     first = next((n for n, line in enumerate(lines) if len(line.values) > 2), None)
     if first is not None and first + 1 < len(lines) and is_scale(lines[first].values):
-        number, label, marks = lines[first]
+        number, label, marks, _ = lines[first]
         lines[first] = _Line(number, [*label, *(f"at {mark:.12g}" for mark in marks)], [])
     block = _block(lines)
     taken = {line.number for line in block}
     above = [line for line in lines if line.number < block[0].number]
     values = np.array([line.values for line in block])
     skipped = tuple(line.number for line in lines if line.values and line.number not in taken)
-    return _finish(Table(values, [line.text for line in block], _heading(above, values.shape[1]), skipped))
+    return _finish(Table(values, [line.text for line in block], _heading(above, block[0]), skipped))
 
 
 def _sheets(member: Member) -> dict[str, Any]:

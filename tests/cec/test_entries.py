@@ -145,6 +145,11 @@ def test_table_of_runs_by_functions(tmp_path):
     assert_array_equal(finals(load(tmp_path / "DE_10.csv", layout="rows"))["cec2017/7/10"], table[:30, 6])
 
 
+def test_an_empty_column_does_not_shift_the_header(tmp_path):
+    rows = [["", "F1", "F2", "F3", "F4"], *([n, *row, ""] for n, row in enumerate(E[-3:].T, 1))]
+    assert "no function" in refused(write(tmp_path / "DE_10.csv", text(rows, ",")))
+
+
 def test_other_files_beside_an_entry_are_noted(tmp_path):
     expected = entry(tmp_path, "DE_{f}_{d}.txt")
     write(tmp_path / "README.txt", "Results of DE, 2017.\n")

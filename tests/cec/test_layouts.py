@@ -42,6 +42,7 @@ SAME = {
     "footer": text(E) + "\nBest 1.5\nStd Dev 2.5\nRuns 51\n",
     "row of means": text([*beside(RUNS, E.T), ["Mean", *E.mean(axis=1)]], ","),
     "columns of statistics": text([[*RUNS, "best", "worst", "median", "mean", "std"], *np.c_[E, STATISTICS]], ","),
+    "means and remarks": text([[*RUNS, "mean", "note"], *([*row, np.mean(row), "ok"] for row in ROWS)], ","),
     "unlabelled statistics": text(np.c_[E, STATISTICS]),
 }
 
@@ -102,6 +103,7 @@ def test_final_values(file, content):
         (text([["mean"], *E[-1:].T]), "holds statistics"),
         (E[:, :1], "--layout columns"),
         (E[:1], "--layout final"),
+        (text([["run", "x"], *([n, ""] for n in range(1, 52))], ","), "only the numbers of runs"),
         (E[:13], "--checkpoints"),
         (E[::-1], "end worse than they start"),
         (np.random.default_rng(0).permuted(E), "end worse than they start"),
