@@ -85,7 +85,7 @@ def _add_legend(figure: Figure, palette: Palette) -> None:
     """Name the lines above the first panel."""
     entries, first = palette.entries(), figure.axes[0]
     column = 0.55 + 0.06 * min(max(map(len, entries)), 48)
-    above = 1 + 0.22 / (first.get_position().height * figure.get_figheight())
+    above = 1 + 0.28 / (first.get_position().height * figure.get_figheight())
     columns = max(1, int((figure.get_figwidth() - _LEFT) / column))
     legend(first, entries, loc="lower left", bbox_to_anchor=(0, above), ncols=columns, borderaxespad=0, borderpad=0)
 

@@ -38,7 +38,7 @@ def _classic(ax: Axes, names: list[str], ranks: np.ndarray, groups: list[tuple[i
         owned(ax.plot([rank, rank, end], [0, y, y], color=MUTED, linewidth=0.7, clip_on=False)[0], name)
         side = "right" if left else "left"
         owned(label(ax, end + outward * 0.012 * (count - 1), y, name, ha=side, fontsize="medium"), name)
-        label(ax, end, y - 0.3, f"{rank:.2f}", ha="left" if left else "right", color=MUTED, fontsize="x-small")
+        label(ax, end, y, f"{rank:.2f}", va="bottom", ha="left" if left else "right", color=MUTED, fontsize="x-small")
     for row, (first, last) in enumerate(groups):
         ax.plot(
             ranks[[first, last]],
@@ -89,18 +89,18 @@ def draw(
     end = min(1 + difference, count)
     ax.plot(
         [1, end],
-        [1 + 0.27 * inch] * 2,
+        [1 + 0.33 * inch] * 2,
         marker="|",
         markevery=1 if end < count else 2,
         linewidth=0.9,
         clip_on=False,
         **ruler,
     )
-    label(ax, 1, 1 + 0.39 * inch, f"critical difference {difference:.2f}", **ruler)
+    label(ax, 1, 1 + 0.46 * inch, f"critical difference {difference:.2f}", **ruler)
     label(
         ax,
         count,
-        1 + 0.39 * inch,
+        1 + 0.46 * inch,
         f"mean rank{name and ', ' + name} (1 is best)",
         ha="right",
         **ruler | {"color": MUTED},

@@ -40,7 +40,7 @@ def number(value: Any) -> str:
             f"{value:,.0f}"
             if 1e3 <= abs(value) < 1e9
             else f"{value:.3f}"
-            if 0.01 <= abs(value) < 1e3
+            if not value or 0.01 <= abs(value) < 1e3
             else f"{value:.3g}"
         )
     return f"{value:,}" if isinstance(value, int) else brief(value)

@@ -58,14 +58,15 @@ def _charts_at(scope: Scope, target: float) -> Iterator[Chart]:
     matrix, functions = scope.matrix(target), defaultdict(list)
     for column, problem in enumerate(scope.problems):
         if problem.dimension and not np.isnan(matrix.ert[:, column]).all():
-            functions[problem.title].append(column)
+            functions[problem.family].append(column)
     parts = {name: columns_of(matrix, columns) for name, columns in functions.items()}
+    titles = {problem.family: problem.title for problem in scope.problems}
     reached = [name for name, part in parts.items() if np.isfinite(part.ert).any()]
     if all(len(functions[name]) == 1 for name in reached):
         return
     names, known = np.array(matrix.algorithms, object), ~np.isnan(matrix.ert).all(axis=1)
     palette, notes = scope.palette.among(names[known]), []
-    if never := [scope.problems[functions[name][0]].family for name in parts if name not in reached]:
+    if never := [name for name in parts if name not in reached]:
         notes.append(f"No algorithm reached this target on {listing(never, 20)}.")
     if not known.all():
         notes.append(f"Left out, having no ERT at this target: {listing(names[~known])}.")
@@ -75,7 +76,7 @@ def _charts_at(scope: Scope, target: float) -> Iterator[Chart]:
         page = reached[start : start + MOST_PANELS]
         yield Chart(
             f"target {power(target)}" + (f", part {start // MOST_PANELS + 1}" if page != reached else ""),
-            [partial(draw, matrix=parts[name], palette=palette, name=name, target=target) for name in page],
+            [partial(draw, matrix=parts[name], palette=palette, name=titles[name], target=target) for name in page],
             SMALL,
             notes,
             palette,

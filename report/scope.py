@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -33,7 +34,9 @@ class Problem(NamedTuple):
 
     @property
     def title(self) -> str:
-        return f"{self.family} {self.name}" if self.name and self.function is not None else self.family
+        """The family with the function's name; a variant that is a hash is cut short."""
+        family = re.sub(r"(?<= [0-9a-f]{6})[0-9a-f]{4,}$", "", self.family)
+        return f"{family} {self.name}" if self.name and self.function is not None else family
 
 
 def in_dimension(dimension: int | None) -> str:
@@ -148,7 +151,9 @@ class Scope:
 
     @cached_property
     def palette(self) -> Palette:
-        return Palette(self.algorithms)
+        """Handed out over whole suites, so that an algorithm has one colour under any filter."""
+        whole = Scope(self.store, sql.one_of("suite", self.suites))
+        return Palette(whole.algorithms).among(self.algorithms)
 
     @cached_property
     def targets(self) -> list[float]:

@@ -23,6 +23,8 @@ from .style import counted, power
 MOST_SUITES, MOST_ALGORITHMS, MOST_ANALYSES, MOST_ROWS = 12, 300, 24, 300
 BUDGET = 7000  # for each kind of plot over all suites, in units of `Chart.cost`
 MOST_VIEWS = 12
+# Small tables without which a main table is hard to judge.
+ALSO_SHOWN = ("selector_validation", "suite_quality", "comparison_quality")
 
 
 @dataclass(frozen=True)
@@ -116,21 +118,23 @@ def _suite_section(name: str, scope: Scope, budget: float) -> Section:
     return Section(name, summary, [ecdf, *_ranking(scope), *others])
 
 
-def _comments(store: Store, table: str) -> dict[str, str]:
+def _stored_table(result: Result, name: str) -> Table:
+    """Without its empty columns, and with each column's comment."""
+    rows = result[name]
+    used = [column for column in rows.column_names if rows[column].null_count < len(rows) or not len(rows)]
     query = "SELECT column_name, coalesce(comment, '') FROM duckdb_columns() WHERE table_name = ?"
-    return dict(store.rows(query, [f"result_{table}"]))
+    comments = dict(result.store.rows(query, [f"result_{name}"]))
+    caption = result.store.values("SELECT comment || '.' FROM duckdb_tables() WHERE table_name = ?", [f"result_{name}"])
+    return Table(f"Table {name}", rows.select(used), next(iter(caption), None) or "", comments)
 
 
 def _analysis_section(result: Result, stale: bool) -> Section:
     analysis, summary = result.analysis, ""
     parts: list[Plot | Table] = []
     try:
-        main = analysis.tables[0]
-        rows = result.table
-        used = [name for name in rows.column_names if rows[name].null_count < len(rows) or not len(rows)]
-        table = Table(f"Table {main}", rows.select(used), comments=_comments(result.store, main))
-        parts += [Plot(k, list(k.charts(result))) for k in KINDS.values() if k.fits(analysis)]
-        parts.append(table)
+        parts += [Plot(kind, list(kind.charts(result))) for kind in KINDS.values() if kind.fits(analysis)]
+        shown = [name for name in analysis.tables if name in (analysis.tables[0], *ALSO_SHOWN)]
+        parts += [_stored_table(result, name) for name in shown]
     except KodkodError as error:
         summary = f"It cannot be shown: {str(error).replace(str(result.store.path), 'the archive')}."
     return Section(analysis.name, summary, parts, analysis, stale)

@@ -52,12 +52,15 @@ def _curves(rows: list[dict[str, Any]]) -> dict[str, np.ndarray]:
 
 def charts(result: Result) -> Iterator[Chart]:
     """A validation or bootstrap gives one; the sampling-effects study, one per portfolio and split."""
-    groups = defaultdict(list)
-    for table in {"selector_curves", "sampling_effects_figure6"}.intersection(result.analysis.tables):
-        for row in result[table].to_pylist():
-            held_out = row.get("split") and f"{row['split']}s held out"
-            groups[
-                ", ".join(filter(None, [row.get("portfolio"), held_out])) if table != "selector_curves" else ""
-            ].append(row)
+    if "selector_curves" in result.analysis.tables:
+        groups = {"": result["selector_curves"].to_pylist()}
+    else:
+        rows = result["sampling_effects_figure6"].to_pylist()
+        groups = {"single algorithms": [row for row in rows if row["portfolio"] is None]}
+        # A portfolio that both splits share has its baselines stored once, with no split.
+        for portfolio, split in dict.fromkeys((row["portfolio"], row["split"]) for row in rows if row["split"]):
+            own = [row for row in rows if row["portfolio"] == portfolio and row["split"] in (split, None)]
+            groups[f"{portfolio}, {split}s held out"] = own
     for name, rows in groups.items():
-        yield Chart(name or "single algorithms", [partial(draw, curves=_curves(rows), name=name)], (5.4, 3.3), gap=0.8)
+        if rows:
+            yield Chart(name, [partial(draw, curves=_curves(rows), name=name)], (5.4, 3.3), gap=0.8)

@@ -18,7 +18,7 @@ A = TypeVar("A", bound=Artist)
 INK, MUTED, RULE, GREY = "#1f2933", "#616e7c", "#e4e7eb", "#b8c0ca"
 COLOURS = (
     *("#2166ac", "#e6701e", "#1b9e77", "#d1335b", "#7b52ab", "#c79a00"),
-    *("#25b0d4", "#8c5a3c", "#e377c2", "#33404d", "#7fae1b", "#0b6b6b"),
+    *("#25b0d4", "#8c5a3c", "#e377c2", "#7fae1b", "#33404d", "#0b6b6b"),
 )
 MARKERS = "osD^PXh<>*pd"
 RC: Any = {
@@ -106,7 +106,10 @@ def label(ax: Axes, x: float, y: float, text: str, **options: Any) -> Text:
 
 def title(ax: Axes, text: str) -> None:
     width = ax.get_position().width * ax.figure.bbox.width / ax.figure.dpi
-    ax.set_title(short(text, int(width * 16) + 3), **PLAIN)
+    room = int(width * 16) + 2
+    heading = ax.set_title(short(text, int(room * 1.15)), **PLAIN)
+    if len(text) > room:
+        heading.set_fontsize("small")
 
 
 def legend(ax: Axes, entries: Mapping[str, Artist], **options: Any) -> None:

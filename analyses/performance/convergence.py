@@ -48,7 +48,8 @@ def quartiles(costs: np.ndarray) -> np.ndarray:
     place = np.array([0.25, 0.5, 0.75]) * (len(costs) - 1)
     ordered = np.sort(np.where(np.isfinite(costs), costs, np.nan), axis=0)
     below, above = ordered[np.floor(place).astype(int)], ordered[np.ceil(place).astype(int)]
-    return below + (above - below) * (place % 1)[:, None]
+    share = (place % 1)[:, None]
+    return below * (1 - share) + above * share
 
 
 def _grid(last: int) -> np.ndarray:

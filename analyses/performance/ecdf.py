@@ -185,7 +185,7 @@ def read_ecdf(
     kept = np.flatnonzero(rows[algorithm] & columns[problem])
     groups = np.split(kept, np.flatnonzero(np.diff(algorithm[kept])) + 1)
     lengths, weights, unit = table["length"].to_numpy(), table["weight"].to_numpy(), dimension or 1
-    budgets = BUDGETS[: 1 + 25 * int(np.ceil(np.log10(max(lengths[kept].max() / unit, 2)) + 0.99))]
+    budgets = BUDGETS[: 1 + 25 * int(np.ceil(np.log10(max(lengths[kept].max() / unit, 2)) + 1.99))]
     shares = [
         runtime_ecdf(hits[g], lengths[g], problem[g], budgets * unit, weights=weights[g], seed=seed) for g in groups
     ]

@@ -90,6 +90,11 @@ def test_an_algorithm_keeps_its_colour_among_fewer():
     assert (part.colour("3"), whole.colour("19"), part.colour("19")) == (whole.colour("3"), GREY, COLOURS[0])
 
 
+def test_filters_do_not_change_colours(study):
+    whole, part = (study.plot("ecdf", dimensions=2, **more).axes[0] for more in ({}, {"algorithms": AWKWARD[3:]}))
+    assert all(lines(whole)[name].get_color() == lines(part)[name].get_color() for name in AWKWARD[3:])
+
+
 def test_labels_spread_within_bounds():
     assert spread(np.array([0, 0, 0.5, 1, 1]), 0.1) == pytest.approx([0, 0.1, 0.5, 0.9, 1])
 
@@ -125,6 +130,17 @@ def test_a_selector_is_drawn_with_its_interval_beside_the_baselines():
         "95% bootstrap interval",
         "oracle (100.0%)",
     ]
+
+
+def test_a_stored_bootstrap_is_drawn(archive):
+    add_study(archive, ["fast", "slow"], functions=(1, 2, 3), dimensions=[2])
+    archive.sample("bbob", functions="1-3", dimensions=2, instances="1-2", size="30d", jobs=1)
+    archive.features("core", jobs=1)
+    stored = archive.bootstrap_selector(resamples=5, trees=3, jobs=1)["selector_curves"].to_pylist()
+    ax = archive.plot("selector").axes[0]
+    assert set(lines(ax)) == {"selector", "single best", "oracle", "random"}
+    assert list(lines(ax)["selector"].get_ydata()) == [r["success_rate"] for r in stored if r["method"] == "selector"]
+    assert len(ax.collections) == 1
 
 
 @pytest.mark.parametrize(
