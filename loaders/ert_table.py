@@ -10,7 +10,7 @@ from .options import Options
 from .packs import Pack
 from .table_header import Header, find_header
 from .table_keys import PROBLEM_OPTIONS, algorithms, group, marked, owners, problem_keys, repeated, targets, texts
-from .tabular import Table
+from .tabular import Table, each_source
 from .unpack import Member
 
 OPTIONS = (*PROBLEM_OPTIONS, "algorithm")
@@ -45,32 +45,35 @@ def _figures(table: Table) -> np.ndarray:
     return ert
 
 
+def _read(pack: Pack, member: Member, options: Options) -> Source:
+    table = Table.open(member, lambda header: header.has("ert"), "the columns target and ert")
+    algorithm, whose, target = algorithms(table, options), owners(table, options), targets(table)
+    if (row := repeated(group(algorithm.codes, whose.problem, target))) is not None:
+        raise table.refuse(
+            "an earlier row has the same algorithm, problem and target; keep one figure for each. "
+            "Figures per instance cannot be combined without their runs",
+            row,
+        )
+    ert = _figures(table)
+    kept = np.flatnonzero(~np.isnan(ert))
+    figures = {
+        "algorithm": texts(algorithm, kept),
+        "problem": problem_keys(whose, kept),
+        "target": target[kept],
+        "ert": ert[kept],
+    }
+    table.note_unused()
+    return Source(
+        pack.name,
+        "ert",
+        pack.digest([member.name]),
+        [whose.problems[n] for n in np.unique(whose.problem[kept])],
+        ert=pa.table(figures),
+        log=table.log,
+        reading=f"a table of ERT at {len(np.unique(target))} targets",
+    )
+
+
 def load(pack: Pack, options: Options) -> Iterator[Source]:
     """One source per table."""
-    for member in pack.members():
-        table = Table.open(member, lambda header: header.has("ert"), "the columns target and ert")
-        algorithm, whose, target = algorithms(table, options), owners(table, options), targets(table)
-        if (row := repeated(group(algorithm.codes, whose.problem, target))) is not None:
-            raise table.refuse(
-                "an earlier row has the same algorithm, problem and target; keep one figure for each. "
-                "Figures per instance cannot be combined without their runs",
-                row,
-            )
-        ert = _figures(table)
-        kept = np.flatnonzero(~np.isnan(ert))
-        figures = {
-            "algorithm": texts(algorithm, kept),
-            "problem": problem_keys(whose, kept),
-            "target": target[kept],
-            "ert": ert[kept],
-        }
-        table.note_unused()
-        yield Source(
-            pack.name,
-            "ert",
-            pack.digest([member.name]),
-            [whose.problems[n] for n in np.unique(whose.problem[kept])],
-            ert=pa.table(figures),
-            log=table.log,
-            reading=f"a table of ERT at {len(np.unique(target))} targets",
-        )
+    return each_source(pack, options, _read)

@@ -26,7 +26,7 @@ from .table_keys import (
     repeats,
     texts,
 )
-from .tabular import MAX_INT32, MISSING, Labels, Table, flags, tidy
+from .tabular import MAX_INT32, MISSING, Labels, Table, each_source, flags, tidy
 from .unpack import Member
 
 OPTIONS = (*PROBLEM_OPTIONS, "instance", "repeat", "feature_set")
@@ -229,13 +229,16 @@ def _repeating(labels: Labels, rows: np.ndarray | slice) -> pa.Array:
     return pa.array(labels.names, pa.string()).dictionary_encode().take(labels.codes[rows])
 
 
-def load(pack: Pack, options: Options) -> Iterator[Source]:
-    """One source per table."""
-    for member in pack.members():
-        fits = _holds_features if recognise(member) else _may_hold_features
-        yield _source(pack, Table.open(member, fits, "a header that names its features"), options)
-
-
 def _may_hold_features(header: Header) -> bool:
     named = [name for name in header.names if name]
     return header.separator != " " and len(named) > 1 and all(re.search(r"[^\d.eE+-]", name) for name in named)
+
+
+def _read(pack: Pack, member: Member, options: Options) -> Source:
+    fits = _holds_features if recognise(member) else _may_hold_features
+    return _source(pack, Table.open(member, fits, "a header that names its features"), options)
+
+
+def load(pack: Pack, options: Options) -> Iterator[Source]:
+    """One source per table."""
+    return each_source(pack, options, _read)

@@ -17,7 +17,7 @@ from .packs import Pack
 from .problem_names import is_numbered, is_unprintable, suite_named
 from .table_header import Header, find_header
 from .table_keys import MAX_PROBLEMS, algorithms, beats_optimum, group, marked, note_similar, texts
-from .tabular import MAX_INT32, MISSING, Labels, Table
+from .tabular import MAX_INT32, MISSING, Labels, Table, each_source
 from .unpack import Member
 
 OPTIONS = ("suite", "algorithm", "optimum")
@@ -100,20 +100,24 @@ def _problems(table: Table, suite: str) -> tuple[list[Problem], np.ndarray]:
         problem = Problem(suite, name, size, content_hash(said)[:12], descriptors=json.dumps(said, sort_keys=True))
         index.append(place.setdefault(problem, len(place)))
     problems = list(place)
-    _note_variants(table, problems)
+    _note_descriptors(table, problems)
     return problems, np.array(index)[groups.of]
 
 
-def _note_variants(table: Table, problems: list[Problem]) -> None:
-    """Name the columns that split a function, for one that a user added splits it too."""
+def _note_descriptors(table: Table, problems: list[Problem]) -> None:
+    """Name the descriptors, for a column that a user added counts as one too."""
     first: dict[tuple[Any, Any], dict[str, Any]] = {}
+    used: set[str] = set()
     differing: set[str] = set()
     for problem in problems:
         said = json.loads(problem.descriptors or "{}")
         other = first.setdefault((problem.function, problem.dimension), said)
+        used.update(said)
         differing |= {key for key, _ in said.items() ^ other.items()}
+    message = f"identified problems by {listing(sorted(used), 40)}"
     if differing:
-        table.note("variants", f"told problems of one name and dimension apart by {listing(sorted(differing), 20)}")
+        message += f"; told those of one name and dimension apart by {listing(sorted(differing), 20)}"
+    table.note("descriptors", message)
 
 
 def _with_settings(table: Table, algorithm: Labels, cell: np.ndarray) -> tuple[Labels, dict[str, dict[str, list[Any]]]]:
@@ -211,11 +215,12 @@ def _source(pack: Pack, table: Table, options: Options) -> Source:
     )
 
 
+def _read(pack: Pack, member: Member, options: Options) -> Source:
+    needed = {"loss", "budget"} if options.algorithm else {"loss", "budget", "optimizername"}
+    table = Table.open(member, lambda header: needed <= set(header.keys), "the columns optimizer_name, budget and loss")
+    return _source(pack, table, options)
+
+
 def load(pack: Pack, options: Options) -> Iterator[Source]:
     """One source per table."""
-    needed = {"loss", "budget"} if options.algorithm else {"loss", "budget", "optimizername"}
-    for member in pack.members():
-        table = Table.open(
-            member, lambda header: needed <= set(header.keys), "the columns optimizer_name, budget and loss"
-        )
-        yield _source(pack, table, options)
+    return each_source(pack, options, _read)

@@ -1,24 +1,19 @@
 """Plain tables of runs: hits of set targets, final values, or trajectories."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ..schema.records import Source
 from ..schema.runs import Hits, Runs, previous
+from .options import Options
+from .packs import Pack
 from .run_rows import RunRows
 from .run_values import value_runs
 from .table_header import Header, find_header
 from .table_keys import PROBLEM_OPTIONS, group, marked, repeated, targets
-from .tabular import Table
-
-if TYPE_CHECKING:
-    from .options import Options
-    from .packs import Pack
-    from .unpack import Member
+from .tabular import Table, each_source
+from .unpack import Member
 
 OPTIONS = (*PROBLEM_OPTIONS, "algorithm", "instance", "optimum")
 
@@ -110,16 +105,19 @@ def _hit_runs(rows: RunRows) -> tuple[Runs, str]:
     return built, "hits of set targets"
 
 
+def _read(pack: Pack, member: Member, options: Options) -> Source:
+    table = Table.open(member, _has_results, "a column error or value, or the columns target and hit")
+    header = table.header
+    statistics = [name for name, key in zip(header.names, header.keys, strict=True) if key in _STATISTICS]
+    if statistics and not header.has("run", "seed", "hit"):
+        raise table.refuse(f"its column {statistics[0]} marks it as statistics; kodkod needs the single runs")
+    rows = RunRows(table, options)
+    runs, layout = _hit_runs(rows) if _has_hits(table) else value_runs(rows, options)
+    table.note_unused()
+    reading = f"a table of {len(runs.table):,} runs, as {layout}"
+    return Source(pack.name, "runs", pack.digest([member.name]), rows.problems, runs, log=table.log, reading=reading)
+
+
 def load(pack: Pack, options: Options) -> Iterator[Source]:
     """One source per table."""
-    for member in pack.members():
-        table = Table.open(member, _has_results, "a column error or value, or the columns target and hit")
-        header = table.header
-        statistics = [name for name, key in zip(header.names, header.keys, strict=True) if key in _STATISTICS]
-        if statistics and not header.has("run", "seed", "hit"):
-            raise table.refuse(f"its column {statistics[0]} marks it as statistics; kodkod needs the single runs")
-        rows = RunRows(table, options)
-        runs, layout = _hit_runs(rows) if _has_hits(table) else value_runs(rows, options)
-        table.note_unused()
-        reading = f"a table of {len(runs.table):,} runs, as {layout}"
-        yield Source(pack.name, "runs", pack.digest([member.name]), rows.problems, runs, log=table.log, reading=reading)
+    return each_source(pack, options, _read)

@@ -16,7 +16,7 @@ from .packs import Pack
 from .table_cells import read_file
 from .table_header import Header, find_header
 from .table_keys import PROBLEM_OPTIONS, group, owners, repeats
-from .tabular import Table
+from .tabular import Table, each_source
 from .unpack import Member
 
 OPTIONS = (*PROBLEM_OPTIONS, "instance", "repeat", "bounds")
@@ -125,18 +125,21 @@ def _samples(table: Table, options: Options) -> list[Sample]:
     return samples
 
 
+def _read(pack: Pack, member: Member, options: Options) -> Source:
+    table = _open(member)
+    samples = _samples(table, options)
+    table.note_unused()
+    return Source(
+        pack.name,
+        "sample-table",
+        pack.digest([member.name]),
+        list(dict.fromkeys(sample.problem for sample in samples)),
+        samples=samples,
+        log=table.log,
+        reading=f"{table.rows:,} points of {samples[0].problem.dimension} variables",
+    )
+
+
 def load(pack: Pack, options: Options) -> Iterator[Source]:
     """One source per table, with one sample per instance and repeat."""
-    for member in pack.members():
-        table = _open(member)
-        samples = _samples(table, options)
-        table.note_unused()
-        yield Source(
-            pack.name,
-            "sample-table",
-            pack.digest([member.name]),
-            list(dict.fromkeys(sample.problem for sample in samples)),
-            samples=samples,
-            log=table.log,
-            reading=f"{table.rows:,} points of {samples[0].problem.dimension} variables",
-        )
+    return each_source(pack, options, _read)

@@ -3,7 +3,7 @@
 import os
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
@@ -13,7 +13,9 @@ import pyarrow.compute as pc
 
 from ..errors import KodkodError
 from ..progress import listing, log
-from ..schema.records import Note
+from ..schema.records import Note, Source
+from .options import Options
+from .packs import Pack
 from .table_cells import check_readable, read_file, read_parquet, read_text, records
 from .table_header import PADDING, PARQUET, Header, find_header, headers
 from .unpack import Member
@@ -218,6 +220,14 @@ class Table:
         if exact is None:
             return pa.chunked_array([pa.array(self.counts(column, -(2**53), 2**53), pa.int64(), from_pandas=True)])
         return exact
+
+
+def each_source(pack: Pack, options: Options, read: Callable[[Pack, Member, Options], Source]) -> Iterator[Source]:
+    """The source of each file. Its cells are given back before it is stored, which needs the memory."""
+    for member in pack.members():
+        source = read(pack, member, options)
+        pa.default_memory_pool().release_unused()
+        yield source
 
 
 def labels_of(cells: pa.ChunkedArray) -> Labels:
