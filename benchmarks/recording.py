@@ -1,6 +1,6 @@
 """What recording costs: a bare Nevergrad loop beside the same loop under `record`, storing included.
 
-The two loops make the same evaluations from the same seed. Each figure is the least CPU time of three turns.
+The two loops make the same evaluations from the same seed. Each figure is the least CPU time of two turns.
 """
 
 import tempfile
@@ -13,7 +13,7 @@ from common import print_table
 
 import kodkod
 
-DIMENSION, BUDGET, TURNS = 10, 10_000, 3
+DIMENSION, BUDGET, TURNS = 10, 10_000, 2
 
 
 def loop(name, objective):

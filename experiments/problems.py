@@ -103,6 +103,11 @@ class Function:
 
 def load_function(function: str | Callable[..., Any], **settings: Any) -> Function:
     """A `Function` from `module:name` or a callable. Settings override those of a `Function` found there."""
+    if not callable(function) and ":" not in str(function):
+        raise KodkodError(
+            f"--function takes your own as MODULE:NAME, such as model:loss, not {function}; "
+            "a suite's are chosen with --functions"
+        )
     objective = Imported(function) if isinstance(function, str) else function
     if isinstance(described := found(objective), Function):
         if isinstance(objective, Imported):

@@ -6,13 +6,13 @@ import functools
 import math
 import uuid
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 import numpy as np
 
 from ..archive.filters import Evaluations
-from ..archive.sources import run_id_from
+from ..archive.sources import Overlap, run_id_from
 from ..archive.store import Store
 from ..errors import KodkodError
 from ..schema.records import content_hash
@@ -124,6 +124,15 @@ class Recorder:
         return Trace(spent.astype(np.int64), values, errors, self.evaluations, self.budget, self.seed, status, message)
 
 
+def _refuse_early(store: Store, series: Series, instance: Instance, rule: Overlap) -> None:
+    """Refuse before the loop, on one connection: a run that has been made is never turned away for a clash."""
+    exists = store.path.exists()
+    with store.hold(write=instance.function is not None) if exists else nullcontext() as connection:
+        check_problems(store, {instance.problem})
+        if connection and rule == "refuse":
+            refuse_clashes(connection, Series.renamed(connection, [series])[0], [instance])
+
+
 def _land(store: Store, series: Series, instance: Instance, trace: Trace, replace: bool) -> None:
     # Without a seed, nothing says that two equal runs are one: deterministic algorithms repeat themselves.
     content = [trace.evaluations.tolist(), trace.values.tolist(), trace.length, trace.status]
@@ -178,10 +187,7 @@ def record(
     recorder = Recorder(chosen, budget=budget, target=target, seed=seed)
     allowed = None if budget is None else Evaluations.parse(budget)
     series = Series.of("record", algorithm, dict(settings or {}), allowed, recorder.target, None, chosen.function)
-    check_problems(store, {chosen.problem})
-    if rule == "refuse" and store.path.exists():
-        with store.hold() as connection:
-            refuse_clashes(connection, Series.renamed(connection, [series])[0], [chosen])
+    _refuse_early(store, series, chosen, rule)
     error = None
     try:
         with recorder:

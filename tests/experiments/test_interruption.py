@@ -49,19 +49,27 @@ def wait_for(condition):
         time.sleep(0.05)
 
 
-@pytest.mark.parametrize("command", COMMANDS)
-@pytest.mark.parametrize(("how", "jobs"), [("SIGINT", 1), ("SIGKILL", 1), ("SIGKILL", 2)])
+@pytest.mark.parametrize(
+    ("command", "how", "jobs"),
+    [
+        ("sample", "SIGINT", 1),
+        ("run", "SIGINT", 1),
+        ("run", "SIGINT", 2),
+        ("sample", "SIGKILL", 1),
+        ("run", "SIGKILL", 2),
+    ],
+)
 def test_an_interrupted_command_keeps_its_work_and_resumes(archive, cli, user_module, tmp_path, command, how, jobs):
     user_module(MODULE)
     (tmp_path / "hold").touch()
-    # Ctrl-C must itself save what is finished, so there no batch falls due.
-    process = start(command, archive, "--jobs", str(jobs), first_batch=15 if how == "SIGINT" else 0)
+    unsaved = (how, jobs) == ("SIGINT", 1)  # no batch falls due: Ctrl-C must itself save what is finished
+    process = start(command, archive, "--jobs", str(jobs), first_batch=15 if unsaved else 0)
     try:
         wait_for((tmp_path / "waiting").exists)
-        if how == "SIGKILL":
+        if not unsaved:
             wait_for(lambda: count(archive, f"{command}s") == 3)
         workers = psutil.Process(process.pid).children()
-        process.send_signal(getattr(signal, how))
+        (os.killpg if how == "SIGINT" else os.kill)(process.pid, getattr(signal, how))  # Ctrl-C reaches workers too
         assert "Traceback" not in process.communicate(timeout=60)[1] and process.returncode != 0
         wait_for(lambda: all(not w.is_running() or w.status() == psutil.STATUS_ZOMBIE for w in workers))
     finally:

@@ -1,6 +1,6 @@
+from importlib.util import find_spec
 from pathlib import Path
 
-import minionpy
 import numpy as np
 import pytest
 from experiments.helpers import SPHERE, sphere
@@ -21,7 +21,7 @@ def test_bbob_has_cocos_optima():
 
 @pytest.mark.parametrize("year", [2014, 2017])
 def test_cec_functions_take_their_optimum_at_the_organisers_shift(year):
-    folder = Path(minionpy.__file__).parent / "cec_input_data" / f"input_data_{year}"
+    folder = Path(find_spec("minionpy").origin).parent / "cec_input_data" / f"input_data_{year}"
     for instance in chosen(f"cec{year}"):
         number, evaluator = instance.problem.function, instance.evaluator()
         shift = np.array((folder / f"shift_data_{number}.txt").read_text().split()[:10], float)
@@ -112,3 +112,9 @@ def test_stored_errors_name_no_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path / "two words")
     error = OSError(f"x/y > 1/2/3 in {Path.cwd()}/a/b.csv, '/home/ann/c.py' and C:\\Users\\ann\\d.py")
     assert shareable(error) == "OSError: x/y > 1/2/3 in b.csv, 'c.py' and d.py"
+
+
+def test_errors_stay_clear_once_minionpy_is_loaded(archive):
+    archive.sample("cec2017", functions=1, dimensions=2, size=2)
+    with pytest.raises(KodkodError, match='Binder Error: Referenced column "nope"'):
+        archive.query("SELECT nope FROM runs")

@@ -74,6 +74,12 @@ def test_maximising_in_one_dimension(archive):
     assert not archive.check().to_pylist()
 
 
+def test_a_function_without_values_gives_runs_without_values(archive):
+    void = Function(lambda x: np.nan, name="void", bounds=(0, 1), dimension=2, optimum=0)
+    archive.run(void, algorithms=["CMA", "DE", NM], budget=40)
+    assert archive.rows("SELECT DISTINCT evaluations, best_value, status FROM runs") == [(40, None, "finished")]
+
+
 def test_a_raising_optimiser_fails_its_run_alone(archive, caplog):
     def fragile(f):
         if f.problem.function == 8:
