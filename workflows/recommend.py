@@ -18,6 +18,7 @@ from ..archive.inputs import reads
 from ..archive.results import find_analyses, result
 from ..archive.store import Store
 from ..errors import KodkodError
+from ..progress import log
 
 if TYPE_CHECKING:
     from ..experiments.problems import Function
@@ -99,6 +100,7 @@ def _drawn(
 
     design = next((name for name in METHODS if name == trained.design), "lhs")
     drawn = draw_sample(function, size or trained.sample_size(dimension), dimension=dimension, design=design, seed=seed)
+    log.info("Evaluated the function at %s points.", f"{len(drawn.y):,}")
     return _checked("the function's sample", drawn.design.x, drawn.y, drawn.problem.direction)
 
 

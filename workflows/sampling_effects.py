@@ -56,7 +56,7 @@ def reproduce_sampling_effects(
             "validation needs at least two functions that all six algorithms ran, two instances and a repeat"
         )
     if resamples:
-        check_resamples(resamples, len(kept) * len(instances) * repeats * len(paper.PORTFOLIOS))
+        check_resamples(resamples, len(kept) * len(instances) * len(paper.PORTFOLIOS))
     log.info("Drawing the samples and computing the features that the archive lacks.")
     where: dict[str, Any] = {"functions": functions, "dimensions": dimensions, "instances": instances}
     sample(store, "bbob", size=",".join(f"{n}d" for n in sizes), jobs=jobs, scheduler=scheduler, **where)

@@ -145,7 +145,8 @@ def _descend(best: _Schedule, lanes: list[int], weights: np.ndarray, resume: boo
 
 def _tangent(schedule: _Schedule, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The slopes of log(spent) - log(1 - missed)."""
-    return weights / schedule.spent.sum(axis=0), weights / np.maximum(1 - schedule.missed[-1], 1e-3)
+    spent = np.maximum(schedule.spent.sum(axis=0), 1e-3)  # a run can crash before its first evaluation
+    return weights / spent, weights / np.maximum(1 - schedule.missed[-1], 1e-3)
 
 
 @njit(cache=True, fastmath=True, error_model="numpy")

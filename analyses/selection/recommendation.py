@@ -24,7 +24,8 @@ def compute(job: Job) -> Outcome:
         rows = [step | {"survival": 1.0} | trust for step in step_rows(selector, trained.algorithms, dimension)]
         advice = (
             "Run the steps in order until the target is hit, and start again after the last; a start above 0 resumes "
-            "a paused run. The schedule depends on the dimension alone, so it survives all resampling."
+            "a paused run. The score is the chance of a hit by then on the training problems. The schedule depends "
+            "on the dimension alone, so it survives all resampling."
         )
         return Outcome({"recommended_schedule": from_rows(rows)}, [advice, *notes])
     assert features is not None

@@ -56,8 +56,8 @@ def compute(job: Job) -> Outcome:
         "sampling_effects_figure6": from_rows(_figure6(methods)),
     }
     scale = (
-        f"{len(study.cases.problem):,} instances, {p['repeats']} repeats and {p['resamples']:,} resamples; "
-        f"the paper has 1,440, {paper.REPEATS} and {paper.RESAMPLES:,}."
+        f"Instances: {len(study.cases.problem):,} (the paper has 1,440). Repeats: {p['repeats']} ({paper.REPEATS}). "
+        f"Resamples: {p['resamples']:,} ({paper.RESAMPLES:,})."
     )
     return Outcome(tables, [scale, _REMARK])
 
@@ -83,7 +83,7 @@ def _validations(job: Job, study: Study, size: int) -> dict[tuple[str, str], Val
             seed=job.seed or 0,
             map_tasks=job.map,
             stage=f"{portfolio} by {split}, {size}d",
-            keep_models=p["resamples"] > 0,
+            keep_repeats=min(p["resamples"], 1),
         )
         for (portfolio, split), members in paper.PORTFOLIOS.items()
     }
@@ -115,6 +115,8 @@ def _table4(parts: dict[tuple[Any, ...], list[Measures]]) -> Iterator[Row]:
 
 
 def _table5(job: Job, study: Study, validations: dict[tuple[str, str], Validation], size: int) -> Iterator[Row]:
+    """From the models of the first repeat alone, as those of 30 would take gigabytes."""
+    validations = {key: replace(v, folds=[f for f in v.folds if f.repeat == 1]) for key, v in validations.items()}
     found = resample_study(job, study, list(validations.values()), "core", f"resamples, {size}d")
     for (key, validation), options in zip(validations.items(), found.options, strict=True):
         for row in interval_rows(validation, scored(validation, options, np.empty(0))[0]):

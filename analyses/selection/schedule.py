@@ -69,11 +69,13 @@ def _tune(performance: Performance, settings: Settings, seed: int) -> Tuning:
         (performance.of_problems(np.flatnonzero(~held)), performance.of_problems(np.flatnonzero(held)))
         for held in inner_folds(performance.function, seed)
     ]
+    curves = [Curves.of(train).blurred() for train, _ in folds]
     penalty = settings.penalty_for(performance)
 
     @cache
     def loss(tuning: Tuning) -> float:
-        return sum(penalised(_held_out(train, test, tuning, settings.resume), penalty).sum() for train, test in folds)
+        costs = (_held_out(*fold, own, tuning, settings.resume) for fold, own in zip(folds, curves, strict=True))
+        return sum(penalised(part, penalty).sum() for part in costs)
 
     tuning = min((Tuning(spread) for spread in SPREADS), key=loss)
     if len(np.unique(performance.dimension)) == 1:
@@ -81,8 +83,8 @@ def _tune(performance: Performance, settings: Settings, seed: int) -> Tuning:
     return min((Tuning(tuning.spread, reach) for reach in REACHES), key=loss)
 
 
-def _held_out(train: Performance, test: Performance, tuning: Tuning, resume: bool) -> np.ndarray:
-    curves = Curves.of(train).blurred().spread(tuning.spread)
+def _held_out(train: Performance, test: Performance, curves: Curves, tuning: Tuning, resume: bool) -> np.ndarray:
+    curves = curves.spread(tuning.spread)
     ert = np.empty(len(test.ert))
     for dimension in np.unique(test.dimension):
         steps = _fit_plan(train, curves, dimension, tuning, resume)

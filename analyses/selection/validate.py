@@ -86,7 +86,7 @@ def validated(job: Job, keep_models: bool = False) -> tuple[Study, Validation]:
         folds=p["folds"],
         seed=job.seed or 0,
         map_tasks=job.map,
-        keep_models=keep_models,
+        keep_repeats=p["repeats"] if keep_models else 0,
     )
 
 

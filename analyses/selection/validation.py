@@ -83,12 +83,12 @@ def cross_validate(
     seed: int = 0,
     map_tasks: Map = serial,
     stage: str = "folds",
-    keep_models: bool = False,
+    keep_repeats: int = 0,
 ) -> Validation:
     """Hold out each function in all its dimensions, or each instance number of all problems, in turn.
 
-    `folds` deals them into that many groups instead. Repeats differ in the models' seeds. Without `keep_models`,
-    the folds' forests are dropped once they have chosen.
+    `folds` deals them into that many groups instead. Repeats differ in the models' seeds. Only the first
+    `keep_repeats` keep their forests once these have chosen.
     """
     if not 1 <= repeats <= MAX_REPEATS:
         raise KodkodError(f"--repeats must be from 1 to {MAX_REPEATS:,}")
@@ -98,8 +98,7 @@ def cross_validate(
         for number, held in enumerate(_held_out(cases, split, folds, [seed, repeat]), 1)
     ]
     tasks = (
-        (cases, held, settings, int(np.random.SeedSequence([seed, repeat, number]).generate_state(1)[0]), keep_models)
-        for repeat, number, held in plan
+        (cases, held, settings, _seed(seed, repeat, number), repeat <= keep_repeats) for repeat, number, held in plan
     )
     done = []
     for found, where in zip(map_tasks(_fit_fold, tasks, len(plan), stage), plan, strict=True):
@@ -107,6 +106,10 @@ def cross_validate(
         model, single_best, option = (arrays.pop(name) for name in ("model", "single_best", "option"))
         done.append(Fold(*where, Selector(str(model), arrays), int(single_best), option))
     return Validation(cases, done, Scorer.of(cases, settings.penalty_for(cases.performance)))
+
+
+def _seed(*keys: int) -> int:
+    return int(np.random.SeedSequence(keys).generate_state(1)[0])
 
 
 def _held_out(cases: Cases, split: str, folds: int | None, seed: list[int]) -> list[np.ndarray]:

@@ -55,7 +55,7 @@ def test_the_bootstrap_equals_a_plain_loop_however_it_is_cut_up(study, monkeypat
     monkeypatch.setattr(bootstrap, "batch_size", lambda *_: 5)
     result = study.bootstrap_selector(resamples=6, trees=5, split="instance", seed=3, jobs=1)
     data = read_study(study, result.analysis.parameters)
-    validation = cross_validate(data.cases, Settings("pairwise-forest", trees=5), "instance", seed=3, keep_models=True)
+    validation = cross_validate(data.cases, Settings("pairwise-forest", trees=5), "instance", seed=3, keep_repeats=1)
     cases = data.cases
     features = np.empty((6, *cases.features.shape))
     for batch in sample_batches(study, data, 1000)[1]:

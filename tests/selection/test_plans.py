@@ -85,3 +85,10 @@ def test_a_schedule_solves_whatever_a_member_solves_and_never_beats_the_fastest_
     fastest = [min((length for runs in row for length, hit in runs if hit), default=np.inf) for row in cells]
     assert (np.isfinite(ert) == np.isfinite(fastest)).all()
     assert (ert * (1 + 1e-9) >= fastest).all()
+
+
+@pytest.mark.filterwarnings("error")
+def test_runs_that_crashed_before_their_first_evaluation_cost_nothing():
+    performance = performance_of([[[(0, False)], [(50, True)]], [[(5, True)], [(0, False)]], [[(0, False)]] * 2])
+    plan = models.fit(Cases.without_features(performance), Settings(), 0).plan(0, 1)
+    assert plan_ert(plan, performance).tolist() == [50, 5, np.inf]

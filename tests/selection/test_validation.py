@@ -55,7 +55,7 @@ def test_a_held_out_problems_performance_cannot_change_what_is_chosen_for_it(set
         (a, f, d, (1, 10**9)[n % 2], a == "special") if f == 2 else (a, f, d, *run)
         for n, (a, f, d, *run) in enumerate(rows)
     ]
-    before, after = (cross_validate(made_up_cases(r), settings, keep_models=True).folds for r in (rows, changed))
+    before, after = (cross_validate(made_up_cases(r), settings, keep_repeats=1).folds for r in (rows, changed))
 
     def same(one, other):
         arrays, others = one.selector.arrays, other.selector.arrays
@@ -69,7 +69,7 @@ def test_a_held_out_problems_performance_cannot_change_what_is_chosen_for_it(set
 def test_held_out_features_do_not_reach_the_scaling():
     cases = made_up_cases()
     moved = replace(cases, features=np.where((cases.function == 1)[:, None], 1e6, cases.features))
-    one, other = (cross_validate(c, Settings("regression", trees=2), keep_models=True).folds[0] for c in (cases, moved))
+    one, other = (cross_validate(c, Settings("regression", trees=2), keep_repeats=1).folds[0] for c in (cases, moved))
     assert np.array_equal(one.selector.arrays["scaling"], other.selector.arrays["scaling"])
 
 
