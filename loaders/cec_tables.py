@@ -19,7 +19,8 @@ from .unpack import Member
 MAX_BYTES = 64 << 20  # the largest official file, of 2024, has 0.7 MB
 PLACEHOLDER = 1e300  # from here up, a cell stands for "not run"
 _STATISTIC = re.compile(
-    r"(?i)(?<![a-z])(best|worst|min|max|m..imum|mean|median|average|avg|st\w*d\w*|sd|var|variance|time)(?![a-z])"
+    r"(?i)(?<![a-z])(best|worst|min|max|minimum|maximum|mean|median|average|avg|std\w*|standard|sd|var|variance"
+    r"|total|sum|time)(?![a-z])"
 )
 _MISSING = re.compile(r"(?i)|-+|#?n/?a|none|null|[+-]?(1\.#(inf|ind|qnan|snan).*|nan\(\w*\))")
 _DECIMAL_COMMA = re.compile(r"(?<=\d),(?=\d)")
@@ -103,6 +104,8 @@ def _cells(data: bytes) -> Iterable[list[str]]:
         found[separator] = len(_line(0, next(iter(_split([typical], separator, commas)), [])).values)
         if found[separator] >= max(3, typical.count(separator)):
             break
+    if found.keys() & {";", "\t"} and 2 * found.get(",", 0) < typical.count(","):
+        found.pop(",", None)  # these commas are within cells, where a refusal should point
     return _split(lines, max(found, key=found.__getitem__, default=" "), commas)
 
 

@@ -40,7 +40,7 @@ SAME = {
     "labels last": text([[*row, "ok"] for row in ROWS], ","),
     "transposed with labels": text([["run", *MARKS], *beside(range(1, 52), E.T)], ","),
     "footer": text(E) + "\nBest 1.5\nStd Dev 2.5\nRuns 51\n",
-    "row of means": text([*beside(RUNS, E.T), ["Mean", *E.mean(axis=1)]], ","),
+    "row of means": text([*beside(RUNS, E.T), ["Mean", *E.mean(axis=1)], ["Total", *E.sum(axis=1)]], ","),
     "columns of statistics": text([[*RUNS, "best", "worst", "median", "mean", "std"], *np.c_[E, STATISTICS]], ","),
     "means and remarks": text([[*RUNS, "mean", "note"], *([*row, np.mean(row), "ok"] for row in ROWS)], ","),
     "unlabelled statistics": text(np.c_[E, STATISTICS]),

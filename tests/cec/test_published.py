@@ -9,7 +9,7 @@ import numpy as np
 import openpyxl
 import pytest
 import scipy.io
-from cec.helpers import finals, load, matrix, outcomes
+from cec.helpers import finals, load, matrix, outcomes, write
 from numpy.testing import assert_array_equal
 
 import kodkod
@@ -125,6 +125,14 @@ def test_entry_equals_a_plain_reading(data, name):
         grid = marks(year, dimension)
         expected = best_so_far(reader(path)[: len(grid)])
         assert_array_equal(matrix(source, grid[-len(expected) :], key), expected, err_msg=path.name)
+
+
+@pytest.mark.parametrize("name", ["2013/PVADE", "2014/SOO+BOBYQA", "2015/DEsPA", "2021/MadDE", "2022/SPHH_Ensemble"])
+def test_transposed_entry_needs_only_the_suite(data, tmp_path, name):
+    for path in (data / "cec" / name).iterdir():
+        write(tmp_path / path.name, plain(path).T)
+    turned, official = (load(folder, f"cec{name[:4]}") for folder in (tmp_path, data / "cec" / name))
+    assert turned.runs == official.runs
 
 
 @pytest.mark.parametrize("name", [name for name, (_, _, options) in LOADS.items() if options])
