@@ -3,7 +3,6 @@
 import base64
 import hashlib
 import json
-import math
 import os
 from collections import defaultdict
 from collections.abc import Iterable
@@ -28,21 +27,15 @@ from .svg import inline
 
 
 def number(value: Any) -> str:
-    """A table cell's text: four digits of a float, and thousands apart."""
+    """A table cell's text: floats rounded, and thousands apart."""
     if value is None:
         return "–"
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, float):
-        if not math.isfinite(value):
-            return str(value).replace("inf", "∞")
-        return (
-            f"{value:,.0f}"
-            if 1e3 <= abs(value) < 1e9
-            else f"{value:.3f}"
-            if not value or 0.01 <= abs(value) < 1e3
-            else f"{value:.3g}"
-        )
+        if 1e3 <= abs(value) < 1e9:
+            return f"{value:,.0f}"
+        return f"{value:.3f}" if not value or 0.01 <= abs(value) < 1e3 else f"{value:.3g}".replace("inf", "∞")
     return f"{value:,}" if isinstance(value, int) else brief(value)
 
 

@@ -67,7 +67,7 @@ def _charts_at(scope: Scope, target: float) -> Iterator[Chart]:
     names, known = np.array(matrix.algorithms, object), ~np.isnan(matrix.ert).all(axis=1)
     palette, notes = scope.palette.among(names[known]), []
     if never := [name for name in parts if name not in reached]:
-        notes.append(f"No algorithm reached this target on {listing(never, 20)}.")
+        notes.append(f"None of the algorithms shown reached this target on {listing(never, 20)}.")
     if not known.all():
         notes.append(f"Left out, having no ERT at this target: {listing(names[~known])}.")
     if matrix.is_upper_bound.any():
