@@ -13,7 +13,7 @@ from .options import Options
 
 FEW_RUNS = 10  # fewer unlabelled columns may well be statistics
 IN_ONE_LINE = "final values only, in one line"
-_LAST_NUMBER = re.compile(r"(\D*?)(\d*\.?\d+(?:[eE][+-]?\d+)?)(\D*)")
+_LAST_NUMBER = re.compile(r"(\D*?)((?:\d++\.?\d*+|\.\d++)(?:[eE][+-]?\d++)?)(\D*+)")
 _WORDS = {"columns": "a run per column", "rows": "a run per row", "wrapped": "run after run, wrapped"}
 
 
