@@ -1,5 +1,6 @@
 """The `kodkod` command. Each subcommand's module is imported only when it is needed."""
 
+import gc
 import logging
 import sys
 from collections.abc import Mapping
@@ -97,4 +98,9 @@ def reproduce() -> None:
 def main() -> None:
     if not _RUN_OTHER_CODE.intersection(sys.argv[1:2]):
         sys.meta_path.insert(0, _WithoutPandas())
-    cli(prog_name="kodkod")
+    # Imports make many objects and little garbage, and at the end there is no need to look for any.
+    gc.set_threshold(100_000)
+    try:
+        cli(prog_name="kodkod")
+    finally:
+        gc.freeze()

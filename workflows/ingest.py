@@ -9,7 +9,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from ..archive.connection import Connection, blank, transaction, translated
+from ..archive.connection import Connection, blank, empty_archive, transaction, translated
 from ..archive.sources import Overlap, add_source, are_independent, extend_source, would_add
 from ..archive.store import Store
 from ..errors import IngestError, KodkodError
@@ -161,12 +161,15 @@ def ingest(
             packs += locate(location)
         except KodkodError as error:
             landing.add(refusal(os.fspath(location), error))
-    for readings in track(_read_ahead(packs, format, settings), "Reading", len(packs)):
-        for reading in readings:
-            if cite and isinstance(reading, Reading):
-                reading.source.citation = cite
-            landing.add(reading)
-    landing.flush()
+    with ThreadPoolExecutor(1) as meanwhile:
+        if not store.path.exists():
+            meanwhile.submit(empty_archive)
+        for readings in track(_read_ahead(packs, format, settings), "Reading", len(packs)):
+            for reading in readings:
+                if cite and isinstance(reading, Reading):
+                    reading.source.citation = cite
+                landing.add(reading)
+        landing.flush()
     landed = pa.Table.from_pylist(landing.rows, _LANDED)
     landed = landed if dry_run else landed.drop_columns("reading")
     if landing.refusals:
