@@ -1,5 +1,7 @@
 """The exceptions that users are meant to see."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 
@@ -13,3 +15,12 @@ class IngestError(KodkodError):
     def __init__(self, refusals: list[str], landed: Any) -> None:
         super().__init__("\n".join(refusals))
         self.refusals, self.landed = refusals, landed
+
+
+@contextmanager
+def distrusting(what: str) -> Iterator[None]:
+    """Around code that takes stored results at their word: a received archive may hold anything."""
+    try:
+        yield
+    except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError) as error:
+        raise KodkodError(f"{what} is damaged, or not as kodkod wrote it ({error!r})") from error

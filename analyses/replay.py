@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 from ..archive.results import Analysis, Outcome, Result, find_analyses, read_analyses, result, stale_ids
 from ..archive.store import Store, registered
 from ..archive.work import Workers
-from ..errors import KodkodError
+from ..errors import KodkodError, distrusting
 from ..progress import listing, log
 from .jobs import Job, compute
 
@@ -47,13 +47,11 @@ def _difference(stored: Result, outcome: Outcome) -> str | None:
 
 def _replay_one(store: Store, analysis: Analysis, workers: Workers) -> str | None:
     try:
-        outcome = compute(analysis.kind, Job(store, analysis.parameters, analysis.seed, workers))
+        with distrusting(analysis.label):
+            outcome = compute(analysis.kind, Job(store, analysis.parameters, analysis.seed, workers))
+            difference = _difference(Result(analysis, store), outcome)
     except KodkodError as error:
         return f"cannot be computed: {error}"
-    except (LookupError, TypeError, ValueError, AttributeError) as error:
-        # The parameters come from the file, so they may be anything.
-        return f"cannot be computed from its stored parameters and inputs: {error!r}"
-    difference = _difference(Result(analysis, store), outcome)
     if difference and not analysis.replayable:
         return f"{difference}; a time limit shaped it, so it is not exactly replayable"
     return difference

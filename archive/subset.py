@@ -1,13 +1,16 @@
-"""The part of an archive that an export takes."""
+"""The part of an archive that a filtered export or report takes."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Self
 
 from ..schema import ert, snapshot, sql
 from .connection import Connection
 from .edits import DEPENDENTS, HELD, has_parent
+from .filters import Names, Numbers, parse_numbers, problem_filter, resolve_algorithms
 from .results import read_analyses, stale_ids
+from .store import Store
 
 
 @dataclass(frozen=True)
@@ -17,6 +20,22 @@ class Subset:
     algorithms: list[str] | None = None
     problems: str = "true"
     instances: list[int] | None = None
+
+    @classmethod
+    def of(
+        cls,
+        store: Store,
+        algorithms: Names = None,
+        suite: Names = None,
+        functions: Numbers = None,
+        dimensions: Numbers = None,
+        instances: Numbers = None,
+    ) -> Self:
+        return cls(
+            resolve_algorithms(store, algorithms),
+            problem_filter(suite, functions, dimensions),
+            parse_numbers(instances),
+        )
 
 
 def _views(subset: Subset, stored: str) -> Iterator[tuple[str, str]]:

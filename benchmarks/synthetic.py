@@ -22,7 +22,8 @@ def write_runs(folder, algorithms, runs_per_problem, dimensions=(2, 5, 10, 20)):
             "evaluations": (1 + np.arange(POINTS) + length[:, None] * progress**2).astype(int).ravel(),
             "best_error": (10 ** (3 + (final[:, None] - 3) * progress)).ravel(),
         }
-        names = {"algorithm": f"A{algorithm:02}", "suite": "bbob"}
+        table["length"] = np.repeat(table["evaluations"][POINTS - 1 :: POINTS], POINTS)
+        names = {"algorithm": f"A{algorithm:02}", "suite": "bbob", "resolution": "improvements"}
         labels = {key: pa.repeat(name, len(run) * POINTS) for key, name in names.items()}
         pq.write_table(pa.table(labels | table), folder / f"A{algorithm:02}.parquet")
     return sorted(folder.iterdir())

@@ -32,7 +32,7 @@ STEPS = [
         "selector bootstrap demo.duckdb --target 1e-3 --model regression --folds 6 --resamples 100",
     ),
     ("Choose a suite of 15 diverse instances", "suite demo.duckdb --method clusters --size 15 --dimensions 5"),
-    ("Compare the algorithms on it", "compare demo.duckdb --selection suite"),
+    ("Compare the algorithms on it", "compare demo.duckdb --selection suite --ranking mean"),
     ("Every analysis is stored, with its version", "results list demo.duckdb"),
     ("Put it all in one page", "report demo.duckdb -o report.html"),
 ]

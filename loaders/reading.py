@@ -18,7 +18,11 @@ class Reading(NamedTuple):
 
 
 def refusal(label: str, error: KodkodError) -> KodkodError:
-    return KodkodError(f"{label}: {error}")
+    """The error under the input's label, which takes the place of its name if the message starts with that."""
+    name, message = os.path.basename(label), str(error)
+    return KodkodError(
+        label + message[len(name) :] if name and message.startswith((f"{name}:", f"{name},")) else f"{label}: {message}"
+    )
 
 
 def make_options(format: str | None, given: dict[str, Any]) -> Options:

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from ..errors import KodkodError
+from ..errors import KodkodError, distrusting
 from ..files import replacing
 from ..progress import listing, log
 
@@ -210,10 +212,12 @@ def plot(
     from .style import RC
 
     filters = {"algorithms": algorithms, "suite": suite, "functions": functions, "dimensions": dimensions}
-    with store.hold():
+    guard = partial(distrusting, f"the result in {store.path}") if KINDS[kind].tables else nullcontext
+    with store.hold(), guard():
         chart = joined(_read(store, kind, result, filters | {"instances": instances, "target": target, "seed": seed}))
     with rc_context(RC if ax is None else {}):
-        figure = paper_figure(chart) if ax is None else draw_on(chart, ax)
+        with guard():
+            figure = paper_figure(chart) if ax is None else draw_on(chart, ax)
         if destination:
             dpi = min(300, 12_000 / max(figure.get_size_inches()))
             with replacing(destination) as scratch:

@@ -15,8 +15,9 @@ import jinja2
 from .. import __version__
 from ..archive.filters import Names, Numbers
 from ..archive.store import Store
+from ..archive.subset import Subset, narrowed
 from ..archive.work import Workers
-from ..errors import KodkodError
+from ..errors import KodkodError, distrusting
 from ..files import replacing
 from ..progress import listing
 from . import sections
@@ -54,20 +55,23 @@ def _headline(total: int) -> str:
     return f"{total:,}"
 
 
-def _read(scope: Scope) -> dict[str, Any]:
+def _read(scope: Scope, subset: Subset) -> dict[str, Any]:
     """Everything on the page, read over one connection."""
     about = defaultdict(list)
     for key, value in scope.store.rows("SELECT key, value FROM about"):
         about[key].append(value)
     overview, suites = sections.performance_sections(scope)
-    analyses, versions = sections.analysis_sections(scope.store)
+    # A filtered report, like a filtered export, says nothing of the rest.
+    with scope.store.hold() as connection, narrowed(connection, subset):
+        analyses, versions = sections.analysis_sections(scope.store)
+        totals, inventory = sections.totals(scope), sections.inventory(scope)
     return {
         "about": about,
-        "totals": {name: _headline(total) for name, total in sections.totals(scope).items()},
+        "totals": {name: _headline(total) for name, total in totals.items()},
         "overview": overview,
         "suites": suites,
         "analyses": analyses,
-        "tables": [*sections.inventory(scope), *versions],
+        "tables": [*inventory, *versions],
         "algorithms": sorted(scope.algorithms, key=lambda name: (name.lower(), name)),
     }
 
@@ -116,7 +120,7 @@ def report(
 ) -> Path:
     """Write an HTML report of the archive, which needs no other file and no network, and return its path.
 
-    The filters choose the runs; stored analyses are shown as they were made. The title defaults to the
+    The filters choose the data, and stored analyses are shown if all their inputs are chosen. The title defaults to the
     archive's own, or else to its file's name. `seed` is that of the simulated restarts.
     """
     destination, workers = check_destination(store, path), Workers(jobs)
@@ -133,10 +137,11 @@ def report(
             raise KodkodError(
                 f"{store.path} has no runs or ERT that match the options; `kodkod info` lists what it has"
             )
-        content = _read(scope)
+        content = _read(scope, Subset.of(store, **filters))
     content["title"] = title or next(iter(content["about"]["title"]), store.path.stem)
     content["filters"] = {k: v if isinstance(v, str | int) else listing(v, 12) for k, v in filters.items()}
-    page = _render(content, workers)
+    with distrusting(f"a result in {store.path}"):
+        page = _render(content, workers)
     with replacing(destination) as scratch:
         scratch.write_bytes(page.encode(errors="replace"))
     return destination

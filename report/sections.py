@@ -11,7 +11,7 @@ import pyarrow as pa
 from ..analyses.performance.summary import summary_table
 from ..archive.results import Analysis, Result, read_analyses, stale_ids
 from ..archive.store import Store
-from ..errors import KodkodError
+from ..errors import KodkodError, distrusting
 from ..progress import listing
 from ..schema.runs import RESOLUTIONS
 from .charts import Chart
@@ -132,7 +132,8 @@ def _analysis_section(result: Result, stale: bool) -> Section:
     analysis, summary = result.analysis, ""
     parts: list[Plot | Table] = []
     try:
-        parts += [Plot(kind, list(kind.charts(result))) for kind in KINDS.values() if kind.fits(analysis)]
+        with distrusting(analysis.label):
+            parts += [Plot(kind, list(kind.charts(result))) for kind in KINDS.values() if kind.fits(analysis)]
         shown = [name for name in analysis.tables if name in (analysis.tables[0], *ALSO_SHOWN)]
         parts += [_stored_table(result, name) for name in shown]
     except KodkodError as error:

@@ -8,7 +8,7 @@ from typing import Any
 import pyarrow as pa
 
 from ..archive import bundles
-from ..archive.filters import Names, Numbers, parse_numbers, problem_filter, resolve_algorithms
+from ..archive.filters import Names, Numbers
 from ..archive.integrity import altered_definitions
 from ..archive.store import Store
 from ..archive.subset import Subset, narrowed
@@ -74,8 +74,7 @@ def export(
     with store.hold() as connection:
         if altered := [name for kind, name in altered_definitions(connection) if kind == "table"]:
             raise KodkodError(f"{store.path} has altered tables ({listing(altered)}); see `kodkod check`")
-        condition = problem_filter(suite, functions, dimensions)
-        subset = Subset(resolve_algorithms(store, algorithms), condition, parse_numbers(instances))
+        subset = Subset.of(store, algorithms, suite, functions, dimensions, instances)
         labels = "SELECT name || '@' || version FROM analyses ORDER BY name, version"
         analyses = store.values(labels)
         with narrowed(connection, subset):

@@ -18,4 +18,4 @@ def study(tmp_path_factory):
 
 @pytest.fixture(scope="package")
 def page(study):
-    return study.report(study.path.with_name("report.html"), dimensions="2,5", functions="1,2", jobs=1)
+    return study.report(study.path.with_name("report.html"), jobs=1)

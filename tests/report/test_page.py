@@ -1,7 +1,10 @@
 import html
 import re
+import shutil
 
+import duckdb
 import pytest
+from core.logs import store_runs
 from report.studies import add, add_curves, add_features, add_hits
 
 from kodkod import KodkodError
@@ -105,3 +108,25 @@ def test_the_archive_is_never_overwritten(cli, archive, tmp_path):
     with pytest.raises(KodkodError, match="overwrite the archive"):
         archive.plot("ecdf", link)
     assert archive.path.read_bytes() == before
+
+
+def test_a_filtered_report_says_nothing_of_the_rest(archive, tmp_path):
+    for name in ("shown", "unpublished"):
+        store_runs(archive, algorithm=name)
+        archive.summarize(algorithms=name, name=f"of-{name}")
+    archive.summarize()
+    page = archive.report(tmp_path / "part.html", algorithms="shown").read_text()
+    assert "of-shown" in page
+    assert "unpublished" not in page
+
+
+def test_damaged_results_give_messages(study, archive, tmp_path):
+    shutil.copy(study.path, archive.path)
+    with duckdb.connect(archive.path) as connection:
+        connection.execute(
+            "UPDATE result_comparison_ranks SET mean_rank = NULL; UPDATE result_suite_pool SET vector = []"
+        )
+    for kind in ("cd", "map"):
+        with pytest.raises(KodkodError):
+            archive.plot(kind)
+    assert "It cannot be shown" in archive.report(tmp_path / "damaged.html").read_text()
