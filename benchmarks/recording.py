@@ -1,6 +1,7 @@
 """What recording costs: a bare Nevergrad loop beside the same loop under `record`, storing included.
 
-The two loops make the same evaluations from the same seed. Each figure is the least CPU time of two turns.
+The two loops make the same evaluations from the same seed. They take turns, 100 evaluations at a time, so that a
+change in the machine's speed meets both. Figures are CPU times, for an archive that exists already.
 """
 
 import tempfile
@@ -13,42 +14,49 @@ from common import print_table
 
 import kodkod
 
-DIMENSION, BUDGET, TURNS = 10, 10_000, 2
+DIMENSION, BUDGET, TURN = 10, 10_000, 100
 
 
-def loop(name, objective):
+def make_optimizer(name):
     space = ng.p.Array(shape=(DIMENSION,), lower=-5, upper=5)
     space.random_state.seed(1)
-    optimizer = ng.optimizers.registry[name](space, budget=BUDGET)
-    for _ in range(BUDGET):
+    return ng.optimizers.registry[name](space, budget=BUDGET)
+
+
+def turn(optimizer, objective):
+    started = time.process_time()
+    for _ in range(TURN):
         candidate = optimizer.ask()
         optimizer.tell(candidate, objective(candidate.value))
-
-
-def bare(name, archive):
-    loop(name, ioh.get_problem(15, 1, DIMENSION))
-
-
-def recorded(name, archive):
-    with archive.record(name, "bbob", function=15, dimension=DIMENSION, budget=BUDGET) as f:
-        loop(name, f)
-
-
-def seconds(job, *arguments):
-    started = time.process_time()
-    job(*arguments)
     return time.process_time() - started
+
+
+def measure(name, archive):
+    """Seconds of the bare loop, of the recorded loop, and of opening the archive and storing the run."""
+    problem, optimizers = ioh.get_problem(15, 1, DIMENSION), [make_optimizer(name) for _ in range(2)]
+    for _ in range(3):  # imports that the first loop alone would pay for
+        turn(make_optimizer(name), problem)
+    bare = recorded = 0.0
+    started = time.process_time()
+    with archive.record(name, "bbob", function=15, dimension=DIMENSION, budget=BUDGET) as f:
+        while not f.done:
+            bare += turn(optimizers[0], problem)
+            recorded += turn(optimizers[1], f)
+    return bare, recorded, time.process_time() - started - bare - recorded
 
 
 def main():
     rows = []
     with tempfile.TemporaryDirectory() as folder:
         archive = kodkod.open(Path(folder, "a.duckdb"))
+        with archive.record("first", "bbob", function=1, dimension=2) as f:
+            f([0, 0])
         for name in ("DE", "RealSpacePSO", "OldCMA"):
-            turns = [[seconds(job, name, archive) for job in (bare, recorded)] for _ in range(TURNS)]
-            without, with_it = map(min, zip(*turns, strict=True))
-            rows.append([name, BUDGET, without, with_it, f"{with_it / without - 1:+.1%}"])
-    print_table(["optimiser", "evaluations", "bare (s)", "recorded and stored (s)", "overhead"], rows)
+            bare, recorded, storing = measure(name, archive)
+            overheads = (f"{seconds / bare - 1:+.1%}" for seconds in (recorded, recorded + storing))
+            rows.append([name, BUDGET, bare, recorded, storing, *overheads])
+    header = ["optimiser", "evaluations", "bare (s)", "recorded (s)", "storing (s)", "overhead", "with storing"]
+    print_table(header, rows)
 
 
 if __name__ == "__main__":
