@@ -4,6 +4,7 @@ The two loops make the same evaluations from the same seed. They take turns, 100
 change in the machine's speed meets both. Figures are CPU times, for an archive that exists already.
 """
 
+import gc
 import tempfile
 import time
 from pathlib import Path
@@ -36,13 +37,16 @@ def measure(name, archive):
     problem, optimizers = ioh.get_problem(15, 1, DIMENSION), [make_optimizer(name) for _ in range(2)]
     for _ in range(3):  # imports that the first loop alone would pay for
         turn(make_optimizer(name), problem)
-    bare = recorded = 0.0
+    seconds = [0.0, 0.0]
     started = time.process_time()
     with archive.record(name, "bbob", function=15, dimension=DIMENSION, budget=BUDGET) as f:
-        while not f.done:
-            bare += turn(optimizers[0], problem)
-            recorded += turn(optimizers[1], f)
-    return bare, recorded, time.process_time() - started - bare - recorded
+        gc.disable()  # a collection would charge one loop for the objects of both
+        for number in range(BUDGET // TURN):
+            for side in (0, 1) if number % 2 else (1, 0):
+                seconds[side] += turn(optimizers[side], (problem, f)[side])
+    storing = time.process_time() - started - sum(seconds)
+    gc.enable()
+    return *seconds, storing
 
 
 def main():
