@@ -1230,32 +1230,33 @@ CREATE OR REPLACE VIEW instance_ert AS
         coalesce((sum(weight * coalesce(hit, evaluations, 0))) / nullif(sum(if(hit IS NULL, 0, weight)), 0), 'inf'::DOUBLE) AS ert, 'runs' AS origin,
         bool_or(loose AND hit IS NOT NULL) AS is_upper_bound
     FROM (
-    SELECT r.*, t.target, i.hits[t.level] AS hit, r.resolution = 'checkpoints' AS loose
+    SELECT r.*, unnest([1.00000000000000000e+02, 6.30957344480193285e+01, 3.98107170553497340e+01, 2.51188643150957951e+01, 1.58489319246111329e+01, 1.00000000000000000e+01, 6.30957344480193338e+00, 3.98107170553497225e+00, 2.51188643150958013e+00, 1.58489319246111360e+00, 1.00000000000000000e+00, 6.30957344480193250e-01, 3.98107170553497203e-01, 2.51188643150958013e-01, 1.58489319246111343e-01, 1.00000000000000006e-01, 6.30957344480193305e-02, 3.98107170553497342e-02, 2.51188643150957944e-02, 1.58489319246111343e-02, 1.00000000000000002e-02, 6.30957344480193028e-03, 3.98107170553497342e-03, 2.51188643150957944e-03, 1.58489319246111408e-03, 1.00000000000000002e-03, 6.30957344480192984e-04, 3.98107170553497352e-04, 2.51188643150957955e-04, 1.58489319246111419e-04, 1.00000000000000005e-04, 6.30957344480192930e-05, 3.98107170553496946e-05, 2.51188643150958219e-05, 1.58489319246111412e-05, 1.00000000000000008e-05, 6.30957344480192964e-06, 3.98107170553496912e-06, 2.51188643150958227e-06, 1.58489319246111408e-06, 9.99999999999999955e-07, 6.30957344480192964e-07, 3.98107170553496922e-07, 2.51188643150958227e-07, 1.58489319246111408e-07, 9.99999999999999955e-08, 6.30957344480192964e-08, 3.98107170553496896e-08, 2.51188643150958207e-08, 1.58489319246111428e-08, 1.00000000000000002e-08]) AS target, unnest(i.hits) AS hit, r.resolution = 'checkpoints' AS loose
     FROM (
-    WITH repeats AS (SELECT algorithm, suite, problem, function, dimension, instance, instance AS repeated, count(*) AS n FROM runs GROUP BY ALL),
+    WITH repeats AS (
+        SELECT algorithm, problem, instance AS repeated, count(*) AS n, min(run_id) AS first FROM runs GROUP BY ALL),
     cells AS (
-        SELECT algorithm, suite, problem, function, dimension, instance, sum(n)::BIGINT AS cell_runs, count(repeated) = count(*) AS known,
-            list_reduce(list_sort(list(DISTINCT n)), (a, b) -> if(a > 1e9, a, lcm(a, b))) AS unit
-        FROM repeats GROUP BY ALL),
+        SELECT algorithm, problem, min(first) AS cell, sum(n)::BIGINT AS cell_runs, count(repeated) = count(*) AS known,
+            list_reduce(list_sort(list(DISTINCT n)), (a, b) -> if(a > 1e9, a, lcm(a, b))) AS unit,
+            list(repeated) AS instances, list(n) AS counts
+        FROM repeats GROUP BY algorithm, problem, repeated),
     weights AS (
-        SELECT r.algorithm, r.problem, repeated, cell_runs, if(known, unit / n, 1) AS weight
-        FROM repeats r JOIN cells c ON r.algorithm = c.algorithm AND r.problem = c.problem
-            AND r.instance IS NOT DISTINCT FROM c.instance)
-    SELECT r.*, w.cell_runs, w.weight FROM runs r JOIN weights w
-        ON r.algorithm = w.algorithm AND r.problem = w.problem AND r.instance IS NOT DISTINCT FROM repeated) r JOIN run_index i USING (run_id), (SELECT unnest([1.00000000000000000e+02, 6.30957344480193285e+01, 3.98107170553497340e+01, 2.51188643150957951e+01, 1.58489319246111329e+01, 1.00000000000000000e+01, 6.30957344480193338e+00, 3.98107170553497225e+00, 2.51188643150958013e+00, 1.58489319246111360e+00, 1.00000000000000000e+00, 6.30957344480193250e-01, 3.98107170553497203e-01, 2.51188643150958013e-01, 1.58489319246111343e-01, 1.00000000000000006e-01, 6.30957344480193305e-02, 3.98107170553497342e-02, 2.51188643150957944e-02, 1.58489319246111343e-02, 1.00000000000000002e-02, 6.30957344480193028e-03, 3.98107170553497342e-03, 2.51188643150957944e-03, 1.58489319246111408e-03, 1.00000000000000002e-03, 6.30957344480192984e-04, 3.98107170553497352e-04, 2.51188643150957955e-04, 1.58489319246111419e-04, 1.00000000000000005e-04, 6.30957344480192930e-05, 3.98107170553496946e-05, 2.51188643150958219e-05, 1.58489319246111412e-05, 1.00000000000000008e-05, 6.30957344480192964e-06, 3.98107170553496912e-06, 2.51188643150958227e-06, 1.58489319246111408e-06, 9.99999999999999955e-07, 6.30957344480192964e-07, 3.98107170553496922e-07, 2.51188643150958227e-07, 1.58489319246111408e-07, 9.99999999999999955e-08, 6.30957344480192964e-08, 3.98107170553496896e-08, 2.51188643150958207e-08, 1.58489319246111428e-08, 1.00000000000000002e-08]) AS target, unnest(range(1, 52)) AS level) t
-    WHERE resolution IN ('improvements', 'targets', 'checkpoints')
+        SELECT algorithm, problem, cell, cell_runs, unnest(instances) AS repeated,
+            if(known, unit / unnest(counts), 1) AS weight FROM cells)
+    SELECT r.*, w.cell, w.cell_runs, w.weight FROM runs r LEFT JOIN weights w
+        ON r.algorithm = w.algorithm AND r.problem = w.problem AND r.instance IS NOT DISTINCT FROM repeated) r JOIN run_index i USING (run_id) WHERE resolution IN ('improvements', 'targets', 'checkpoints')
     AND (best_error IS NOT NULL OR best_value IS NULL)
     UNION ALL SELECT r.*, h.target, h.hit, false AS loose FROM (
-    WITH repeats AS (SELECT algorithm, suite, problem, function, dimension, instance, instance AS repeated, count(*) AS n FROM runs GROUP BY ALL),
+    WITH repeats AS (
+        SELECT algorithm, problem, instance AS repeated, count(*) AS n, min(run_id) AS first FROM runs GROUP BY ALL),
     cells AS (
-        SELECT algorithm, suite, problem, function, dimension, instance, sum(n)::BIGINT AS cell_runs, count(repeated) = count(*) AS known,
-            list_reduce(list_sort(list(DISTINCT n)), (a, b) -> if(a > 1e9, a, lcm(a, b))) AS unit
-        FROM repeats GROUP BY ALL),
+        SELECT algorithm, problem, min(first) AS cell, sum(n)::BIGINT AS cell_runs, count(repeated) = count(*) AS known,
+            list_reduce(list_sort(list(DISTINCT n)), (a, b) -> if(a > 1e9, a, lcm(a, b))) AS unit,
+            list(repeated) AS instances, list(n) AS counts
+        FROM repeats GROUP BY algorithm, problem, repeated),
     weights AS (
-        SELECT r.algorithm, r.problem, repeated, cell_runs, if(known, unit / n, 1) AS weight
-        FROM repeats r JOIN cells c ON r.algorithm = c.algorithm AND r.problem = c.problem
-            AND r.instance IS NOT DISTINCT FROM c.instance)
-    SELECT r.*, w.cell_runs, w.weight FROM runs r JOIN weights w
+        SELECT algorithm, problem, cell, cell_runs, unnest(instances) AS repeated,
+            if(known, unit / unnest(counts), 1) AS weight FROM cells)
+    SELECT r.*, w.cell, w.cell_runs, w.weight FROM runs r LEFT JOIN weights w
         ON r.algorithm = w.algorithm AND r.problem = w.problem AND r.instance IS NOT DISTINCT FROM repeated) r JOIN recorded_hits h USING (run_id)) GROUP BY algorithm, suite, problem, function, dimension, instance, target HAVING count(*) = min(cell_runs);
 COMMENT ON VIEW instance_ert IS 'The table ert, per instance';
 COMMENT ON COLUMN instance_ert."algorithm" IS 'Name of the algorithm';
@@ -1958,32 +1959,34 @@ CREATE OR REPLACE MACRO ert_at(wanted) AS TABLE
     SELECT r.*, (wanted::DOUBLE) AS target, h.hit,
         r.resolution = 'checkpoints' OR (r.resolution = 'targets' AND NOT list_contains([1.00000000000000000e+02, 6.30957344480193285e+01, 3.98107170553497340e+01, 2.51188643150957951e+01, 1.58489319246111329e+01, 1.00000000000000000e+01, 6.30957344480193338e+00, 3.98107170553497225e+00, 2.51188643150958013e+00, 1.58489319246111360e+00, 1.00000000000000000e+00, 6.30957344480193250e-01, 3.98107170553497203e-01, 2.51188643150958013e-01, 1.58489319246111343e-01, 1.00000000000000006e-01, 6.30957344480193305e-02, 3.98107170553497342e-02, 2.51188643150957944e-02, 1.58489319246111343e-02, 1.00000000000000002e-02, 6.30957344480193028e-03, 3.98107170553497342e-03, 2.51188643150957944e-03, 1.58489319246111408e-03, 1.00000000000000002e-03, 6.30957344480192984e-04, 3.98107170553497352e-04, 2.51188643150957955e-04, 1.58489319246111419e-04, 1.00000000000000005e-04, 6.30957344480192930e-05, 3.98107170553496946e-05, 2.51188643150958219e-05, 1.58489319246111412e-05, 1.00000000000000008e-05, 6.30957344480192964e-06, 3.98107170553496912e-06, 2.51188643150958227e-06, 1.58489319246111408e-06, 9.99999999999999955e-07, 6.30957344480192964e-07, 3.98107170553496922e-07, 2.51188643150958227e-07, 1.58489319246111408e-07, 9.99999999999999955e-08, 6.30957344480192964e-08, 3.98107170553496896e-08, 2.51188643150958207e-08, 1.58489319246111428e-08, 1.00000000000000002e-08], (wanted::DOUBLE))) AS loose
     FROM (
-    WITH repeats AS (SELECT algorithm, suite, problem, function, dimension, instance AS repeated, count(*) AS n FROM runs GROUP BY ALL),
+    WITH repeats AS (
+        SELECT algorithm, problem, instance AS repeated, count(*) AS n, min(run_id) AS first FROM runs GROUP BY ALL),
     cells AS (
-        SELECT algorithm, suite, problem, function, dimension, sum(n)::BIGINT AS cell_runs, count(repeated) = count(*) AS known,
-            list_reduce(list_sort(list(DISTINCT n)), (a, b) -> if(a > 1e9, a, lcm(a, b))) AS unit
-        FROM repeats GROUP BY ALL),
+        SELECT algorithm, problem, min(first) AS cell, sum(n)::BIGINT AS cell_runs, count(repeated) = count(*) AS known,
+            list_reduce(list_sort(list(DISTINCT n)), (a, b) -> if(a > 1e9, a, lcm(a, b))) AS unit,
+            list(repeated) AS instances, list(n) AS counts
+        FROM repeats GROUP BY algorithm, problem),
     weights AS (
-        SELECT r.algorithm, r.problem, repeated, cell_runs, if(known, unit / n, 1) AS weight
-        FROM repeats r JOIN cells c ON r.algorithm = c.algorithm AND r.problem = c.problem
-            )
-    SELECT r.*, w.cell_runs, w.weight FROM runs r JOIN weights w
+        SELECT algorithm, problem, cell, cell_runs, unnest(instances) AS repeated,
+            if(known, unit / unnest(counts), 1) AS weight FROM cells)
+    SELECT r.*, w.cell, w.cell_runs, w.weight FROM runs r LEFT JOIN weights w
         ON r.algorithm = w.algorithm AND r.problem = w.problem AND r.instance IS NOT DISTINCT FROM repeated) r LEFT JOIN (
         SELECT run_id, min(evaluations) AS hit FROM trajectories WHERE best_error <= (wanted::DOUBLE) GROUP BY run_id
     ) h USING (run_id)
     WHERE resolution IN ('improvements', 'targets', 'checkpoints')
     AND (best_error IS NOT NULL OR best_value IS NULL)
     UNION ALL SELECT r.*, h.target, h.hit, false AS loose FROM (
-    WITH repeats AS (SELECT algorithm, suite, problem, function, dimension, instance AS repeated, count(*) AS n FROM runs GROUP BY ALL),
+    WITH repeats AS (
+        SELECT algorithm, problem, instance AS repeated, count(*) AS n, min(run_id) AS first FROM runs GROUP BY ALL),
     cells AS (
-        SELECT algorithm, suite, problem, function, dimension, sum(n)::BIGINT AS cell_runs, count(repeated) = count(*) AS known,
-            list_reduce(list_sort(list(DISTINCT n)), (a, b) -> if(a > 1e9, a, lcm(a, b))) AS unit
-        FROM repeats GROUP BY ALL),
+        SELECT algorithm, problem, min(first) AS cell, sum(n)::BIGINT AS cell_runs, count(repeated) = count(*) AS known,
+            list_reduce(list_sort(list(DISTINCT n)), (a, b) -> if(a > 1e9, a, lcm(a, b))) AS unit,
+            list(repeated) AS instances, list(n) AS counts
+        FROM repeats GROUP BY algorithm, problem),
     weights AS (
-        SELECT r.algorithm, r.problem, repeated, cell_runs, if(known, unit / n, 1) AS weight
-        FROM repeats r JOIN cells c ON r.algorithm = c.algorithm AND r.problem = c.problem
-            )
-    SELECT r.*, w.cell_runs, w.weight FROM runs r JOIN weights w
+        SELECT algorithm, problem, cell, cell_runs, unnest(instances) AS repeated,
+            if(known, unit / unnest(counts), 1) AS weight FROM cells)
+    SELECT r.*, w.cell, w.cell_runs, w.weight FROM runs r LEFT JOIN weights w
         ON r.algorithm = w.algorithm AND r.problem = w.problem AND r.instance IS NOT DISTINCT FROM repeated) r JOIN recorded_hits h USING (run_id) WHERE h.target = (wanted::DOUBLE)) GROUP BY algorithm, suite, problem, function, dimension, target HAVING count(*) = min(cell_runs))
     SELECT * FROM measured UNION ALL
     SELECT algorithm, suite, problem, function, dimension, target, NULL, NULL, min(ert), 'imported', false
@@ -1995,32 +1998,34 @@ CREATE OR REPLACE MACRO hits_at(wanted) AS TABLE
     SELECT r.*, (wanted::DOUBLE) AS target, h.hit,
         r.resolution = 'checkpoints' OR (r.resolution = 'targets' AND NOT list_contains([1.00000000000000000e+02, 6.30957344480193285e+01, 3.98107170553497340e+01, 2.51188643150957951e+01, 1.58489319246111329e+01, 1.00000000000000000e+01, 6.30957344480193338e+00, 3.98107170553497225e+00, 2.51188643150958013e+00, 1.58489319246111360e+00, 1.00000000000000000e+00, 6.30957344480193250e-01, 3.98107170553497203e-01, 2.51188643150958013e-01, 1.58489319246111343e-01, 1.00000000000000006e-01, 6.30957344480193305e-02, 3.98107170553497342e-02, 2.51188643150957944e-02, 1.58489319246111343e-02, 1.00000000000000002e-02, 6.30957344480193028e-03, 3.98107170553497342e-03, 2.51188643150957944e-03, 1.58489319246111408e-03, 1.00000000000000002e-03, 6.30957344480192984e-04, 3.98107170553497352e-04, 2.51188643150957955e-04, 1.58489319246111419e-04, 1.00000000000000005e-04, 6.30957344480192930e-05, 3.98107170553496946e-05, 2.51188643150958219e-05, 1.58489319246111412e-05, 1.00000000000000008e-05, 6.30957344480192964e-06, 3.98107170553496912e-06, 2.51188643150958227e-06, 1.58489319246111408e-06, 9.99999999999999955e-07, 6.30957344480192964e-07, 3.98107170553496922e-07, 2.51188643150958227e-07, 1.58489319246111408e-07, 9.99999999999999955e-08, 6.30957344480192964e-08, 3.98107170553496896e-08, 2.51188643150958207e-08, 1.58489319246111428e-08, 1.00000000000000002e-08], (wanted::DOUBLE))) AS loose
     FROM (
-    WITH repeats AS (SELECT algorithm, suite, problem, function, dimension, instance AS repeated, count(*) AS n FROM runs GROUP BY ALL),
+    WITH repeats AS (
+        SELECT algorithm, problem, instance AS repeated, count(*) AS n, min(run_id) AS first FROM runs GROUP BY ALL),
     cells AS (
-        SELECT algorithm, suite, problem, function, dimension, sum(n)::BIGINT AS cell_runs, count(repeated) = count(*) AS known,
-            list_reduce(list_sort(list(DISTINCT n)), (a, b) -> if(a > 1e9, a, lcm(a, b))) AS unit
-        FROM repeats GROUP BY ALL),
+        SELECT algorithm, problem, min(first) AS cell, sum(n)::BIGINT AS cell_runs, count(repeated) = count(*) AS known,
+            list_reduce(list_sort(list(DISTINCT n)), (a, b) -> if(a > 1e9, a, lcm(a, b))) AS unit,
+            list(repeated) AS instances, list(n) AS counts
+        FROM repeats GROUP BY algorithm, problem),
     weights AS (
-        SELECT r.algorithm, r.problem, repeated, cell_runs, if(known, unit / n, 1) AS weight
-        FROM repeats r JOIN cells c ON r.algorithm = c.algorithm AND r.problem = c.problem
-            )
-    SELECT r.*, w.cell_runs, w.weight FROM runs r JOIN weights w
+        SELECT algorithm, problem, cell, cell_runs, unnest(instances) AS repeated,
+            if(known, unit / unnest(counts), 1) AS weight FROM cells)
+    SELECT r.*, w.cell, w.cell_runs, w.weight FROM runs r LEFT JOIN weights w
         ON r.algorithm = w.algorithm AND r.problem = w.problem AND r.instance IS NOT DISTINCT FROM repeated) r LEFT JOIN (
         SELECT run_id, min(evaluations) AS hit FROM trajectories WHERE best_error <= (wanted::DOUBLE) GROUP BY run_id
     ) h USING (run_id)
     WHERE resolution IN ('improvements', 'targets', 'checkpoints')
     AND (best_error IS NOT NULL OR best_value IS NULL)
     UNION ALL SELECT r.*, h.target, h.hit, false AS loose FROM (
-    WITH repeats AS (SELECT algorithm, suite, problem, function, dimension, instance AS repeated, count(*) AS n FROM runs GROUP BY ALL),
+    WITH repeats AS (
+        SELECT algorithm, problem, instance AS repeated, count(*) AS n, min(run_id) AS first FROM runs GROUP BY ALL),
     cells AS (
-        SELECT algorithm, suite, problem, function, dimension, sum(n)::BIGINT AS cell_runs, count(repeated) = count(*) AS known,
-            list_reduce(list_sort(list(DISTINCT n)), (a, b) -> if(a > 1e9, a, lcm(a, b))) AS unit
-        FROM repeats GROUP BY ALL),
+        SELECT algorithm, problem, min(first) AS cell, sum(n)::BIGINT AS cell_runs, count(repeated) = count(*) AS known,
+            list_reduce(list_sort(list(DISTINCT n)), (a, b) -> if(a > 1e9, a, lcm(a, b))) AS unit,
+            list(repeated) AS instances, list(n) AS counts
+        FROM repeats GROUP BY algorithm, problem),
     weights AS (
-        SELECT r.algorithm, r.problem, repeated, cell_runs, if(known, unit / n, 1) AS weight
-        FROM repeats r JOIN cells c ON r.algorithm = c.algorithm AND r.problem = c.problem
-            )
-    SELECT r.*, w.cell_runs, w.weight FROM runs r JOIN weights w
+        SELECT algorithm, problem, cell, cell_runs, unnest(instances) AS repeated,
+            if(known, unit / unnest(counts), 1) AS weight FROM cells)
+    SELECT r.*, w.cell, w.cell_runs, w.weight FROM runs r LEFT JOIN weights w
         ON r.algorithm = w.algorithm AND r.problem = w.problem AND r.instance IS NOT DISTINCT FROM repeated) r JOIN recorded_hits h USING (run_id) WHERE h.target = (wanted::DOUBLE))
     QUALIFY count(*) OVER (PARTITION BY algorithm, problem) = cell_runs;
 CREATE OR REPLACE MACRO error_at(allowed, per_dimension := false) AS TABLE
