@@ -1,5 +1,6 @@
 """Locked-down connections to an archive file."""
 
+import json
 import os
 import tempfile
 import threading
@@ -32,12 +33,29 @@ _building = threading.Lock()
 _LOCKED = ("Could not set lock", "being used by another process", "already open in")
 
 
+@contextmanager
+def _duckdb_errors() -> Iterator[None]:
+    """Once minionpy is imported, its pybind11 translator turns DuckDB's errors into RuntimeErrors that hold JSON."""
+    try:
+        yield
+    except RuntimeError as error:
+        if str(error) == "Query interrupted":
+            raise KeyboardInterrupt from error
+        if not str(error).startswith('{"exception_type"'):
+            raise
+        fields = json.loads(str(error))
+        kinds = {"connection": duckdb.ConnectionException, "interrupt": duckdb.InterruptException}
+        kind = kinds.get(fields["exception_type"].lower(), duckdb.Error)
+        raise kind(f"{fields['exception_type']} Error: {fields['exception_message']}") from error
+
+
 def _open(path: Path, read_only: bool) -> Connection:
     """Connect, waiting while another process has the file."""
     started, told = time.monotonic(), False
     while True:
         try:
-            return duckdb.connect(path.resolve(), read_only=read_only, config=dict(SETTINGS))
+            with _duckdb_errors():
+                return duckdb.connect(path.resolve(), read_only=read_only, config=dict(SETTINGS))
         except duckdb.ConnectionException as error:
             raise KodkodError(f"{path} is open elsewhere in this program; close that connection") from error
         except duckdb.Error as error:
@@ -66,7 +84,8 @@ def _refuse_shadowing(connection: Connection, path: Path) -> None:
 
 def format_version(connection: Connection, path: Path) -> str:
     try:
-        ((version,),) = connection.execute("SELECT version_num FROM alembic_version").fetchall()
+        with _duckdb_errors():
+            ((version,),) = connection.execute("SELECT version_num FROM alembic_version").fetchall()
     except (duckdb.Error, ValueError) as error:
         raise KodkodError(f"{path} is not a kodkod archive") from error
     return check_known(str(version), path)
@@ -85,12 +104,11 @@ def check_known(version: str, path: object) -> str:
 def translated(path: object) -> Iterator[None]:
     """Turn DuckDB's errors into ours."""
     try:
-        yield
-    except (duckdb.Error, RuntimeError) as error:
-        if isinstance(error, duckdb.InterruptException) or str(error) == "Query interrupted":
-            raise KeyboardInterrupt from error
-        if isinstance(error, RuntimeError):
-            raise
+        with _duckdb_errors():
+            yield
+    except duckdb.InterruptException as error:
+        raise KeyboardInterrupt from error
+    except duckdb.Error as error:
         raise KodkodError(f"{path}: {error}") from error
 
 
@@ -114,7 +132,7 @@ def transaction(connection: Connection) -> Iterator[None]:
     try:
         yield
     except BaseException:
-        with suppress(duckdb.Error):
+        with suppress(duckdb.Error), _duckdb_errors():
             connection.rollback()
         raise
     connection.commit()

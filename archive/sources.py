@@ -13,10 +13,16 @@ from ..schema.sql import literal, one_of
 from .connection import Connection
 from .edits import FACTS, count_records, delete_where, refresh_ert, sweep
 from .problems import add_problems
-from .rows import design_id, rows_of, run_id_from  # noqa: F401
+from .rows import rows_of
 from .store import registered
 
 Overlap = Literal["refuse", "append", "replace"]
+
+
+def overlap_rule(append: bool, replace: bool) -> Overlap:
+    if append and replace:
+        raise KodkodError("give append or replace, not both")
+    return "append" if append else "replace" if replace else "refuse"
 
 
 def would_add(connection: Connection, source: Source, overlap: Overlap) -> bool:

@@ -12,7 +12,8 @@ from typing import Any
 import numpy as np
 
 from ..archive.filters import Evaluations
-from ..archive.sources import Overlap, run_id_from
+from ..archive.rows import run_id_from
+from ..archive.sources import Overlap, overlap_rule
 from ..archive.store import Store
 from ..errors import KodkodError
 from ..schema.records import content_hash
@@ -25,7 +26,6 @@ from .run_store import (
     check_target,
     held_runs,
     in_cells,
-    overlap_rule,
     refuse_clashes,
     remove_runs,
     store_runs,

@@ -15,7 +15,7 @@ import pyarrow as pa
 from ..archive.connection import Connection
 from ..archive.edits import delete_where, sweep
 from ..archive.filters import Evaluations
-from ..archive.sources import Overlap, extend_source
+from ..archive.sources import extend_source
 from ..archive.store import registered
 from ..errors import KodkodError
 from ..progress import listing, log
@@ -88,12 +88,6 @@ def check_target(target: float | None) -> float | None:
     if target is not None and not 0 <= target < math.inf:
         raise KodkodError(f"--target is the error at which a run stops, so it must be 0 or more, not {target}")
     return None if target is None else float(target)
-
-
-def overlap_rule(append: bool, replace: bool) -> Overlap:
-    if append and replace:
-        raise KodkodError("give append or replace, not both")
-    return "append" if append else "replace" if replace else "refuse"
 
 
 def held_runs(connection: Connection, run_ids: Iterable[int]) -> dict[int, str]:

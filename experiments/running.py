@@ -8,7 +8,8 @@ import pyarrow as pa
 
 from ..archive.connection import Connection
 from ..archive.filters import Evaluations, Names, Numbers
-from ..archive.sources import Overlap, run_id_from
+from ..archive.rows import run_id_from
+from ..archive.sources import Overlap, overlap_rule
 from ..archive.store import Store, registered
 from ..archive.work import batches
 from ..errors import KodkodError
@@ -25,7 +26,6 @@ from .run_store import (
     check_target,
     held_runs,
     in_cells,
-    overlap_rule,
     refuse_clashes,
     remove_runs,
     store_runs,

@@ -27,9 +27,8 @@ def _recorded_trials(runs: str) -> str:
 def standard_trials(runs: str) -> str:
     """Trials at the standard targets, and at any that a source recorded."""
     return f"""
-    SELECT r.*, t.target, i.hits[t.level] AS hit, r.resolution = 'checkpoints' AS loose
-    FROM {runs} r JOIN run_index i USING (run_id), {_LEVELS} t
-    WHERE {_HAS_ERRORS}
+    SELECT r.*, unnest({TARGET_LIST}) AS target, unnest(i.hits) AS hit, r.resolution = 'checkpoints' AS loose
+    FROM {runs} r JOIN run_index i USING (run_id) WHERE {_HAS_ERRORS}
     UNION ALL {_recorded_trials(runs)}"""
 
 
@@ -46,21 +45,24 @@ def trials_at(runs: str, target: str) -> str:
 
 
 def weighted(runs: str, keys: str = CELL) -> str:
-    """Runs with the size of their cell and a weight that makes instances count equally.
+    """Runs with their cell's number and size, and a weight that makes instances count equally.
 
     Weights are whole numbers wherever that is practical, so that sums are exact in any order.
     """
+    cell = "algorithm, problem" + ("" if keys == CELL else ", repeated")
+    # The outer join loses no row; it keeps DuckDB from expecting billions of them.
     return f"""(
-    WITH repeats AS (SELECT {keys}, instance AS repeated, count(*) AS n FROM {runs} GROUP BY ALL),
+    WITH repeats AS (
+        SELECT algorithm, problem, instance AS repeated, count(*) AS n, min(run_id) AS first FROM {runs} GROUP BY ALL),
     cells AS (
-        SELECT {keys}, sum(n)::BIGINT AS cell_runs, count(repeated) = count(*) AS known,
-            list_reduce(list_sort(list(DISTINCT n)), (a, b) -> if(a > 1e9, a, lcm(a, b))) AS unit
-        FROM repeats GROUP BY ALL),
+        SELECT algorithm, problem, min(first) AS cell, sum(n)::BIGINT AS cell_runs, count(repeated) = count(*) AS known,
+            list_reduce(list_sort(list(DISTINCT n)), (a, b) -> if(a > 1e9, a, lcm(a, b))) AS unit,
+            list(repeated) AS instances, list(n) AS counts
+        FROM repeats GROUP BY {cell}),
     weights AS (
-        SELECT r.algorithm, r.problem, repeated, cell_runs, if(known, unit / n, 1) AS weight
-        FROM repeats r JOIN cells c ON r.algorithm = c.algorithm AND r.problem = c.problem
-            {"AND r.instance IS NOT DISTINCT FROM c.instance" if keys != CELL else ""})
-    SELECT r.*, w.cell_runs, w.weight FROM {runs} r JOIN weights w
+        SELECT algorithm, problem, cell, cell_runs, unnest(instances) AS repeated,
+            if(known, unit / unnest(counts), 1) AS weight FROM cells)
+    SELECT r.*, w.cell, w.cell_runs, w.weight FROM {runs} r LEFT JOIN weights w
         ON r.algorithm = w.algorithm AND r.problem = w.problem AND r.instance IS NOT DISTINCT FROM repeated)"""
 
 
@@ -83,18 +85,18 @@ def _standard_ert(runs: str) -> str:
 
     There it visits only the hits, each of which takes the rest of its run off the cell's total length.
     """
-    with_recorded = "(FROM judged SEMI JOIN (FROM judged WHERE resolution = 'target') USING (algorithm, problem))"
+    with_recorded = "(FROM judged SEMI JOIN (FROM judged WHERE resolution = 'target') USING (cell))"
     return f"""
     WITH judged AS MATERIALIZED (FROM {runs}),
     cells AS MATERIALIZED (
-        SELECT {CELL}, min(run_id) AS cell, count(*) AS runs, sum(weight * coalesce(evaluations, 0)) AS length
+        SELECT {CELL}, cell, count(*) AS runs, sum(weight * coalesce(evaluations, 0)) AS length
         FROM judged WHERE {_HAS_ERRORS} GROUP BY ALL HAVING count(*) = min(cell_runs)),
     reached AS (
         SELECT cell, level, count(*) AS successes, sum(weight) AS wins, sum(weight * (length - hit)) AS saved,
             bool_or(loose) AS loose
         FROM (SELECT cell, weight, evaluations AS length, resolution = 'checkpoints' AS loose,
                 unnest(hits) AS hit, generate_subscripts(hits, 1) AS level
-            FROM judged JOIN cells USING (algorithm, problem) JOIN run_index USING (run_id)) GROUP BY ALL)
+            FROM judged JOIN run_index USING (run_id)) GROUP BY ALL)
     SELECT {CELL}, target, runs, coalesce(successes, 0) AS successes, {_ert("length - saved", "wins")},
         coalesce(loose, false) AS is_upper_bound
     FROM cells CROSS JOIN {_LEVELS} LEFT JOIN reached USING (cell, level)

@@ -10,7 +10,7 @@ from typing import Any
 import pyarrow as pa
 
 from ..archive.connection import Connection, blank, empty_archive, transaction, translated
-from ..archive.sources import Overlap, add_source, are_independent, extend_source, would_add
+from ..archive.sources import Overlap, add_source, are_independent, extend_source, overlap_rule, would_add
 from ..archive.store import Store
 from ..errors import IngestError, KodkodError
 from ..loaders.options import Options
@@ -151,10 +151,8 @@ def ingest(
     Each source lands whole or not at all. If any is refused, the others still land, and `IngestError` is
     raised at the end.
     """
-    if append and replace:
-        raise KodkodError("give append or replace, not both")
     settings = make_options(format, options)
-    landing = _Landing(store, "append" if append else "replace" if replace else "refuse", dry_run)
+    landing = _Landing(store, overlap_rule(append, replace), dry_run)
     packs: list[Pack | KodkodError] = []
     for location in (x for s in sources for x in ([s] if isinstance(s, str | os.PathLike) else s)):
         try:
