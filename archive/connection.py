@@ -2,12 +2,9 @@
 
 import json
 import os
-import tempfile
-import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from functools import cache
 from pathlib import Path
 
 import duckdb
@@ -17,19 +14,10 @@ from ..errors import KodkodError
 from ..files import scratch_beside
 from ..progress import listing, log
 from ..schema import snapshot
+from ..schema.settings import SETTINGS
 
 Connection = duckdb.DuckDBPyConnection
 
-# Even read-only, a received file's views could otherwise read local files and load extensions.
-SETTINGS = {
-    "enable_external_access": "false",
-    "autoload_known_extensions": "false",
-    "autoinstall_known_extensions": "false",
-    "allow_persistent_secrets": "false",
-    "python_enable_replacements": "false",
-    "storage_compatibility_version": "v1.2.0",
-}
-_building = threading.Lock()
 _LOCKED = ("Could not set lock", "being used by another process", "already open in")
 
 
@@ -145,29 +133,14 @@ def blank() -> Connection:
     return connection
 
 
-@cache
-def _build_empty() -> bytes:
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "empty.duckdb")
-        with duckdb.connect(path, config=dict(SETTINGS)) as connection:
-            connection.execute(f"BEGIN; {snapshot.script()} COMMIT; CHECKPOINT")
-        return path.read_bytes()
-
-
-def empty_archive() -> bytes:
-    """The bytes of an empty archive. Another thread may ask first, to have them ready."""
-    with _building:
-        return _build_empty()
-
-
 def create(path: Path) -> None:
     """Put an empty archive at `path`, unless another process gets there first."""
     path = path.resolve()
     if "?" in str(path):
         raise KodkodError(f"DuckDB cannot write to a path with a question mark in it, such as {path}")
-    with scratch_beside(path) as scratch, translated(path):
+    with scratch_beside(path) as scratch:
         with scratch.open("wb") as file:
-            file.write(empty_archive())
+            file.write(snapshot.empty_archive())
             file.flush()
             os.fsync(file.fileno())
         log_file = Path(f"{path}.wal")

@@ -7,7 +7,7 @@ from pathlib import Path
 from ..errors import KodkodError
 from ..files import replacing
 from ..schema import snapshot
-from .connection import SETTINGS, format_version
+from .connection import format_version
 from .integrity import altered_definitions
 from .store import Store
 
@@ -27,7 +27,7 @@ def upgrade(store: Store) -> tuple[str, str]:
         connection.execute("CHECKPOINT")
         with replacing(store.path) as scratch:
             _copy(store, scratch)
-            migrate(scratch, SETTINGS)
+            migrate(scratch)
     return old, current
 
 

@@ -9,7 +9,7 @@ import click
 from ..api import Archive
 from ..loaders.formats import FORMATS
 from ..loaders.options import Options
-from .options import archive_argument, given, prints_table
+from .options import archive_argument, given, prints_table, shared
 from .output import Output
 
 
@@ -37,6 +37,7 @@ def _reading_options(command: Callable[..., Any]) -> Callable[..., Any]:
 @click.option("--append", is_flag=True, help="Add runs to those that an algorithm has on the same problems.")
 @click.option("--replace", is_flag=True, help="Put them in place of those.")
 @click.option("--dry-run", is_flag=True, help="Show what would be read and how; write nothing.")
+@shared("jobs")
 @prints_table
 def ingest(archive: Archive, sources: tuple[str, ...], output: Output, **options: Any) -> None:
     """Load files, folders, packed files or coco:NAME data sets.

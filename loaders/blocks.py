@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from ..schema.records import Note
 from .unpack import Member
 
-BATCH_BYTES = 4 << 20
+BATCH_BYTES = 1 << 20  # small enough to stay in the processor's cache
 _NUMBER = r"^[+-]?((\d+\.?\d*|\.\d+)([eE][+-]?\d+)?|(?i:inf|nan))$"
 _NOT_A_NUMBER = r"^[+-]?(1\.#(INF|IND|QNAN|SNAN).*|(?i:nan)\(\w*\)|NA|None)$"  # as C on Windows, R and Python print
 

@@ -41,19 +41,17 @@ class _DataSet:
     comments: dict[str, None] = field(default_factory=dict)
 
 
-def _read(pack: Pack) -> tuple[list[Entry], dict[str, Blocks]]:
+def _read(pack: Pack, log: list[Note]) -> tuple[list[Entry], dict[str, Blocks]]:
     entries: list[Entry] = []
 
     def data_files() -> Iterator[Member]:
         for member in pack.members(lambda name: name.lower().endswith((".info", ".dat", ".tdat"))):
             if member.suffix != ".info":
                 yield member
-            elif re.search(rb"(?i)\b(funcId|indicator)\s*=", member.head) or not member.data.strip():
+            elif re.search(rb"(?i)\b(funcId|indicator)\s*=", member.head):
                 entries.extend(read_entries(member))
             else:
-                raise KodkodError(
-                    f"{member.name} has no header with funcId, so it is damaged or not COCO's; mend or remove it"
-                )
+                log.append(Note("other .info", "not read, because it has no header with funcId", member.name))
 
     blocks = dict(read_blocks(data_files(), b"%", width=3, needed=3))
     if not entries:
@@ -137,7 +135,8 @@ def _source(pack: Pack, name: str, algorithm: str, data: _DataSet) -> Source:
 
 def load(pack: Pack, options: Options) -> Iterator[Source | KodkodError]:
     """One source per algorithm named in the .info files."""
-    entries, blocks = _read(pack)
+    unread: list[Note] = []
+    entries, blocks = _read(pack, unread)
     find = Finder(blocks)
     sets: defaultdict[str, _DataSet] = defaultdict(_DataSet)
     listings: defaultdict[str, list[tuple[Entry, Problem, Listed]]] = defaultdict(list)
@@ -168,9 +167,8 @@ def load(pack: Pack, options: Options) -> Iterator[Source | KodkodError]:
             data.log += blocks[file].notes
 
     orphans = sorted(name for name in blocks if name.lower().endswith(".dat") and name not in listings)
-    next(iter(sets.values())).log += [
-        Note("unlisted file", "not read, because no .info lists it", name) for name in orphans
-    ]
+    unread += [Note("unlisted file", "not read, because no .info lists it", name) for name in orphans]
+    next(iter(sets.values())).log += unread
     names = {entry.header.get("algid") for entry in entries}
     for algorithm, data in sets.items():
         if len(names) > len(sets):

@@ -51,11 +51,15 @@ FORMATS = {
 }
 
 
+_LOGS_ONLY = (".info", ".tdat", ".rdat", ".mdat")  # no other loader need be imported for these
+
+
 def _owners(pack: Pack) -> dict[str, str | None]:
     """The format that recognises each file, up to the first that claims the whole input."""
     owners: dict[str, str | None] = {}
     for member in pack.members():
-        owner = next((name for name, form in FORMATS.items() if form.loader.recognise(member)), None)
+        asked = (name for name, form in FORMATS.items() if form.scope == "tree" or member.suffix not in _LOGS_ONLY)
+        owner = next((name for name in asked if FORMATS[name].loader.recognise(member)), None)
         if owner and FORMATS[owner].scope == "tree":
             return {member.name: owner}
         owners[member.name] = owner

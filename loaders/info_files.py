@@ -12,6 +12,7 @@ from .unpack import Member
 # A quoted value ends at the quote that a further key or the line's end follows: it may hold quotes itself.
 _PAIR = re.compile(r"""(\w{1,40})\s*=\s*(?:(['"])(.*?)\2(?=\s*(?:,\s*\w+\s*=|,?\s*$))|([^,]*))""")
 _HEADER = re.compile(r"\w+\s*=")
+_DATA_LINE = re.compile(r"(?i)\.t?dat\b|\d:\d+\|")
 _RUN = re.compile(r"(\d{1,9})\s*(?::\s*([\d.e+]*)\s*(?:\|\s*(\S*))?)?")
 MAX_HEADER = 10_000
 
@@ -73,9 +74,12 @@ def read_entries(member: Member) -> Iterator[Entry]:
             header, comment = {key.lower(): (quoted or bare).strip() for key, _, quoted, bare in pairs}, ""
             if "indicator" in header:
                 raise KodkodError(f"{member.name} holds bi-objective results; kodkod stores single-objective ones only")
+        elif comment and text and not _DATA_LINE.search(text):
+            comment += f" {text}"  # its author broke the line
         elif text:
             entry = Entry(member.name, number, header, comment, [])
             _paths(entry, text)
+            comment = ""
             yield entry
 
 

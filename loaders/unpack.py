@@ -9,17 +9,17 @@ import lzma
 import os
 import posixpath
 import re
-import tarfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import cached_property
 from typing import IO, Any
 
 from isal import igzip, isal_zlib
 
 from ..errors import KodkodError
+from . import tar
 
 MAX_FILES = 100_000
 MAX_FILE_BYTES = 1 << 30
@@ -33,6 +33,8 @@ _OPENERS: dict[bytes, Callable[..., Any]] = {
     b"BZh": bz2.open,
     b"\xfd7zXZ": lzma.open,
 }
+_ZIP = b"PK\x03\x04"
+_SIGNATURES = (*_OPENERS, _ZIP)
 PACKED_NAME = re.compile(r"\.(tgz|tbz2?|txz|zip|tar(\.(gz|bz2|xz))?)$", re.I)
 COMPRESSED_NAME = re.compile(r"\.(gz|bz2|xz)$", re.I)
 _CLUTTER = re.compile(r"(?:^|/)(?:\.[^/.]|(?:__MACOSX|desktop\.ini|Thumbs\.db)(?:/|$))")
@@ -43,7 +45,6 @@ DAMAGE: tuple[Any, ...] = (
     zlib.error,
     isal_zlib.error,
     lzma.LZMAError,
-    tarfile.TarError,
     zipfile.BadZipFile,
     NotImplementedError,
     UnicodeError,
@@ -116,14 +117,14 @@ class Walk:
             stream.seek(0)
             with opener(stream) as plain:
                 if is_tar:
-                    yield from self._tar(folder, plain, depth)
+                    yield from self._tar(folder, io.BufferedReader(plain, 1 << 20), depth)
                 else:
                     data = plain.read(min(MAX_FILE_BYTES, self.most - self.bytes) + 1)
                     self.count(name, len(data))
                     yield from self.file(COMPRESSED_NAME.sub("", name), io.BytesIO(data), depth + 1, top)
         elif magic[257:] == b"ustar":
             yield from self._tar(folder, stream, depth)
-        elif magic.startswith(b"PK\x03\x04") and not _is_workbook(stream):
+        elif magic.startswith(_ZIP) and not _is_workbook(stream):
             yield from self._zip(folder, stream, depth)
         elif PACKED_NAME.search(name):
             what = "a web page" if magic.lstrip()[:1] == b"<" else "something else" if magic else "empty"
@@ -133,21 +134,18 @@ class Walk:
             stream.seek(0)
             yield Member(name, stream.read())
 
-    def _inner(self, name: str, read: Callable[[], bytes], depth: int) -> Iterator[Member]:
-        name = posixpath.normpath(name.replace("\\", "/")).lstrip("/")
-        if self.needs(name):
-            yield from self.file(name, io.BytesIO(read()), depth + 1)
+    def _inner(self, name: str, data: bytes, depth: int) -> Iterator[Member]:
+        if data.startswith(_SIGNATURES) or data[257:262] == b"ustar" or PACKED_NAME.search(name):
+            yield from self.file(name, io.BytesIO(data), depth + 1)
+        else:
+            yield Member(name, data)
 
     def _tar(self, folder: str, stream: IO[bytes], depth: int) -> Iterator[Member]:
-        with tarfile.TarFile(fileobj=stream) as tar:
-            for entry in tar:
-                self.count(entry.name, entry.size)
-                if entry.isreg() and not entry.issparse():
-                    yield from self._inner(folder + entry.name, partial(_exactly, stream, entry), depth)
-            # tarfile takes a cut or garbled header for the end, so look for the real end: blocks of zeros.
-            # Reading on also makes the decompressor verify its checksum.
-            if stream.tell() < tar.offset + tarfile.BLOCKSIZE or stream.read(1 << 24).strip(b"\0"):
-                raise EOFError("its list of files breaks off")
+        for name, size, is_file in tar.entries(stream):
+            self.count(name, size)
+            data = tar.read_body(stream, size)
+            if is_file and self.needs(name := _tidy(folder + name)):
+                yield from self._inner(name, data, depth)
 
     def _zip(self, folder: str, stream: IO[bytes], depth: int) -> Iterator[Member]:
         with zipfile.ZipFile(stream) as archive:
@@ -157,15 +155,12 @@ class Walk:
                 if entry.flag_bits & 1:
                     raise KodkodError(f"{entry.filename} is locked by a password; unpack it yourself")
             for entry in entries:
-                yield from self._inner(folder + entry.filename, partial(archive.read, entry), depth)
+                if self.needs(name := _tidy(folder + entry.filename)):
+                    yield from self._inner(name, archive.read(entry), depth)
 
 
-def _exactly(stream: IO[bytes], entry: tarfile.TarInfo) -> bytes:
-    stream.seek(entry.offset_data)
-    data = stream.read(entry.size)
-    if len(data) < entry.size:
-        raise EOFError(f"it ends in the middle of {entry.name}")
-    return data
+def _tidy(name: str) -> str:
+    return posixpath.normpath(name.replace("\\", "/")).lstrip("/")
 
 
 def _is_workbook(stream: IO[bytes]) -> bool:

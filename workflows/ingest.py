@@ -1,17 +1,18 @@
-"""`ingest`: read the inputs on a few threads, and store each source whole or not at all."""
+"""`ingest`: read the inputs, and store each source whole or not at all."""
 
 import os
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
+from itertools import chain
 from typing import Any
 
 import pyarrow as pa
 
-from ..archive.connection import Connection, blank, empty_archive, transaction, translated
+from ..archive.connection import Connection, blank, transaction, translated
 from ..archive.sources import Overlap, add_source, are_independent, extend_source, overlap_rule, would_add
 from ..archive.store import Store
+from ..archive.work import Workers
 from ..errors import IngestError, KodkodError
 from ..loaders.options import Options
 from ..loaders.packs import Pack
@@ -20,7 +21,6 @@ from ..progress import listing, log, track
 from ..schema.records import Source
 
 Location = str | os.PathLike[str]
-THREADS = min(4, os.cpu_count() or 1)
 BATCH_BYTES = 64 << 20  # opening and closing the archive costs as much as storing a small source
 _LANDED = pa.schema({
     "source": pa.string(), "outcome": pa.string(), "format": pa.string(), "algorithms": pa.string(),
@@ -28,24 +28,18 @@ _LANDED = pa.schema({
 })  # fmt: skip
 
 
-def _read_ahead(
-    packs: list[Pack | KodkodError], format: str | None, options: Options
-) -> Iterator[Iterable[Reading | KodkodError]]:
-    """The readings of each pack, in order, with the next few under way."""
-    if len(packs) == 1:
-        yield read(packs[0], format, options)
-        return
-    pool = ThreadPoolExecutor(THREADS)
-    try:
-        waiting: deque[Future[list[Reading | KodkodError]]] = deque()
-        for pack in packs:
-            waiting.append(pool.submit(list, read(pack, format, options)))
-            if len(waiting) > THREADS:
-                yield waiting.popleft().result()
-        while waiting:
-            yield waiting.popleft().result()
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
+def _read_all(pack: Pack | KodkodError, format: str | None, options: Options) -> list[Reading | KodkodError]:
+    return list(read(pack, format, options))
+
+
+def _readings(
+    packs: list[Pack | KodkodError], format: str | None, options: Options, jobs: int | None
+) -> Iterator[Reading | KodkodError]:
+    if len(packs) == 1:  # it may be a folder of many sources, so pass them on as they come
+        return track(read(packs[0], format, options), "Reading")
+    # A pack keeps small files in memory, so let go of each once it is read.
+    tasks = ((packs.pop(0), format, options) for _ in range(len(packs)))
+    return chain.from_iterable(Workers(jobs).map(_read_all, tasks, len(packs), "Reading"))
 
 
 def _remark(source: Source) -> None:
@@ -138,6 +132,7 @@ def ingest(
     replace: bool = False,
     dry_run: bool = False,
     cite: str | None = None,
+    jobs: int | None = None,
     **options: Any,
 ) -> pa.Table:
     """Load files, folders, packed files or `coco:NAME` data sets; return one row per source.
@@ -159,15 +154,11 @@ def ingest(
             packs += locate(location)
         except KodkodError as error:
             landing.add(refusal(os.fspath(location), error))
-    with ThreadPoolExecutor(1) as meanwhile:
-        if not store.path.exists():
-            meanwhile.submit(empty_archive)
-        for readings in track(_read_ahead(packs, format, settings), "Reading", len(packs)):
-            for reading in readings:
-                if cite and isinstance(reading, Reading):
-                    reading.source.citation = cite
-                landing.add(reading)
-        landing.flush()
+    for reading in _readings(packs, format, settings, jobs):
+        if cite and isinstance(reading, Reading):
+            reading.source.citation = cite
+        landing.add(reading)
+    landing.flush()
     landed = pa.Table.from_pylist(landing.rows, _LANDED)
     landed = landed if dry_run else landed.drop_columns("reading")
     if landing.refusals:

@@ -1,6 +1,7 @@
 import csv
 import gzip
 import io
+import tarfile
 import zipfile
 
 import pytest
@@ -8,6 +9,7 @@ from core.logs import HEADER, THREE_RUNS, coco_files, dump, ert, write_folder, w
 
 from kodkod import KodkodError
 from kodkod.loaders import unpack
+from kodkod.loaders.packs import open_packs
 
 INFO, DAT, TDAT = coco_files()
 
@@ -94,6 +96,7 @@ def test_packing_does_not_change_a_source(archive, tmp_path):
         lambda name, text: text.replace("data_f1/", "exdata/run/data_f1/"),
         lambda name, text: text.replace("e+0", "e+00").replace("e-0", "e-00"),
         lambda name, text: text if name == INFO else text.replace(" +", "\t  +"),
+        lambda name, text: text.replace("a comment", "a comment\non two lines"),
         lambda name, text: text.replace(HEADER, HEADER + "% more\n"),
         lambda name, text: text.replace("a comment", "caf\xe9, 'x' = 1").encode("latin-1"),
     ],
@@ -122,6 +125,11 @@ def test_runs_of_one_file_listed_in_several_entries(archive, tmp_path):
     files[INFO] = coco_files(THREE_RUNS[:1])[INFO] + coco_files(THREE_RUNS[1:])[INFO]
     archive.ingest(write_folder(tmp_path / "x", files))
     assert archive.rows("SELECT instance, evaluations FROM runs ORDER BY 1") == [(1, 10), (2, 30), (3, 20)]
+
+
+def test_a_stray_info_file_is_noted(archive, tmp_path):
+    archive.ingest(write_folder(tmp_path / "x", coco_files() | {"source/manual.info": "This is a manual."}))
+    assert (ert(archive), archive.values("SELECT file FROM ingest_log")) == ([30], ["source/manual.info"])
 
 
 def test_suite_rules(archive, tmp_path):
@@ -161,3 +169,25 @@ def test_limits_of_packed_files(archive, tmp_path, monkeypatch):
     monkeypatch.setattr(unpack, "MAX_FILES", 2)
     with pytest.raises(KodkodError, match="limit of 2 files"):
         archive.ingest(tmp_path / "many.zip")
+
+
+@pytest.mark.parametrize("style", [tarfile.USTAR_FORMAT, tarfile.GNU_FORMAT, tarfile.PAX_FORMAT])
+def test_tar_files_read_as_the_standard_library_wrote_them(tmp_path, style):
+    files = {"a": b"", "é/b": bytes(512), "long/" * 30 + "c": b"\xff" * 513, "d" * 100: b"x"}
+    with tarfile.open(tmp_path / "x.tar", "w", format=style, pax_headers={"comment": "global"}) as packed:
+        for name, data in files.items():
+            for kind in (tarfile.DIRTYPE, tarfile.SYMTYPE, tarfile.REGTYPE):
+                entry = tarfile.TarInfo(name)
+                entry.type, entry.mtime = kind, 1.5 if style == tarfile.PAX_FORMAT else 1
+                entry.name = name if kind == tarfile.REGTYPE else "other"
+                entry.linkname = "e" * (100 if style == tarfile.USTAR_FORMAT else 200) * (kind == tarfile.SYMTYPE)
+                entry.size = len(data) * (kind == tarfile.REGTYPE)
+                packed.addfile(entry, io.BytesIO(data))
+    assert {member.name: member.data for member in open_packs(tmp_path / "x.tar")[0].members()} == files
+
+
+def test_workers_read_the_same(archive, tmp_path):
+    packs = [write_tar(tmp_path / f"{name}.tgz", coco_files(algorithm=name)) for name in "AB"]
+    with pytest.raises(KodkodError, match="no such file"):
+        archive.ingest(*packs, tmp_path / "nothing", jobs=2)
+    assert archive.ingest(packs, jobs=1)["outcome"].to_pylist() == ["unchanged"] * 2

@@ -1,0 +1,78 @@
+"""Ctrl-C or kill -9 in the middle of a write leaves the archive as it was, or with the whole change."""
+
+import shutil
+import signal
+import subprocess
+import sys
+
+import pytest
+from core.logs import THREE_RUNS, store_runs
+
+import kodkod
+from kodkod.schema import snapshot
+
+# Runs a command, and signals itself just before or just after its first commit.
+STOPPED = """
+import contextlib, os, sys
+from kodkod.archive import connection
+
+real, number, when = connection.transaction, int(sys.argv.pop(1)), sys.argv.pop(1)
+
+@contextlib.contextmanager
+def transaction(held):
+    with real(held):
+        yield
+        if when == "before":
+            os.kill(os.getpid(), number)
+    os.kill(os.getpid(), number)
+
+connection.transaction = transaction
+from kodkod.cli.main import main
+main()
+"""
+COMMANDS = {
+    "remove": ["remove", "a.duckdb", "A"],
+    "rename": ["rename", "a.duckdb", "A", "B"],
+    "merge": ["merge", "a.duckdb", "other.duckdb"],
+    "analysis": ["summarize", "a.duckdb"],
+    "drop": ["results", "drop", "a.duckdb", "summary"],
+    "features": ["features", "a.duckdb"],
+}
+
+
+def counts(archive):
+    with archive.hold():
+        return {table: archive.values(f"SELECT count(*) FROM {table}")[0] for table in snapshot.table_names()}
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("start")
+    archive = kodkod.open(folder / "a.duckdb")
+    store_runs(archive)
+    store_runs(archive, THREE_RUNS[:1], "B")
+    archive.sample("bbob", functions=1, dimensions=2, instances=1, size=30)
+    archive.summarize()
+    store_runs(kodkod.open(folder / "other.duckdb"), algorithm="C")
+    return folder
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_a_stopped_command_changes_all_or_nothing(folder, tmp_path, monkeypatch, cli, name):
+    def fresh(place):
+        monkeypatch.chdir(shutil.copytree(folder, tmp_path / place))
+        return kodkod.open("a.duckdb")
+
+    archive = fresh("whole")
+    expected = {"before": counts(archive)}
+    cli(*COMMANDS[name])
+    expected["after"] = counts(archive)
+    assert expected["before"] != expected["after"]
+    for stop, when in [(signal.SIGINT, "before"), (signal.SIGKILL, "before"), (signal.SIGKILL, "after")]:
+        archive = fresh(f"{stop}-{when}")
+        words = [sys.executable, "-c", STOPPED, str(int(stop)), when, *COMMANDS[name]]
+        done = subprocess.run(words, capture_output=True, text=True)
+        assert done.returncode in (1, -signal.SIGKILL)
+        assert "Traceback" not in done.stderr
+        assert counts(archive) == expected[when]
+        assert archive.check().to_pylist() == []
