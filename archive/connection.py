@@ -104,7 +104,7 @@ def translated(path: object) -> Iterator[None]:
 def connect(path: Path, *, write: bool = False, any_version: bool = False) -> Iterator[Connection]:
     """A connection that can reach nothing but the archive."""
     if not path.is_file():
-        raise KodkodError(f"there is no archive at {path}; `kodkod ingest` creates one")
+        raise KodkodError(f"there is no archive at {path}; `kodkod ingest`, `sample`, `run` or `merge` creates one")
     with translated(path), _open(path, read_only=not write) as connection:
         connection.execute("SET enable_progress_bar = false; SET lock_configuration = true")
         _refuse_shadowing(connection, path)

@@ -4,7 +4,7 @@ import difflib
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from ..errors import KodkodError
 from ..progress import listing
@@ -92,21 +92,23 @@ def only_choice(choices: Sequence[T], given: T | None, noun: str, option: str, *
     raise KodkodError(f"the archive has {problem}; choose with {option}: {listing(choices, 20)}")
 
 
+def portfolio_members(store: Store, name: str) -> list[str]:
+    """The members of the stored portfolio of that name; none if there is no such portfolio."""
+    from .results import find_analyses
+
+    query = "SELECT algorithm FROM result_portfolio WHERE analysis_id = ? ORDER BY row_index"
+    found = find_analyses(store, name, kind="portfolio")
+    return store.values(query, [found[-1].analysis_id]) if found else []
+
+
 def resolve_algorithms(store: Store, algorithms: Names) -> list[str] | None:
     """The named algorithms, a stored portfolio standing for its members. None stays None."""
     if algorithms is None:
         return None
-    from .results import find_analyses
-
     known = store.values("SELECT DISTINCT algorithm FROM algorithms ORDER BY 1")
-    resolved: list[Any] = []
+    resolved: list[str] = []
     for name in parse_names(algorithms, known) or []:
-        portfolios = [] if name in known else find_analyses(store, name, kind="portfolio")
-        if portfolios:
-            query = "SELECT algorithm FROM result_portfolio WHERE analysis_id = ? ORDER BY row_index"
-            resolved += store.values(query, [portfolios[-1].analysis_id])
-        else:
-            resolved.append(name)
+        resolved += [name] if name in known else portfolio_members(store, name) or [name]
     for name in resolved:
         if name not in known:
             near = difflib.get_close_matches(name, known, 4, 0.5) or known

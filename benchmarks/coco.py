@@ -8,12 +8,12 @@ import sys
 import tempfile
 from pathlib import Path
 
-from common import DATA, KODKOD, peer_python, print_table, run_process
+from common import DATA, KODKOD, OFFLINE, peer_python, print_table, run_process
 
-COCOPP = """
-import socket, sys, warnings
-def refuse(*arguments): raise OSError('no network')  # cocopp tries it on import
-socket.getaddrinfo = refuse
+COCOPP = (
+    OFFLINE
+    + """
+import sys, warnings
 warnings.simplefilter('ignore')
 import cocopp
 targets = [10 ** (k / 5) for k in range(10, -41, -1)]
@@ -23,6 +23,7 @@ with open('ert.csv', 'w') as table:
             for target, ert in zip(targets, cell.detERT(targets)):
                 print(cell.algId, cell.funcId, cell.dim, target, ert, sep=',', file=table)
 """
+)
 
 
 def ours(paths):

@@ -12,6 +12,13 @@ DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 PEERS = Path(os.environ.get("KODKOD_PEERS", Path(tempfile.gettempdir(), "kodkod-peers")))
 KODKOD = str(Path(sys.executable).with_name("kodkod"))
 
+# cocopp tries the network on import; these lines go before it.
+OFFLINE = """
+import socket
+def refuse(*arguments): raise OSError('no network')
+socket.getaddrinfo = refuse
+"""
+
 
 def peer_python(name, *requirements):
     """The interpreter of an environment that holds the peer, made on first use."""

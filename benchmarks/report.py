@@ -10,7 +10,7 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-from common import DATA, KODKOD, peer_python, print_table, run_process
+from common import DATA, KODKOD, OFFLINE, peer_python, print_table, run_process
 
 import kodkod
 from kodkod.analyses.performance.ecdf import BUDGETS, read_ecdf
@@ -37,7 +37,7 @@ json.dump(shares, open("shares.json", "w"))
 
 def agreement(python, folder, names, environment):
     (folder / "asked.json").write_text(json.dumps([BUDGETS.tolist(), STANDARD_TARGETS]))
-    run_process([python, "-c", PEER_ECDF, *names], cwd=folder, env=environment)
+    run_process([python, "-c", OFFLINE + PEER_ECDF, *names], cwd=folder, env=environment)
     theirs, archive = json.loads((folder / "shares.json").read_text()), kodkod.open(folder / "a.duckdb")
     for name in names:
         runs = f"(FROM runs SEMI JOIN (FROM sources WHERE name = '{name}') USING (source_id))"
@@ -50,7 +50,7 @@ def agreement(python, folder, names, environment):
 
 
 def main():
-    python = peer_python("cocopp", "cocopp==2.9.1")
+    python = peer_python("cocopp", "cocopp==2.9.1", "six")
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         names = [Path(shutil.copy(path, folder)).name for path in sorted((DATA / "coco" / "archives").glob("*.tgz"))]
@@ -62,7 +62,13 @@ def main():
             ("kodkod ingest, then report", ingest[0] + report[0], max(ingest[1], report[1])),
         ]
         if "--quick" not in sys.argv:
-            command = [python, "-m", "cocopp", "--no-interactive", *names]
+            command = [
+                python,
+                "-c",
+                OFFLINE + "import runpy; runpy.run_module('cocopp', run_name='__main__')",
+                "--no-interactive",
+                *names,
+            ]
             peer = run_process(command, cwd=folder, env=environment)
             rows = [(*row, peer[0] / row[1]) for row in [*rows, ("python -m cocopp", *peer)]]
         print_table(["five COCO archives", "seconds", "peak MB", "times as fast"][: len(rows[0])], rows)

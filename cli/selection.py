@@ -36,7 +36,9 @@ def _model_options(default: str, default_set: str = "the only one stored") -> De
         click.option("--model", type=click.Choice(MODELS, case_sensitive=False), help=f"[default: {default}]"),
         shared("target", "algorithms", *PROBLEM_FILTERS),
         click.option("--set", "feature_set", metavar="NAME", help=f"Feature set.  [default: {default_set}]"),
-        click.option("--size", metavar="N|Nd", help="Sample size.  [default: the only one stored]"),
+        click.option(
+            "--size", "--sample-size", "size", metavar="N|Nd", help="Sample size.  [default: the only one stored]"
+        ),
         click.option("--design", help="Sample design.  [default: the only one stored]"),
         click.option("--portfolio", type=METHODS, help="Narrow the algorithms first, on the training data."),
         click.option("--portfolio-size", type=int, metavar="K", help="How many algorithms greedy or exact keeps."),

@@ -1,5 +1,6 @@
 """`run`: make the optimiser runs that the archive lacks."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -7,13 +8,13 @@ from typing import NamedTuple
 import pyarrow as pa
 
 from ..archive.connection import Connection
-from ..archive.filters import Evaluations, Names, Numbers
+from ..archive.filters import Evaluations, Names, Numbers, parse_names, portfolio_members
 from ..archive.rows import run_id_from
 from ..archive.sources import Overlap, overlap_rule
 from ..archive.store import Store, registered
 from ..archive.work import batches
 from ..errors import KodkodError
-from ..progress import log
+from ..progress import listing, log
 from ..schema.records import content_hash
 from ..schema.sql import literal, one_of
 from ..schema.targets import FINAL_TARGET
@@ -129,6 +130,22 @@ class _Landing:
                 FROM runs JOIN _asked USING (run_id) GROUP BY algorithm ORDER BY algorithm""")
 
 
+def _with_portfolios(store: Store, algorithms: Algorithms) -> Algorithms:
+    """Stored portfolios give way to their members, unless one would make us import what the archive names."""
+    if not isinstance(algorithms, str) or not store.path.exists():
+        return algorithms
+    expanded = []
+    with store.hold():
+        for name in parse_names(algorithms) or []:
+            members = portfolio_members(store, name)
+            if unsafe := [member for member in members if not re.fullmatch(r"(scipy:)?[^:=]+", member)]:
+                raise KodkodError(
+                    f"the portfolio {name} names code to import ({listing(unsafe)}); list its members yourself"
+                )
+            expanded += members or [name]
+    return expanded
+
+
 def run(
     store: Store,
     suite: Names | Function = None,
@@ -171,7 +188,7 @@ def run(
     own = chosen[0].function
     optimizers = {
         Series.of("run", name, optimizer.settings, allowed, target, seed, own): optimizer
-        for name, optimizer in resolve_optimizers(algorithms).items()
+        for name, optimizer in resolve_optimizers(_with_portfolios(store, algorithms)).items()
     }
     check_count(len(chosen) * len(optimizers) * runs, "runs")
     user_code = own is not None or any(optimizer.is_users for optimizer in optimizers.values())

@@ -68,10 +68,6 @@ def reproduce_selector(
     if 1 not in numbers:  # the CEC suites have no other
         plan = {source: chosen for source, chosen in plan.items() if source == "bbob"}
     problems = [Problem(source, f, d).key for source, chosen in plan.items() for f in chosen for d in sizes]
-    if store.path.exists() or not run or feature_set is not None:
-        check_name(store, name, "reproduction")
-        if feature_set is not None or size is repeats is None:
-            feature_set = _stored_set(store, problems, feature_set)
 
     evaluated = {source: chosen for source, chosen in plan.items() if source != IMPORTED_ONLY}
     common: dict[str, Any] = {"dimensions": sizes, "instances": numbers, "jobs": jobs, "scheduler": scheduler}
@@ -79,6 +75,9 @@ def reproduce_selector(
     if run:
         count = sum(len(chosen) * (len(numbers) if source == "bbob" else 1) for source, chosen in evaluated.items())
         _check_effort(effort, len(stored_names), count * len(sizes))
+    check_name(store, name, "reproduction")
+    if feature_set is not None or size is repeats is None:
+        feature_set = _stored_set(store, problems, feature_set)
     for source, chosen in evaluated.items():
         scope: dict[str, Any] = common | {"functions": chosen} | ({} if source == "bbob" else {"instances": 1})
         if feature_set is None:
