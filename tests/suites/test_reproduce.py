@@ -45,8 +45,6 @@ def test_stored_runs_and_features_give_both_recipes(archive):
 def test_command_samples_runs_and_compares(archive, cli):
     pytest.importorskip("nevergrad")
     small = ("--suite", "bbob", "--instances", 1, "--functions", "1-12", "--dimensions", 2, "--jobs", 1)
-    assert "no archive" in cli("reproduce", "selector", archive, *small, status=1).stderr
-    cli("sample", archive, *small, "--design", "improved-lhs")
     printed = cli("reproduce", "selector", archive, *small, "--portfolio", 3, "--budget", 3, "--format", "json")
     assert {row["recipe"] for row in json.loads(printed.stdout)} == {"source", "paper", "kodkod"}
     runs = archive.query(
@@ -59,6 +57,7 @@ def test_command_samples_runs_and_compares(archive, cli):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
+        ((), "there is no archive"),
         (("--runs", 4), "at least 5 runs"),
         (("--suite", "cec2013", "--functions", "1-3"), "10 instances"),
         (("--suite", "cec2015"), "10 instances"),
