@@ -17,7 +17,7 @@ from synthetic import write_runs
 import kodkod
 
 # Algorithms, runs per problem, instances sampled, and repeats of each sample. There are 96 problems.
-SIZES = {"small": (6, 5, 2, 1), "usual": (50, 21, 15, 1), "tenfold": (50, 210, 15, 10)}
+SIZES = {"small": (6, 10, 2, 1), "usual": (50, 21, 15, 1), "tenfold": (50, 210, 15, 10)}
 PEERS = "coco ioh_logs cec tables queries features bootstrap_features forest dsc suite_graphs recording report"
 FOUR = "A00,A01,A02,A03"
 ERT = "FROM ert WHERE target = 1e-8"

@@ -3,6 +3,7 @@
 import operator
 from typing import Any
 
+from ..archive.filters import Numbers, only_choice, problem_filter
 from ..archive.problems import add_problems
 from ..archive.store import Store
 from ..errors import KodkodError
@@ -25,6 +26,14 @@ def whole_number(value: Any, option: str, least: int = 1, most: int = 2**32 - 1)
     if not least <= number <= most:
         raise KodkodError(f"{option} must be a whole number from {least} to {most:,}, not {value!r}")
     return number
+
+
+def dimensions_for(store: Store, suite: Any, function: Any, dimensions: Numbers) -> Numbers:
+    """The given dimensions or, for a suite that the archive has, the only one in which it has it."""
+    if dimensions is not None or function is not None or not suite or callable(suite) or not store.path.exists():
+        return dimensions
+    held = store.values(f"SELECT DISTINCT dimension FROM problems WHERE {problem_filter(suite)} ORDER BY 1")
+    return only_choice(held, None, "dimension of that suite", "--dimensions") if held else None
 
 
 def check_problems(store: Store, problems: set[Problem]) -> None:

@@ -18,7 +18,7 @@ from ..progress import listing, log
 from ..schema.records import content_hash
 from ..schema.sql import literal, one_of
 from ..schema.targets import FINAL_TARGET
-from .landing import check_problems, whole_number
+from .landing import check_problems, dimensions_for, whole_number
 from .optimizers import Algorithms, Optimizer, resolve_optimizers
 from .problems import Function, Instance, check_count, choose_instances, workers_for
 from .run_store import (
@@ -180,6 +180,7 @@ def run(
     rule, allowed, target = overlap_rule(append, replace), Evaluations.parse(budget), check_target(target)
     runs, seed = whole_number(runs, "--runs"), whole_number(seed, "--seed", 0)
     if selection is None:
+        dimensions = dimensions_for(store, suite, function, dimensions)
         chosen = choose_instances(suite, function, functions, dimensions, instances)
     elif function is not None or callable(suite):
         raise KodkodError("give --selection or your own --function, not both")

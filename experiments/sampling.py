@@ -19,7 +19,7 @@ from ..progress import log
 from ..schema.records import Design, Sample, content_hash
 from ..schema.sql import where
 from .designs import check_design, make_design
-from .landing import Experiment, check_problems, whole_number
+from .landing import Experiment, check_problems, dimensions_for, whole_number
 from .problems import Function, Instance, check_count, choose_instances, workers_for
 from .user_code import describe
 
@@ -143,6 +143,7 @@ def sample(
 
     Returns one row per suite, dimension and size: how many `samples` were asked for, and how many `added`.
     """
+    dimensions = dimensions_for(store, suite, function, dimensions)
     chosen = choose_instances(suite, function, functions, dimensions, instances)
     sizes, method = _parse_sizes(size), design.lower()
     repeats, seed = whole_number(repeats, "--repeats"), whole_number(seed, "--seed", 0)
