@@ -86,7 +86,7 @@ def why_unsupported(store: Store, condition: str) -> str:
         FROM runs LEFT JOIN recorded_hits USING (run_id) WHERE {condition} GROUP BY ALL ORDER BY 1"""):
         what = RESOLUTIONS.get(resolution, resolution)
         if targets:
-            what = f"only when they hit the target {_targets(targets)}"
+            what = f"only their hits of the target {_targets(targets)}"
         what += f", at budgets of {listing(budgets)}" if budgets else ""
         reasons.append(f"runs recorded {what}" + (", as raw values with no known optimum" if raw else ""))
     imported = f"(SELECT *, NULL::INTEGER AS instance FROM imported_ert) WHERE {condition}"

@@ -168,7 +168,7 @@ def test_refusals(study, tmp_path, monkeypatch, kind, options, message):
 def test_a_plot_that_the_data_cannot_support_is_refused_with_the_cause(archive):
     add_hits(archive, "a", F1, [5], [5])
     for kind, options in [("convergence", {}), ("ecdf", {"target": 1e-3})]:
-        with pytest.raises(KodkodError, match="only when they hit the target 1e-8"):
+        with pytest.raises(KodkodError, match="only their hits of the target 1e-8"):
             archive.plot(kind, **options)
     add_hits(archive, "a", Problem("cec2017", 1, 2), [5], [5])
     with pytest.raises(KodkodError, match="choose with --suite: bbob, cec2017"):

@@ -38,4 +38,4 @@ def test_summary_equals_the_published_table(bbob, cli):
 
 def test_another_target_is_explained(bbob, cli):
     refusal = cli("summarize", bbob, "--target", "1e-3", status=1).stderr
-    assert "only when they hit the target 1e-8" in refusal
+    assert "only their hits of the target 1e-8" in refusal
