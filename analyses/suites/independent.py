@@ -17,4 +17,5 @@ def choose(
 def _draw(space: Space, threshold: float, rng: np.random.Generator) -> list[int]:
     import networkx as nx
 
-    return nx.maximal_independent_set(similarity_graph(space, threshold), seed=int(rng.integers(2**63)))
+    # A list before networkx 3.7, and a set since.
+    return sorted(nx.maximal_independent_set(similarity_graph(space, threshold), seed=int(rng.integers(2**63))))
