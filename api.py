@@ -27,19 +27,26 @@ class _Method:
 
     def __get__(self, archive: Archive | None, owner: type) -> Callable[..., Any]:
         function = getattr(import_module(f".{self.module}", __package__), self.name)
-        return function.__get__(archive, owner)
+        return function.__get__(archive._store, owner) if archive else function
 
 
 def _as_table(table: Any) -> Any:
     if not isinstance(table, str | os.PathLike):
         return table
-    from .loaders.tabular import read_table
+    from .loaders.text.table import read_table
 
     return read_table(table)
 
 
-class Archive(Store):
+class Archive:
     """An archive file. Get one with `kodkod.open`."""
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self._store = Store(path)
+        self.path = self._store.path
+
+    def __fspath__(self) -> str:
+        return str(self.path)
 
     def __enter__(self) -> Self:
         return self
@@ -53,7 +60,7 @@ class Archive(Store):
     ) -> Iterator[duckdb.DuckDBPyRelation]:
         """A query as a DuckDB relation, to stream from. Writers wait until the block ends."""
         joined = {name: _as_table(table) for name, table in (tables or {}).items()}
-        with self.hold() as connection, registered(connection, **joined):
+        with self._store.hold() as connection, registered(connection, **joined):
             relation = connection.sql(sql, params=parameters)
             if relation is None:
                 raise KodkodError("the SQL gives no table; end it with a query such as SELECT")
@@ -81,15 +88,15 @@ class Archive(Store):
     features = _Method("analyses.landscape.stored")
 
     summarize = _Method("analyses.performance.summary")
-    portfolio = _Method("analyses.selection.portfolio")
-    validate_selector = _Method("analyses.selection.validate")
-    bootstrap_selector = _Method("analyses.selection.bootstrap")
-    train_selector = _Method("analyses.selection.train")
+    portfolio = _Method("analyses.selectors.portfolio")
+    validate_selector = _Method("analyses.selectors.validate")
+    bootstrap_selector = _Method("analyses.selectors.bootstrap")
+    train_selector = _Method("analyses.selectors.train")
     recommend = _Method("workflows.recommend")
     suite = _Method("analyses.suites.suite")
     compare = _Method("analyses.suites.compare")
-    reproduce_sampling_effects = _Method("workflows.sampling_effects")
-    reproduce_selector = _Method("workflows.selector_paper")
+    reproduce_sampling_effects = _Method("papers.sampling_effects.protocol")
+    reproduce_selector = _Method("papers.selector.protocol")
 
     results = _Method("archive.results")
     result = _Method("archive.results")

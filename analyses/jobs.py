@@ -19,12 +19,12 @@ from .. import __version__
 from ..archive.inputs import Input, fingerprint
 from ..archive.results import Outcome, Result, check_name, save
 from ..archive.store import Store, insert
-from ..archive.work import Workers, batches
 from ..errors import KodkodError
 from ..schema.records import content_hash
+from ..workers import Workers, batches
 
 Arrays = dict[str, np.ndarray]
-_FAMILIES = ("performance", "selection", "suites")
+_FAMILIES = ("performance", "selectors", "suites")
 
 
 @dataclass(frozen=True)

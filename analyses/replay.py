@@ -6,9 +6,9 @@ import pyarrow.compute as pc
 
 from ..archive.results import Analysis, Outcome, Result, find_analyses, read_analyses, result, stale_ids
 from ..archive.store import Store, registered
-from ..archive.work import Workers
 from ..errors import KodkodError, distrusting
 from ..progress import listing, log
+from ..workers import Workers
 from .jobs import Job, compute
 
 _REPORT = pa.schema({
@@ -51,7 +51,7 @@ def _replay_one(store: Store, analysis: Analysis, workers: Workers) -> str | Non
             outcome = compute(analysis.kind, Job(store, analysis.parameters, analysis.seed, workers))
             difference = _difference(Result(analysis, store), outcome)
     except KodkodError as error:
-        return f"cannot be computed: {error}"
+        return f"cannot be computed: {error.message}"
     if difference and not analysis.replayable:
         return f"{difference}; a time limit shaped it, so it is not exactly replayable"
     return difference

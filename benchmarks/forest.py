@@ -12,12 +12,13 @@ from threadpoolctl import threadpool_limits
 
 import kodkod
 from kodkod.analyses.landscape.resampling import resampled_features
-from kodkod.analyses.selection import forest, paper, scaling
-from kodkod.analyses.selection.data import penalised
-from kodkod.analyses.selection.reading import read_study, sample_batches
-from kodkod.analyses.selection.resampled import by_name
-from kodkod.analyses.selection.scope import resolve_scope
-from kodkod.analyses.selection.validate import featured_samples
+from kodkod.analyses.selectors.cases import penalised
+from kodkod.analyses.selectors.models import forest, scaling
+from kodkod.analyses.selectors.reading import read_study, sample_batches
+from kodkod.analyses.selectors.resampled import by_name
+from kodkod.analyses.selectors.scope import resolve_scope
+from kodkod.analyses.selectors.validate import featured_samples
+from kodkod.papers.sampling_effects import published
 
 RESAMPLES = 2000
 PER_DIMENSION = 4
@@ -29,7 +30,7 @@ def study_and_batch(folder):
     archive.ingest(DATA / "bbob-2009-2010" / "runs.csv")
     archive.sample("bbob", dimensions="2,5,10,20", instances="1-15", size="100d", jobs=1)
     archive.features("core", jobs=1)
-    scope = resolve_scope(archive, None, paper.PORTFOLIOS["ICARUS", "problem"], None, None, None)
+    scope = resolve_scope(archive, None, published.PORTFOLIOS["ICARUS", "problem"], None, None, None)
     samples = featured_samples(archive, scope, None, None, None, None)
     study = read_study(archive, scope.parameters | {"samples": samples})
     held, rows = [], []
@@ -62,7 +63,7 @@ def main():
         cases, batch = study_and_batch(folder)
     constants = scaling.fit(cases.features, cases.feature_names)
     features, batch = scaling.apply(constants, cases.features), scaling.apply(constants, batch)
-    costs = penalised(cases.performance.log_ert(), paper.PENALTY)[cases.problem]
+    costs = penalised(cases.performance.log_ert(), published.PENALTY)[cases.problem]
     leads = [costs[:, second] - costs[:, first] for first, second in combinations(range(costs.shape[1]), 2)]
     pairs = [RandomForestClassifier(random_state=0).fit(features[d != 0], d[d != 0] > 0, abs(d[d != 0])) for d in leads]
     trees = ExtraTreesRegressor(max_features="sqrt", min_samples_leaf=5, random_state=0)

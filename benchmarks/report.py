@@ -42,7 +42,7 @@ def agreement(python, folder, names, environment):
     for name in names:
         runs = f"(FROM runs SEMI JOIN (FROM sources WHERE name = '{name}') USING (source_id))"
         gaps = []
-        for dimension in archive.values(f"SELECT DISTINCT dimension FROM {runs}"):
+        for dimension in archive._store.values(f"SELECT DISTINCT dimension FROM {runs}"):
             ours = read_ecdf(archive, f"(FROM {runs} WHERE dimension = {dimension})", STANDARD_TARGETS, dimension)
             peer = np.mean([theirs[f"{name} {problem}"] for problem in ours.problems], axis=0)[:, : len(ours.budgets)]
             gaps.append([np.abs(ours.shares[0] - peer[0]).max(), np.abs(peer[1] - peer[0]).max()])

@@ -27,8 +27,8 @@ COMMANDS = {
     "sample": "experiments",
     "features": "features",
     "run": "experiments",
-    "portfolio": "selection",
-    "selector": "selection",
+    "portfolio": "selectors",
+    "selector": "selectors",
     "suite": "suites",
     "compare": "suites",
     "results": "results",
@@ -38,7 +38,7 @@ COMMANDS = {
     "export": "sharing",
     "merge": "sharing",
 }
-PAPERS = {"sampling-effects": "selection:reproduce_sampling_effects", "selector": "suites:reproduce_selector"}
+PAPERS = {"sampling-effects": "selectors:reproduce_sampling_effects", "selector": "suites:reproduce_selector"}
 
 # These may run users' code or Nevergrad, which may need pandas.
 _RUN_OTHER_CODE = {"demo", "sample", "run", "selector", "reproduce"}
@@ -62,7 +62,7 @@ class LazyGroup(click.Group):
         try:
             return super().invoke(ctx)
         except KodkodError as error:
-            raise click.ClickException(printable(str(error))) from error
+            raise click.ClickException(printable(error.message)) from error
         except BrokenPipeError:
             raise
         except (OSError, MemoryError) as error:

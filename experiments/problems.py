@@ -11,11 +11,11 @@ from typing import Any, Literal
 import numpy as np
 
 from ..archive.filters import Names, Numbers, parse_names, parse_numbers
-from ..archive.work import Workers
 from ..errors import KodkodError
 from ..progress import listing, log
 from ..schema.bounds import parse_bounds
 from ..schema.records import Problem
+from ..workers import Workers
 from .suites import SUITES, Evaluator, spelled, suite_named
 from .user_code import Imported, found, name_of
 

@@ -12,12 +12,12 @@ from ..archive.filters import Evaluations, Names, Numbers, parse_names, portfoli
 from ..archive.rows import run_id_from
 from ..archive.sources import Overlap, overlap_rule
 from ..archive.store import Store, registered
-from ..archive.work import batches
 from ..errors import KodkodError
 from ..progress import listing, log
 from ..schema.records import content_hash
 from ..schema.sql import literal, one_of
 from ..schema.targets import FINAL_TARGET
+from ..workers import batches
 from .landing import check_problems, dimensions_for, whole_number
 from .optimizers import Algorithms, Optimizer, resolve_optimizers
 from .problems import Function, Instance, check_count, choose_instances, workers_for

@@ -13,11 +13,11 @@ import pyarrow as pa
 from ..archive.filters import Evaluations, Names, Numbers, parse_names
 from ..archive.sources import extend_source
 from ..archive.store import Store
-from ..archive.work import Workers, batches
 from ..errors import KodkodError
 from ..progress import log
 from ..schema.records import Design, Sample, content_hash
 from ..schema.sql import where
+from ..workers import Workers, batches
 from .designs import check_design, make_design
 from .landing import Experiment, check_problems, dimensions_for, whole_number
 from .problems import Function, Instance, check_count, choose_instances, workers_for

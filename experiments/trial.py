@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from ..archive.work import one_thread
+from ..workers import one_thread
 from .optimizers import Optimizer
 from .problems import Instance
 from .recorder import Recorder

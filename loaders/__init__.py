@@ -1,1 +1,1 @@
-"""One module per input format: bytes in, column batches out, no database."""
+"""One folder per input format: bytes in, column batches out, no database."""

@@ -18,7 +18,7 @@ from ..errors import KodkodError
 from ..progress import listing, log
 
 if TYPE_CHECKING:
-    from .packs import Pack
+    from .files.packs import Pack
 
 
 @dataclass(frozen=True)
@@ -39,15 +39,15 @@ class Format:
 
 # In the order in which they are tried.
 FORMATS = {
-    "coco": Format("coco", "tree"),
-    "ioh": Format("ioh", "tree"),
-    "nevergrad": Format("nevergrad_table", "file"),
-    "nevergrad-log": Format("nevergrad_log", "file"),
-    "runs": Format("runs_table", "file"),
-    "ert": Format("ert_table", "file"),
-    "sample": Format("sample_table", "file"),
-    "features": Format("feature_table", "file"),
-    "cec": Format("cec", "rest"),
+    "coco": Format("coco.loader", "tree"),
+    "ioh": Format("ioh.loader", "tree"),
+    "nevergrad": Format("nevergrad.benchmark", "file"),
+    "nevergrad-log": Format("nevergrad.log", "file"),
+    "runs": Format("tables.runs", "file"),
+    "ert": Format("tables.ert", "file"),
+    "sample": Format("tables.samples", "file"),
+    "features": Format("tables.features", "file"),
+    "cec": Format("cec.loader", "rest"),
 }
 
 

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 from ..errors import KodkodError
 from ..schema.records import Note, Source
+from .files.packs import Pack, open_packs
 from .formats import FORMATS, assign
 from .options import Options
-from .packs import Pack, open_packs
 
 
 class Reading(NamedTuple):
@@ -19,7 +19,7 @@ class Reading(NamedTuple):
 
 def refusal(label: str, error: KodkodError) -> KodkodError:
     """The error under the input's label, which takes the place of its name if the message starts with that."""
-    name, message = os.path.basename(label), str(error)
+    name, message = os.path.basename(label), error.message
     return KodkodError(
         label + message[len(name) :] if name and message.startswith((f"{name}:", f"{name},")) else f"{label}: {message}"
     )
@@ -40,7 +40,7 @@ def make_options(format: str | None, given: dict[str, Any]) -> Options:
 def locate(location: str | os.PathLike[str]) -> Sequence[Pack | KodkodError]:
     """The inputs at a path, or those that `coco:NAME` stands for."""
     if isinstance(location, str) and location.startswith("coco:"):
-        from .coco_index import fetch
+        from .coco.official import fetch
 
         return fetch(location.removeprefix("coco:"))
     return open_packs(location)

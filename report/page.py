@@ -16,10 +16,10 @@ from .. import __version__
 from ..archive.filters import Names, Numbers
 from ..archive.store import Store
 from ..archive.subset import Subset, narrowed
-from ..archive.work import Workers
 from ..errors import KodkodError, distrusting
 from ..files import replacing
 from ..progress import listing
+from ..workers import Workers
 from . import sections
 from .figures import check_destination
 from .scope import Scope

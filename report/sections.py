@@ -137,7 +137,7 @@ def _analysis_section(result: Result, stale: bool) -> Section:
         shown = [name for name in analysis.tables if name in (analysis.tables[0], *ALSO_SHOWN)]
         parts += [_stored_table(result, name) for name in shown]
     except KodkodError as error:
-        summary = f"It cannot be shown: {str(error).replace(str(result.store.path), 'the archive')}."
+        summary = f"It cannot be shown: {error.message.replace(str(result.store.path), 'the archive')}."
     return Section(analysis.name, summary, parts, analysis, stale)
 
 

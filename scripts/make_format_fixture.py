@@ -11,8 +11,8 @@ import numpy as np
 
 import kodkod
 from kodkod.analyses.jobs import Job
-from kodkod.analyses.selection.paper import SOURCES
 from kodkod.cli.demo import LOGS
+from kodkod.papers.sampling_effects.published import SOURCES
 from kodkod.schema import snapshot
 
 FOLDER = Path(__file__).resolve().parents[1] / "tests" / "formats"
@@ -38,7 +38,7 @@ def fill(archive: kodkod.Archive, scratch: Path) -> None:
     archive.run("bbob", algorithms="scipy:COBYLA", budget=50, **chosen)
     # The sampling-effects tables can only be filled under that paper's names; the figures mean nothing.
     for old, new in zip(
-        archive.values("SELECT algorithm FROM algorithms ORDER BY 1"), [f"_{n}" for n in SOURCES], strict=True
+        archive._store.values("SELECT algorithm FROM algorithms ORDER BY 1"), [f"_{n}" for n in SOURCES], strict=True
     ):
         archive.rename(old, new)
     for name in SOURCES:
@@ -65,7 +65,7 @@ def fill(archive: kodkod.Archive, scratch: Path) -> None:
         (scratch / name).write_text(text)
         archive.ingest(scratch / name)
     with contextlib.suppress(KeyboardInterrupt):
-        list(Job(archive, {}, work_id="unfinished").map(interrupted, [(0,), (1,)], 2, "stage"))
+        list(Job(archive._store, {}, work_id="unfinished").map(interrupted, [(0,), (1,)], 2, "stage"))
 
 
 def main() -> None:

@@ -12,13 +12,13 @@ import pyarrow as pa
 from ..archive.connection import Connection, blank, transaction, translated
 from ..archive.sources import Overlap, add_source, are_independent, extend_source, overlap_rule, would_add
 from ..archive.store import Store
-from ..archive.work import Workers
 from ..errors import IngestError, KodkodError
+from ..loaders.files.packs import Pack
 from ..loaders.options import Options
-from ..loaders.packs import Pack
 from ..loaders.reading import Reading, locate, make_options, read, refusal
 from ..progress import listing, log, track
 from ..schema.records import Source
+from ..workers import Workers
 
 Location = str | os.PathLike[str]
 BATCH_BYTES = 64 << 20  # opening and closing the archive costs as much as storing a small source
@@ -59,11 +59,11 @@ class _Landing:
         self.store, self.overlap, self.dry_run = store, overlap, dry_run
         self.pending: list[Reading] = []
         self.rows: list[dict[str, Any]] = []
-        self.refusals: list[str] = []
+        self.refusals: list[KodkodError] = []
 
     def add(self, reading: Reading | KodkodError) -> None:
         if isinstance(reading, KodkodError):
-            self.refusals.append(str(reading))
+            self.refusals.append(reading)
             return
         self.pending.append(reading)
         if sum(source.nbytes for _, source in self.pending) > BATCH_BYTES:
@@ -83,7 +83,7 @@ class _Landing:
                     try:
                         self._store(connection, source)
                     except KodkodError as error:
-                        self.refusals.append(str(refusal(label, error)))
+                        self.refusals.append(refusal(label, error))
 
     def _store_together(self, connection: Connection, sources: list[Source]) -> bool:
         """One transaction for all is several times as fast. If it fails, storing them singly finds the culprit."""

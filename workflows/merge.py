@@ -17,7 +17,7 @@ from ..progress import listing, track
 
 
 def _download(url: str, folder: Path) -> Path:
-    from ..loaders.download import download
+    from ..loaders.files.download import download
 
     parts = urlsplit(url)
     if parts.path.lower().endswith(".duckdb"):
@@ -62,7 +62,7 @@ def _merge_one(store: Store, location: str, append: bool) -> dict[str, int]:
             return merge_into(ours, theirs, append)
 
 
-def merge(store: Store, *others: str | os.PathLike[str] | Store, append: bool = False) -> pa.Table:
+def merge(store: Store, *others: str | os.PathLike[str], append: bool = False) -> pa.Table:
     """Add the contents of other archives: DuckDB files or exported Parquet folders, by path or URL.
 
     What the archive has already is not added again. Each of the others lands whole, or is refused with a list of
@@ -71,11 +71,13 @@ def merge(store: Store, *others: str | os.PathLike[str] | Store, append: bool = 
     """
     rows, refusals = [], []
     for other in others:
-        location = os.fspath(other.path if isinstance(other, Store) else other)
+        location = os.fspath(other)
         try:
             rows.append({"archive": location, **_merge_one(store, location, append)})
         except KodkodError as error:
-            refusals.append(str(error) if str(error).startswith(location) else f"{location}: {error}")
+            refusals.append(
+                error if error.message.startswith(location) else KodkodError(f"{location}: {error.message}")
+            )
     if refusals:
         raise IngestError(refusals, pa.Table.from_pylist(rows))
     return pa.Table.from_pylist(rows)

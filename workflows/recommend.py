@@ -11,8 +11,8 @@ from ..analyses.jobs import Job, compute, run_analysis
 from ..analyses.landscape.resampling import resampled_features
 from ..analyses.landscape.sample import checked_arrays
 from ..analyses.landscape.sets import compute_features
-from ..analyses.selection.resampled import by_name
-from ..analyses.selection.train import Trained, load
+from ..analyses.selectors.resampled import by_name
+from ..analyses.selectors.train import Trained, load
 from ..archive.filters import Numbers, parse_numbers
 from ..archive.inputs import reads
 from ..archive.results import find_analyses, result
@@ -106,7 +106,7 @@ def _drawn(
 
 def _given(sample: SampleLike, dimension: int | None, direction: str) -> tuple[np.ndarray, np.ndarray]:
     if isinstance(sample, str | os.PathLike):
-        from ..loaders.sample_table import read_sample
+        from ..loaders.tables.samples import read_sample
 
         x, y = _checked(os.fspath(sample), *read_sample(sample), direction)
     else:

@@ -9,10 +9,10 @@ import pyarrow as pa
 from ...archive.filters import Names, Numbers, only_choice, parse_names, problem_filter
 from ...archive.sources import declare_feature_set
 from ...archive.store import Store, registered
-from ...archive.work import Workers, batches
 from ...errors import KodkodError
 from ...progress import listing, log
 from ...schema.sql import literal
+from ...workers import Workers, batches
 from .reading import SampleGroup, group_arrays, sample_groups
 from .sets import FEATURE_SETS, Features, FeatureSet, compute_features, feature_set_named, instances_at_once
 

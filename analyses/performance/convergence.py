@@ -1,5 +1,6 @@
 """Convergence curves: quartiles over runs of the best result so far."""
 
+import os
 from dataclasses import dataclass
 
 import numpy as np
@@ -89,13 +90,13 @@ def _points(runs: str) -> str:
     FROM numbered WHERE final"""
 
 
-def read_convergence(store: Store, runs: str, problems: list[str]) -> list[Convergence]:
+def read_convergence(store: os.PathLike[str], runs: str, problems: list[str]) -> list[Convergence]:
     """The curves of a relation of runs on each of the `problems` that has any.
 
     A run that has ended keeps its last result, and one that failed without a value counts as worst.
     Runs that recorded only their final result give one point per budget.
     """
-    runs = f"(SELECT * FROM {runs} WHERE {sql.one_of('problem', problems)})"
+    store, runs = Store(store), f"(SELECT * FROM {runs} WHERE {sql.one_of('problem', problems)})"
     with store.hold() as connection:
         cells = store.arrow(_cells(runs))
         with registered(connection, _cells=cells.append_column("cell", pa.arange(0, len(cells)))):

@@ -1,5 +1,6 @@
 """Empirical distributions of run times, with simulated restarts."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -160,13 +161,13 @@ def _limit(hits: np.ndarray, lengths: np.ndarray, problem: np.ndarray) -> float:
 
 
 def read_ecdf(
-    store: Store, runs: str, targets: Sequence[float], dimension: int | None, *, seed: int = 0
+    store: os.PathLike[str], runs: str, targets: Sequence[float], dimension: int | None, *, seed: int = 0
 ) -> Ecdf | None:
     """The distributions of a relation of runs, all of one dimension; None if they support none.
 
     It keeps the `complete_block` of algorithms and problems all of whose runs recorded all the targets.
     """
-    targets = tuple(targets)
+    store, targets = Store(store), tuple(targets)
     with store.hold():
         table = store.arrow(f"""
             SELECT run_id, algorithm, problem, coalesce(evaluations, 0)::DOUBLE AS length, weight::DOUBLE AS weight

@@ -28,7 +28,7 @@ def outcomes(path, suite="cec2017", **options):
     """The sources at a path, and the messages of the refusals."""
     options = make_options(None, {"suite": suite, **options})
     found = [outcome for pack in locate(path) for outcome in read(pack, None, options)]
-    refusals = [str(outcome) for outcome in found if isinstance(outcome, KodkodError)]
+    refusals = [outcome.message for outcome in found if isinstance(outcome, KodkodError)]
     return [outcome.source for outcome in found if not isinstance(outcome, KodkodError)], refusals
 
 

@@ -54,16 +54,16 @@ def store_runs(archive, runs=THREE_RUNS, algorithm="A", function=1, resolution="
         instance=[run[0] for run in runs], evaluations=[run[1] for run in runs],
         points=Points(rows[:, 0], rows[:, 1], error=rows[:, 2]),
     )  # fmt: skip
-    with archive.write(creating=True) as connection:
+    with archive._store.write(creating=True) as connection:
         add_source(connection, Source(algorithm, "runs", content_hash(runs), [problem], batch), overlap)
 
 
 def ert(archive, target=1e-8):
-    return archive.values("SELECT ert FROM ert WHERE target = ? ORDER BY algorithm, problem", [target])
+    return archive._store.values("SELECT ert FROM ert WHERE target = ? ORDER BY algorithm, problem", [target])
 
 
 def dump(archive, *relations):
     """The rows of the relations, in no order."""
     relations = relations or ("runs", "trajectories", "ert", "sources", "ingest_log", "problems", "algorithms")
-    with archive.hold():
-        return {name: sorted(map(repr, archive.rows(f"SELECT * FROM {name}"))) for name in relations}
+    with archive._store.hold():
+        return {name: sorted(map(repr, archive._store.rows(f"SELECT * FROM {name}"))) for name in relations}

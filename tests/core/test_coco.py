@@ -6,10 +6,11 @@ import zipfile
 
 import pytest
 from core.logs import HEADER, THREE_RUNS, coco_files, dump, ert, write_folder, write_tar
+from refusals import refused
 
 from kodkod import KodkodError
-from kodkod.loaders import unpack
-from kodkod.loaders.packs import open_packs
+from kodkod.loaders.files import unpack
+from kodkod.loaders.files.packs import open_packs
 
 INFO, DAT, TDAT = coco_files()
 
@@ -17,7 +18,7 @@ INFO, DAT, TDAT = coco_files()
 def test_official_archives_equal_cocopp(archive, data):
     landed = archive.ingest(sorted((data / "coco/archives").iterdir()))
     assert landed["records"].to_pylist() == [1666, 720, 1800, 1725, 1800]
-    rows = archive.rows("""SELECT name, function, dimension, target, runs, successes, ert
+    rows = archive._store.rows("""SELECT name, function, dimension, target, runs, successes, ert
         FROM ert JOIN algorithms USING (algorithm) JOIN sources USING (source_id)""")
     ours = {row[:4]: row[4:] for row in rows}
     with (data / "coco/cocopp-ert.csv").open() as file:
@@ -26,7 +27,7 @@ def test_official_archives_equal_cocopp(archive, data):
     for name, *numbers in reference:
         numbers = list(map(float, numbers))
         assert ours[(f"{name}.tgz", *numbers[:3])] == pytest.approx(numbers[3:], rel=1e-12), (name, numbers)
-    kinds = dict(archive.rows("SELECT kind, count(*) FROM ingest_log GROUP BY kind"))
+    kinds = dict(archive._store.rows("SELECT kind, count(*) FROM ingest_log GROUP BY kind"))
     assert kinds == {"unfinished run": 12, "unlisted file": 23}
     assert len(archive.check()) == 0
 
@@ -47,7 +48,7 @@ def test_official_archives_equal_cocopp(archive, data):
 def test_damage_that_users_have_reported(archive, data, folder, expected, note):
     archive.ingest(data / "coco" / folder)
     assert ert(archive) == [expected]
-    assert archive.values("SELECT DISTINCT kind FROM ingest_log") == ([note] if note else [])
+    assert archive._store.values("SELECT DISTINCT kind FROM ingest_log") == ([note] if note else [])
 
 
 @pytest.mark.parametrize(
@@ -56,8 +57,8 @@ def test_damage_that_users_have_reported(archive, data, folder, expected, note):
 def test_todays_logger(archive, data, suite):
     archive.ingest(data / "coco/logger-samples" / suite)
     length = 400 if suite == "bbob-constrained" else 200  # constraint evaluations count too
-    assert archive.rows("SELECT suite, evaluations, count(*) FROM runs GROUP BY ALL") == [(suite, length, 4)]
-    assert archive.rows("FROM ingest_log") == []
+    assert archive._store.rows("SELECT suite, evaluations, count(*) FROM runs GROUP BY ALL") == [(suite, length, 4)]
+    assert archive._store.rows("FROM ingest_log") == []
 
 
 def test_biobjective_data_is_refused(archive, data):
@@ -83,7 +84,7 @@ def test_packing_does_not_change_a_source(archive, tmp_path):
     landed = archive.ingest(folder, tmp_path / "a.zip", tmp_path / "nested.zip", *tars)
     assert landed["outcome"].to_pylist() == ["added"] + ["unchanged"] * 6
     assert sorted(tmp_path.rglob("*")) == sorted([*before, archive.path])
-    assert archive.rows("SELECT best_value, best_error FROM runs WHERE instance = 3") == [(80.48, 1)]
+    assert archive._store.rows("SELECT best_value, best_error FROM runs WHERE instance = 3") == [(80.48, 1)]
 
 
 @pytest.mark.parametrize(
@@ -103,7 +104,7 @@ def test_packing_does_not_change_a_source(archive, tmp_path):
 )
 def test_other_spellings_read_the_same(archive, tmp_path, change):
     archive.ingest(write_folder(tmp_path / "x", {name: change(name, text) for name, text in coco_files().items()}))
-    assert (ert(archive), archive.rows("FROM ingest_log")) == ([30], [])
+    assert (ert(archive), archive._store.rows("FROM ingest_log")) == ([30], [])
 
 
 def test_only_the_dat_decides_a_hit(archive, tmp_path):
@@ -111,36 +112,39 @@ def test_only_the_dat_decides_a_hit(archive, tmp_path):
     files[TDAT] = HEADER + "1 1.2 1.2\n10 1.0 1.0\n20 0.5 0.5\n50 0.9 0.9\n"
     archive.ingest(write_folder(tmp_path / "x", files))
     assert ert(archive, 1.0) == [40]
-    assert archive.values("SELECT best_error FROM error_at(10)") == [pytest.approx(1.0)]
-    assert "files disagree" in archive.values("SELECT kind FROM ingest_log")
+    assert archive._store.values("SELECT best_error FROM error_at(10)") == [pytest.approx(1.0)]
+    assert "files disagree" in archive._store.values("SELECT kind FROM ingest_log")
 
 
 def test_a_run_that_goes_on_is_charged_its_first_hit(archive, tmp_path):
     archive.ingest(write_folder(tmp_path / "x", coco_files([(1, 999, THREE_RUNS[0][2]), *THREE_RUNS[1:]])))
-    assert (ert(archive), archive.values("SELECT max(evaluations) FROM runs")) == ([30], [999])
+    assert (ert(archive), archive._store.values("SELECT max(evaluations) FROM runs")) == ([30], [999])
 
 
 def test_runs_of_one_file_listed_in_several_entries(archive, tmp_path):
     files = coco_files()
     files[INFO] = coco_files(THREE_RUNS[:1])[INFO] + coco_files(THREE_RUNS[1:])[INFO]
     archive.ingest(write_folder(tmp_path / "x", files))
-    assert archive.rows("SELECT instance, evaluations FROM runs ORDER BY 1") == [(1, 10), (2, 30), (3, 20)]
+    assert archive._store.rows("SELECT instance, evaluations FROM runs ORDER BY 1") == [(1, 10), (2, 30), (3, 20)]
 
 
 def test_a_stray_info_file_is_noted(archive, tmp_path):
     archive.ingest(write_folder(tmp_path / "x", coco_files() | {"source/manual.info": "This is a manual."}))
-    assert (ert(archive), archive.values("SELECT file FROM ingest_log")) == ([30], ["source/manual.info"])
+    assert (ert(archive), archive._store.values("SELECT file FROM ingest_log")) == ([30], ["source/manual.info"])
 
 
 def test_suite_rules(archive, tmp_path):
     archive.ingest(write_folder(tmp_path / "noisy", coco_files(function=101)))
     large = write_folder(tmp_path / "large", coco_files(dimension=80))
-    with pytest.raises(KodkodError, match="give --suite"):
+    with refused("give --suite"):
         archive.ingest(large)
     archive.ingest(large, suite="BBOB-largescale")
     with pytest.raises(KodkodError, match="names the suite bbob-mixint"):
         archive.ingest(write_folder(tmp_path / "m", coco_files(header="suite = 'bbob-mixint', ")), suite="bbob")
-    assert archive.values("SELECT problem FROM problems ORDER BY 1") == ["bbob-largescale/1/80", "bbob-noisy/101/2"]
+    assert archive._store.values("SELECT problem FROM problems ORDER BY 1") == [
+        "bbob-largescale/1/80",
+        "bbob-noisy/101/2",
+    ]
 
 
 @pytest.mark.parametrize("mode", ["w", "w:gz", "w:xz"])
@@ -164,7 +168,7 @@ def test_limits_of_packed_files(archive, tmp_path, monkeypatch):
     write_folder(tmp_path, {"page.tgz": "<html>", "deep.zip": deep, "many.zip": zipped(coco_files()), "bomb.gz": bomb})
     monkeypatch.setattr(unpack, "RATIO_FROM_BYTES", 1 << 20)
     for name, cause in {"page.tgz": "a web page", "deep.zip": "levels deep", "bomb.gz": "unpacks to more"}.items():
-        with pytest.raises(KodkodError, match=cause):
+        with refused(cause):
             archive.ingest(tmp_path / name)
     monkeypatch.setattr(unpack, "MAX_FILES", 2)
     with pytest.raises(KodkodError, match="limit of 2 files"):

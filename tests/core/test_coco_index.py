@@ -4,7 +4,7 @@ import pytest
 from core.logs import coco_files, write_tar
 
 from kodkod import KodkodError
-from kodkod.loaders.coco_index import INDEX, read_index
+from kodkod.loaders.coco.official import INDEX, read_index
 
 PATHS = {"bbob/2009/BIPOP-CMA.tgz": "BIPOP", "bbob/2009/BFGS.tgz": "BFGS", "bbob-largescale/2019/BFGS-L.tgz": "L"}
 
@@ -25,8 +25,8 @@ def mirror(server, tmp_path, monkeypatch):
 def test_substring_glob_and_cache(archive, mirror):
     assert archive.ingest("coco:bbob/2009/bipop")["algorithms"].to_pylist() == ["BIPOP"]
     assert archive.ingest("coco:BFGS*")["algorithms"].to_pylist() == ["BFGS", "L"]
-    assert archive.rows("SELECT DISTINCT algorithm, suite FROM runs ORDER BY 1")[2] == ("L", "bbob-largescale")
-    assert "COCO data archive, bbob/2009/BFGS.tgz" in archive.values("SELECT citation FROM sources")
+    assert archive._store.rows("SELECT DISTINCT algorithm, suite FROM runs ORDER BY 1")[2] == ("L", "bbob-largescale")
+    assert "COCO data archive, bbob/2009/BFGS.tgz" in archive._store.values("SELECT citation FROM sources")
     for path in (INDEX, *PATHS):
         (mirror.folder / path).unlink()
     assert archive.ingest("coco:BFGS")["outcome"].to_pylist() == ["unchanged"]
@@ -43,7 +43,7 @@ def test_a_wrong_hash_refuses_only_that_data_set(archive, mirror):
     write_tar(mirror.folder / "bbob/2009/BFGS.tgz", coco_files(algorithm="forged"))
     with pytest.raises(KodkodError, match=r"BFGS\.tgz does not have the hash"):
         archive.ingest("coco:bbob/2009/*")
-    assert archive.values("SELECT algorithm FROM algorithms") == ["BIPOP"]
+    assert archive._store.values("SELECT algorithm FROM algorithms") == ["BIPOP"]
 
 
 def test_the_official_index_parses(mirror, data):

@@ -35,14 +35,16 @@ def plain_ert(runs, target):
 def test_tables_and_macros_follow_the_definitions(tmp_path_factory, runs, target, budget):
     archive = kodkod.open(tmp_path_factory.mktemp("ert") / "a.duckdb")
     store_runs(archive, runs)
-    with archive.hold():
-        assert dict(archive.rows("SELECT target, ert FROM ert")) == {t: plain_ert(runs, t) for t in STANDARD_TARGETS}
-        assert archive.values(f"SELECT ert FROM ert_at({target:.17e})") == [plain_ert(runs, target)]
-        assert dict(archive.rows("SELECT instance, ert FROM instance_ert WHERE target = 1")) == {
+    with archive._store.hold():
+        assert dict(archive._store.rows("SELECT target, ert FROM ert")) == {
+            t: plain_ert(runs, t) for t in STANDARD_TARGETS
+        }
+        assert archive._store.values(f"SELECT ert FROM ert_at({target:.17e})") == [plain_ert(runs, target)]
+        assert dict(archive._store.rows("SELECT instance, ert FROM instance_ert WHERE target = 1")) == {
             instance: plain_ert([run for run in runs if run[0] == instance], 1) for instance, _, _ in runs
         }
         best = [min((error for n, error in points if n <= budget), default=None) for _, _, points in runs]
-        found = archive.values(f"SELECT best_error FROM error_at({budget}) ORDER BY run_id")
+        found = archive._store.values(f"SELECT best_error FROM error_at({budget}) ORDER BY run_id")
         assert found == ([] if None in best else best)
         assert len(archive.check()) == 0
 
@@ -50,8 +52,8 @@ def test_tables_and_macros_follow_the_definitions(tmp_path_factory, runs, target
 def test_every_decade_matches_its_literal(archive):
     store_runs(archive)
     for text in [f"1e{k}" for k in range(-8, 3)] + ["0.001", "0.00001", "100"]:
-        assert archive.rows(f"SELECT count(*) FROM ert WHERE target = {text}") == [(1,)]
-        assert archive.rows(f"SELECT count(*) FROM ert_at({text})") == [(1,)]
+        assert archive._store.rows(f"SELECT count(*) FROM ert WHERE target = {text}") == [(1,)]
+        assert archive._store.rows(f"SELECT count(*) FROM ert_at({text})") == [(1,)]
 
 
 @pytest.mark.parametrize(
@@ -65,24 +67,24 @@ def test_every_decade_matches_its_literal(archive):
 )
 def test_resolution_decides_what_is_exact(archive, resolution, standard, other):
     store_runs(archive, resolution=resolution)
-    assert archive.values("SELECT is_upper_bound FROM ert_at(1e-8)") == standard
-    assert archive.values("SELECT is_upper_bound FROM ert_at(3e-8)") == other
+    assert archive._store.values("SELECT is_upper_bound FROM ert_at(1e-8)") == standard
+    assert archive._store.values("SELECT is_upper_bound FROM ert_at(3e-8)") == other
 
 
 def test_a_cell_needs_all_its_runs(archive):
     store_runs(archive)
     store_runs(archive, THREE_RUNS[:1], resolution="final", overlap="append")
     assert ert(archive) == []
-    assert archive.rows("FROM hits_at(1e-8)") == []
+    assert archive._store.rows("FROM hits_at(1e-8)") == []
 
 
 def test_a_budget_between_checkpoints_is_a_bound(archive):
     store_runs(archive, [(1, 30, [(10, 5), (20, 5), (30, 1)])], resolution="checkpoints")
     at = "SELECT best_error, is_upper_bound FROM error_at({})".format
-    assert [archive.rows(at(budget)) for budget in (5, 20, 25, 30, 31)] == [
+    assert [archive._store.rows(at(budget)) for budget in (5, 20, 25, 30, 31)] == [
         [], [(5, False)], [(5, True)], [(1, False)], [(1, True)],
     ]  # fmt: skip
-    assert archive.rows(at("15, per_dimension := true")) == [(1, False)]
+    assert archive._store.rows(at("15, per_dimension := true")) == [(1, False)]
 
 
 def test_summary_names_missing_cells_and_ranks_on_shared_ones(archive):

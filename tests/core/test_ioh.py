@@ -5,6 +5,7 @@ import ioh
 import numpy as np
 import pytest
 from core.logs import write_folder
+from refusals import refused
 
 from kodkod import KodkodError
 
@@ -35,17 +36,19 @@ def test_bbob_errors_and_hits_equal_the_values_returned(archive, tmp_path):
     assert found["best_error"] == pytest.approx(errors.min(axis=1))
     hit = errors <= 0.3
     cost = np.where(hit.any(axis=1), hit.argmax(axis=1) + 1, 200).sum()
-    assert archive.rows("SELECT ert, is_upper_bound FROM ert_at(0.3)") == [(cost / hit.any(axis=1).sum(), False)]
+    assert archive._store.rows("SELECT ert, is_upper_bound FROM ert_at(0.3)") == [(cost / hit.any(axis=1).sum(), False)]
 
 
 def test_maximisation_is_raw_until_the_optimum_is_given(archive, tmp_path):
     bits = (POINTS.reshape(4, 50, 8) > 0).astype(int).tolist()
     values = log_runs(tmp_path, ioh.get_problem(1, 1, 8, ioh.ProblemClass.PBO), bits)
     archive.ingest(tmp_path / "log")
-    assert archive.values("SELECT best_value FROM error_at(10) ORDER BY run_id") == list(values[:, :10].max(axis=1))
-    assert archive.rows("FROM ert") == []
+    assert archive._store.values("SELECT best_value FROM error_at(10) ORDER BY run_id") == list(
+        values[:, :10].max(axis=1)
+    )
+    assert archive._store.rows("FROM ert") == []
     archive.ingest(tmp_path / "log", optimum=8, replace=True)
-    assert archive.values("SELECT best_error FROM runs ORDER BY run_id") == list(8 - values.max(axis=1))
+    assert archive._store.values("SELECT best_error FROM runs ORDER BY run_id") == list(8 - values.max(axis=1))
 
 
 def test_a_log_without_every_improvement_gives_bounds(archive, tmp_path):
@@ -54,8 +57,8 @@ def test_a_log_without_every_improvement_gives_bounds(archive, tmp_path):
     rows = ("".join(f"{n} {run[n - 1]:.10f}\n" for n in (50, 100, 200)) for run in errors)
     next(tmp_path.rglob("*.dat")).write_text("".join(f"evaluations raw_y\n{run}" for run in rows))
     archive.ingest(tmp_path / "log")
-    assert archive.values("SELECT best_error FROM runs ORDER BY run_id") == pytest.approx(errors.min(axis=1))
-    assert archive.values("SELECT is_upper_bound FROM ert_at(10)") == [True]
+    assert archive._store.values("SELECT best_error FROM runs ORDER BY run_id") == pytest.approx(errors.min(axis=1))
+    assert archive._store.values("SELECT is_upper_bound FROM ert_at(10)") == [True]
 
 
 def test_one_name_under_two_settings_is_two_algorithms(archive, tmp_path):
@@ -69,17 +72,17 @@ def test_an_old_log_with_no_direction_and_no_progress_needs_the_option(archive, 
         "a.info": "funcId = f, DIM = 3, algId = 'A'\n%\na.dat, 1:9|2.0\n",
         "a.dat": '"function evaluation" "current f(x)" "best-so-far f(x)"\n1 2.0 2.0\n',
     }
-    with pytest.raises(KodkodError, match="--direction"):
+    with refused("--direction"):
         archive.ingest(write_folder(tmp_path / "x", files))
     archive.ingest(tmp_path / "x", direction="max")
-    assert archive.rows("SELECT problem, direction FROM problems") == [("ioh/f/3", "max")]
+    assert archive._store.rows("SELECT problem, direction FROM problems") == [("ioh/f/3", "max")]
 
 
 def test_every_published_log(archive, data):
     with pytest.raises(KodkodError, match=r"MO_Data: .*multi-objective") as refusal:
         archive.ingest(sorted((data / "ioh").glob("*/*")))
     assert len(refusal.value.refusals) == 1
-    counts = archive.rows("""
+    counts = archive._store.rows("""
         SELECT split_part(name, ':', 1), count(DISTINCT algorithm), count(DISTINCT problem), count(*)
         FROM runs JOIN sources USING (source_id) GROUP BY 1 ORDER BY 1""")
     assert counts == [
@@ -87,8 +90,10 @@ def test_every_published_log(archive, data):
         ("sample_data.zip", 2, 8, 400), ("tutorial", 1, 4, 24),
     ]  # fmt: skip
     # Untransformed, on every instance.
-    assert archive.rows("SELECT DISTINCT best_value, best_error FROM runs WHERE problem = 'pbo/1/16'") == [(16, None)]
-    assert archive.values("SELECT DISTINCT instance FROM runs WHERE problem = 'bbob/1/10' ORDER BY 1") == [1, 10]
+    assert archive._store.rows("SELECT DISTINCT best_value, best_error FROM runs WHERE problem = 'pbo/1/16'") == [
+        (16, None)
+    ]
+    assert archive._store.values("SELECT DISTINCT instance FROM runs WHERE problem = 'bbob/1/10' ORDER BY 1") == [1, 10]
     with zipfile.ZipFile(data / "ioh/new/MABBOB_Baselines.zip") as packed:
         indexes = [json.loads(packed.read(name)) for name in packed.namelist() if name.endswith(".json")]
     listed = {
@@ -96,5 +101,5 @@ def test_every_published_log(archive, data):
         for index in indexes for scenario in index["scenarios"] for run in scenario["runs"]
     }  # fmt: skip
     query = "SELECT algorithm, dimension, instance, evaluations, best_error FROM runs WHERE problem LIKE '%Affine%'"
-    assert set(archive.rows(query)) == listed
+    assert set(archive._store.rows(query)) == listed
     assert len(archive.check()) == 0

@@ -56,7 +56,7 @@ def mutate(data, rng):
 def test_mutated_logs(archive, tmp_path, kind):
     rng, refused = random.Random(kind), 0
     packed = write_tar(tmp_path / "valid.tar", VALID["coco"], "w").read_bytes().rstrip(b"\0") + bytes(1536)
-    with archive.hold(write=True, creating=True):
+    with archive._store.hold(write=True, creating=True):
         for case in range(int(os.environ.get("KODKOD_MUTATIONS", 60))):
             files = dict(VALID.get(kind, {"a.tar": packed}))
             name = rng.choice(sorted(files))
@@ -68,5 +68,5 @@ def test_mutated_logs(archive, tmp_path, kind):
                 assert str(tmp_path / str(case)) in str(error)
                 assert "cannot store" not in str(error)
     assert refused > 0
-    assert archive.values("SELECT count(*) FROM sources")[0] > 0
+    assert archive._store.values("SELECT count(*) FROM sources")[0] > 0
     assert archive.check().to_pylist() == []

@@ -25,7 +25,7 @@ def test_versions_staleness_diff_replay_and_drop(archive, cli):
     store_runs(archive, [(4, 60, [(60, 0)])], overlap="append")
     cli("summarize", archive)
     assert listed() == [(1, True), (2, False)]
-    assert archive.values("SELECT DISTINCT analysis_version FROM summary") == [2]
+    assert archive._store.values("SELECT DISTINCT analysis_version FROM summary") == [2]
     assert archive.result("summary@1").table["mean_log_ert"].to_pylist() == [np.log10(15)]
     assert archive.replay()["same"].to_pylist() == [False, True]
     assert "differs in summary" in cli("results", "replay", archive, "summary@1", status=1).stdout
@@ -75,7 +75,7 @@ def test_an_interrupted_job_resumes(archive):
         return {"square": np.array(n * n)}
 
     def run():
-        parts = Job(archive, {}, work_id="w").map(square, [(n,) for n in range(4)], 4, "squares")
+        parts = Job(archive._store, {}, work_id="w").map(square, [(n,) for n in range(4)], 4, "squares")
         return [int(part["square"]) for part in parts]
 
     with pytest.raises(KeyboardInterrupt):

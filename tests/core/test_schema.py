@@ -17,7 +17,7 @@ def test_migrations_agree_with_the_models_and_the_snapshot(tmp_path):
     create(tmp_path / "b.duckdb")
     columns = "SELECT table_name, column_name, data_type, is_nullable, comment FROM duckdb_columns() ORDER BY ALL"
     migrated, shipped = (kodkod.open(tmp_path / name) for name in ("a.duckdb", "b.duckdb"))
-    assert (shipped.rows(columns), shipped.check().to_pylist()) == (migrated.rows(columns), [])
+    assert (shipped._store.rows(columns), shipped.check().to_pylist()) == (migrated._store.rows(columns), [])
 
 
 def test_a_plain_client_sees_comments_and_working_relations(tmp_path):

@@ -6,6 +6,7 @@ import sys
 import duckdb
 import pytest
 from core.logs import THREE_RUNS, dump, ert, store_runs
+from refusals import refused
 
 import kodkod
 from kodkod import KodkodError
@@ -22,7 +23,7 @@ def other(tmp_path):
 @pytest.fixture(scope="module")
 def template(tmp_path_factory):
     archive = kodkod.open(tmp_path_factory.mktemp("template") / "a.duckdb")
-    with archive.hold(write=True, creating=True):
+    with archive._store.hold(write=True, creating=True):
         for name in AWKWARD:
             store_runs(archive, algorithm=name)
             store_runs(archive, THREE_RUNS[2:], algorithm=name, function=2)
@@ -86,7 +87,7 @@ def test_parts_of_a_source_join_again(full, other, tmp_path):
     other.merge(tmp_path / "one")
     assert set(ert(other)) == {10}
     store_runs(other, algorithm="a'b")  # the whole of a source that is there in part
-    assert other.values("SELECT ert FROM ert_at(1e-8) WHERE algorithm = 'a''b'") == [30]
+    assert other._store.values("SELECT ert FROM ert_at(1e-8) WHERE algorithm = 'a''b'") == [30]
     other.merge(tmp_path / "rest.duckdb")
     relations = ("runs", "trajectories", "ert", "samples", "features")
     assert dump(other, *relations) == dump(full, *relations)
@@ -121,7 +122,7 @@ def test_a_flipped_byte_is_caught(full, other, tmp_path, name):
     data = path.read_bytes()
     for place in (len(data) // 2, data.find(b"A title")):
         path.write_bytes(data[:place] + bytes([data[place] ^ 1]) + data[place:][1:])
-        with pytest.raises(KodkodError, match=name):
+        with refused(name):
             other.merge(tmp_path / "out")
     assert not other.path.exists()
 
@@ -149,7 +150,7 @@ def test_a_tampered_archive_is_refused(full, other, tmp_path, trap):
         connection.execute(trap.format(tmp_path / "secret"))
     with pytest.raises(KodkodError, match=r"not a sound archive|replace built-in") as refusal:
         other.merge(full)
-    assert "swordfish" not in str(refusal.value)
+    assert "swordfish" not in refusal.value.message
     assert not other.path.exists()
 
 
@@ -163,5 +164,5 @@ def test_asf_loads_the_aslib_scenario(full, cli, tmp_path):
     assert list(times.index) == ["bbob/1/2/i1", "bbob/1/2/i2", "bbob/2/2/i1", "bbob/2/2/i2"]
     assert list(times["a'b"][:2]) == [30, 30] and (times["a'b"][2:] > cutoff).all()
     assert (list(folds["fold"]), set(costs["landscape"])) == ([1, 1, 2, 2], {30})
-    stored = full.values("SELECT value FROM features WHERE feature = 'core.skewness' ORDER BY problem, instance")
+    stored = full._store.values("SELECT value FROM features WHERE feature = 'core.skewness' ORDER BY problem, instance")
     assert list(features["core.skewness"]) == stored

@@ -11,6 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 import duckdb
 import pytest
 from core.logs import THREE_RUNS, coco_files, dump, ert, store_runs, write_folder, write_tar
+from refusals import refused
 
 import kodkod
 from kodkod import KodkodError
@@ -53,7 +54,7 @@ def test_the_same_content_changes_nothing(archive, first):
 def test_a_second_batch_is_ambiguous(archive, first, second):
     before = dump(archive)
     for options in ({}, {"dry_run": True}):
-        with pytest.raises(KodkodError, match=r"second: .*--append.*--algorithm.*--replace"):
+        with refused(r"second: .*--append.*--algorithm.*--replace"):
             archive.ingest(second, **options)
     assert archive.ingest(second, append=True, dry_run=True)["outcome"].to_pylist() == ["would be added"]
     assert dump(archive) == before
@@ -67,14 +68,14 @@ def test_replace_takes_only_the_problems_in_common_and_can_be_undone(archive, fi
     archive.ingest(second, replace=True)
     assert ert(archive) == [60, 30]
     archive.ingest(first, replace=True)
-    assert (ert(archive), archive.values("SELECT name FROM sources")) == ([30, 30], ["first"])
+    assert (ert(archive), archive._store.values("SELECT name FROM sources")) == ([30, 30], ["first"])
     assert len(archive.check()) == 0
 
 
 def test_rename_joins_algorithms(archive, first, second):
     archive.ingest(second, algorithm="a'b")
     archive.rename("A", "a'b")
-    assert archive.rows("SELECT algorithm, ert FROM ert_at(1e-8) ORDER BY problem") == [("a'b", 40), ("a'b", 30)]
+    assert archive._store.rows("SELECT algorithm, ert FROM ert_at(1e-8) ORDER BY problem") == [("a'b", 40), ("a'b", 30)]
     assert len(archive.check()) == 0
     with pytest.raises(KodkodError, match="no algorithm A; it has a'b"):
         archive.rename("A", "B")
@@ -98,7 +99,7 @@ def test_other_files_are_left_alone(tmp_path, second, name):
     write_folder(tmp_path, {"notes.csv": "a,b\n1,2\n", "empty.duckdb": ""})
     edit(kodkod.open(tmp_path / "other.duckdb"), "CREATE TABLE t AS SELECT 1")
     before = (tmp_path / name).read_bytes()
-    with pytest.raises(KodkodError, match="a kodkod archive"):
+    with refused("a kodkod archive"):
         kodkod.open(tmp_path / name).ingest(second)
     assert (tmp_path / name).read_bytes() == before
 
@@ -143,7 +144,7 @@ def test_upgrade_restores_ours_and_keeps_the_users_views(archive, first):
     before = dump(archive)
     archive.upgrade()
     assert (len(archive.check()), dump(archive)) == (0, before)
-    assert archive.rows("SELECT twice(count(*)) FROM mine") == [(12,)]
+    assert archive._store.rows("SELECT twice(count(*)) FROM mine") == [(12,)]
 
 
 def test_queries_reach_nothing_but_the_archive(archive, first, tmp_path):
@@ -161,7 +162,7 @@ def test_queries_reach_nothing_but_the_archive(archive, first, tmp_path):
     ):
         with pytest.raises(KodkodError) as refusal:
             archive.query(sql)
-        assert "swordfish" not in str(refusal.value)
+        assert "swordfish" not in refusal.value.message
     assert dump(archive) == before
     assert not list(tmp_path.glob("leak*")) + list(tmp_path.glob("new*"))
 
@@ -185,7 +186,7 @@ def test_ingests_at_once_all_land(archive, tmp_path):
 
 
 def test_waiting_for_a_lock_says_so(archive, first, second):
-    with archive.hold():
+    with archive._store.hold():
         process = command("ingest", archive.path, second, "--append")
         assert "Waiting for" in process.stderr.readline()
     process.communicate()
@@ -201,7 +202,7 @@ def many(tmp_path):
 def assert_whole_sources(archive):
     assert len(archive.check()) == 0
     assert ert(archive)[:2] == [30, 30]
-    sizes = archive.values(
+    sizes = archive._store.values(
         "SELECT count(*) FROM runs JOIN trajectories USING (run_id) WHERE algorithm != 'A' GROUP BY source_id"
     )
     assert set(sizes) <= {4000}

@@ -18,10 +18,10 @@ def random_search(f):
 def contents(archive):
     """All that experiments store, apart from when."""
     tables = ["runs", "trajectories", "ert", "samples", "designs", "problems", "algorithms"]
-    with archive.hold():
-        found = {table: archive.rows(f"FROM {table} ORDER BY ALL") for table in tables}
-        return found | {"sources": archive.rows("SELECT * EXCLUDE (ingested_at) FROM sources ORDER BY ALL")}
+    with archive._store.hold():
+        found = {table: archive._store.rows(f"FROM {table} ORDER BY ALL") for table in tables}
+        return found | {"sources": archive._store.rows("SELECT * EXCLUDE (ingested_at) FROM sources ORDER BY ALL")}
 
 
 def count(archive, table):
-    return archive.values(f"SELECT count(*) FROM {table}")[0] if archive.path.exists() else 0
+    return archive._store.values(f"SELECT count(*) FROM {table}")[0] if archive.path.exists() else 0

@@ -5,7 +5,7 @@ from distributed import LocalCluster
 from experiments.helpers import contents
 
 import kodkod
-from kodkod.archive import work
+from kodkod import workers
 
 # A worker that reaches its 150th call while the fuse is there takes it, and is killed outright.
 MODULE = """
@@ -43,7 +43,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_results(archive, cli, use
 
 
 def test_a_missing_scheduler_is_named(archive, monkeypatch):
-    monkeypatch.setattr(work, "CONNECT_TIMEOUT", 0.2)
+    monkeypatch.setattr(workers, "CONNECT_TIMEOUT", 0.2)
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
         with pytest.raises(kodkod.KodkodError, match="cannot reach a Dask scheduler"):

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from refusals import refused
 from scipy.spatial import KDTree
 from scipy.stats import qmc
 
-from kodkod import KodkodError
 from kodkod.experiments.designs import METHODS, make_design
 
 
@@ -46,5 +46,5 @@ def test_sobol_is_more_even_than_chance():
     [("grid", 5, "choose one of"), ("lhs", 10**9, "coordinates"), ("improved-lhs", 10**6, "use lhs")],
 )
 def test_limits(method, size, message):
-    with pytest.raises(KodkodError, match=message):
+    with refused(message):
         unit(method, size, 2)

@@ -35,7 +35,7 @@ COMMANDS = {"sample": ["--size", "10"], "run": ["--algorithms", "mine:search", "
 
 def start(command, archive, *options, first_batch=0):
     launch = (
-        f"from kodkod.archive import work; work.FIRST_BATCH = {first_batch}; from kodkod.cli.main import main; main()"
+        f"from kodkod import workers; workers.FIRST_BATCH = {first_batch}; from kodkod.cli.main import main; main()"
     )
     launch = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler); " + launch
     words = [sys.executable, "-c", launch, command, archive.path, *OWN, *COMMANDS[command], *options]
@@ -88,5 +88,5 @@ def test_two_processes_at_once_store_each_run_once(archive, user_module, tmp_pat
     user_module(MODULE)
     processes = [start("run", archive) for _ in range(2)]
     assert [(process.communicate(timeout=90)[1], process.returncode)[1] for process in processes] == [0, 0]
-    assert archive.values("SELECT records FROM sources") == [count(archive, "runs")] == [5]
+    assert archive._store.values("SELECT records FROM sources") == [count(archive, "runs")] == [5]
     assert not archive.check().to_pylist()

@@ -4,6 +4,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from experiments.helpers import SPHERE, sphere
+from refusals import refused
 
 from kodkod import Function, KodkodError
 from kodkod.experiments.problems import choose_instances, load_function
@@ -69,7 +70,7 @@ def test_suites_mix_and_each_takes_what_it_has():
     ],
 )
 def test_what_cannot_be_evaluated_is_refused(arguments, message):
-    with pytest.raises(KodkodError, match=message):
+    with refused(message):
         chosen(*arguments)
 
 
@@ -86,7 +87,7 @@ def test_what_cannot_be_evaluated_is_refused(arguments, message):
     ],
 )
 def test_a_function_checks_its_description(settings, message):
-    with pytest.raises(KodkodError, match=message):
+    with refused(message):
         Function(sphere, **({"bounds": (0, 1)} | settings))
 
 
@@ -103,7 +104,7 @@ def test_functions_are_found_from_the_working_folder(user_module):
     described = load_function("mine.py:g", direction="max")
     assert (described.name, described.direction, described([0.5])) == ("G", "max", 0.5)
     for reference, message in [("mine:h", "no attribute"), ("no:f", "No module"), ("mine:n", "not a"), ("8", "MODULE")]:
-        with pytest.raises(KodkodError, match=message):
+        with refused(message):
             load_function(reference, bounds="0:1")
 
 

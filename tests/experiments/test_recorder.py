@@ -25,7 +25,7 @@ def test_a_run_agrees_with_iohs_own_count(archive):
         minimize(lambda x: (reference(x), f(x))[1], [1, 1], method="Nelder-Mead")
     state = reference.state
     expected = ("bbob/8/2", 3, state.evaluations, state.current_best.y, state.current_best.y - reference.optimum.y)
-    assert archive.rows("SELECT problem, instance, evaluations, best_value, best_error FROM runs") == [expected]
+    assert archive._store.rows("SELECT problem, instance, evaluations, best_value, best_error FROM runs") == [expected]
     assert f.best_x.tolist() == state.current_best.x.tolist()
     assert not archive.check().to_pylist()
 
@@ -35,7 +35,7 @@ def test_the_block_ends_at_the_budget_or_the_target(archive):
         random_search(f)
     with archive.record("b", SPHERE, target=1) as f:
         f([[2, 0], [1, 0], [0, 0]])
-    assert archive.rows("SELECT evaluations, status FROM runs ORDER BY algorithm") == [
+    assert archive._store.rows("SELECT evaluations, status FROM runs ORDER BY algorithm") == [
         (10, "finished"),
         (2, "finished"),
     ]
@@ -45,7 +45,7 @@ def test_only_a_seed_makes_two_equal_runs_one(archive):
     for seed in (None, None, 1, 1, 2):
         with archive.record("a", SPHERE, seed=seed) as f:
             f([1, 1])
-    assert archive.values("SELECT seed FROM runs ORDER BY 1") == [1, 2, None, None]
+    assert archive._store.values("SELECT seed FROM runs ORDER BY 1") == [1, 2, None, None]
 
 
 @pytest.mark.parametrize(("error", "status"), [(ValueError, "failed"), (KeyboardInterrupt, "unfinished")])
@@ -53,13 +53,13 @@ def test_a_broken_run_is_kept_until_its_seed_succeeds(archive, error, status):
     with pytest.raises(error), archive.record("a", SPHERE, seed=1) as f:
         f([1, 1])
         raise error
-    assert archive.values("SELECT status FROM runs") == [status]
+    assert archive._store.values("SELECT status FROM runs") == [status]
     with archive.record("a", SPHERE, seed=1) as f:
         f([1, 0])
     with pytest.raises(error), archive.record("a", SPHERE, seed=1) as f:
         f([1, 1])
         raise error
-    assert archive.rows("SELECT status, best_value FROM runs") == [("finished", 1.0)]
+    assert archive._store.rows("SELECT status, best_value FROM runs") == [("finished", 1.0)]
     assert not archive.check().to_pylist()
 
 

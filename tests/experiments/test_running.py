@@ -6,6 +6,7 @@ import nevergrad as ng
 import numpy as np
 import pytest
 from experiments.helpers import SPHERE, contents, count, random_search
+from refusals import refused
 
 import kodkod
 from kodkod import Function, KodkodError
@@ -29,15 +30,15 @@ def test_a_run_is_that_of_a_bare_nevergrad_loop(archive, name, nevergrads):
 
     archive.run("bbob", algorithms=name, functions=8, dimensions=3, instances=2, budget="30d")
     problem, space = ioh.get_problem(8, 2, 3), ng.p.Array(shape=(3,), lower=-5, upper=5)
-    space.random_state.seed(archive.values("SELECT seed FROM runs")[0])
+    space.random_state.seed(archive._store.values("SELECT seed FROM runs")[0])
     optimizer, expected = ng.optimizers.registry[nevergrads](space, budget=90), []
     for n in range(1, 91):
         candidate = optimizer.ask()
         optimizer.tell(candidate, y := problem(candidate.value))
         if not expected or y < expected[-1][1]:
             expected.append((n, y, y - problem.optimum.y))
-    assert archive.rows("SELECT * EXCLUDE (run_id) FROM trajectories ORDER BY 1") == expected
-    assert archive.rows("SELECT evaluations, budget, status FROM runs") == [(90, 90, "finished")]
+    assert archive._store.rows("SELECT * EXCLUDE (run_id) FROM trajectories ORDER BY 1") == expected
+    assert archive._store.rows("SELECT evaluations, budget, status FROM runs") == [(90, 90, "finished")]
 
 
 def test_cma_adapts_a_full_covariance():
@@ -63,21 +64,21 @@ def test_an_unruly_optimiser_is_held_to_the_budget_and_the_box(archive):
     spy = Function(lambda x: points.append(x) or 1.0, name="spy", bounds=[(0, 1), (-1, 2)])
     archive.run(spy, algorithms=unruly, budget=50)
     assert len(points) == 50 and np.min(points, 0).tolist() == [0, -1] and np.max(points, 0).tolist() == [1, 2]
-    assert archive.rows("SELECT evaluations, best_value, best_error FROM runs") == [(50, 1.0, None)]
+    assert archive._store.rows("SELECT evaluations, best_value, best_error FROM runs") == [(50, 1.0, None)]
 
 
 def test_maximising_in_one_dimension(archive):
     hill = Function(lambda x: 7 - (x[0] - 1) ** 2, name="hill", bounds=[(-3, 3)], direction="max", optimum=7)
     table = archive.run(hill, algorithms=["CMA", NM], target=1e-4)
     assert table["successes"].to_pylist() == [1, 1]
-    assert all(7 - 1e-4 <= value <= 7 for value in archive.values("SELECT best_value FROM runs"))
+    assert all(7 - 1e-4 <= value <= 7 for value in archive._store.values("SELECT best_value FROM runs"))
     assert not archive.check().to_pylist()
 
 
 def test_a_function_without_values_gives_runs_without_values(archive):
     void = Function(lambda x: np.nan, name="void", bounds=(0, 1), dimension=2, optimum=0)
     archive.run(void, algorithms=["CMA", "DE", NM], budget=40)
-    assert archive.rows("SELECT DISTINCT evaluations, best_value, status FROM runs") == [(40, None, "finished")]
+    assert archive._store.rows("SELECT DISTINCT evaluations, best_value, status FROM runs") == [(40, None, "finished")]
 
 
 def test_a_raising_optimiser_fails_its_run_alone(archive, caplog):
@@ -88,7 +89,7 @@ def test_a_raising_optimiser_fails_its_run_alone(archive, caplog):
 
     table = archive.run(**SMALL, algorithms=[fragile, NM])
     assert table["failed"].to_pylist() == [2, 0] and "ValueError: singular" in caplog.text
-    failed = archive.rows("SELECT evaluations, message FROM runs WHERE status = 'failed' ORDER BY 1")
+    failed = archive._store.rows("SELECT evaluations, message FROM runs WHERE status = 'failed' ORDER BY 1")
     assert failed == [(0, "ValueError: singular"), (1, "ValueError: singular")]
     assert not archive.check().to_pylist()
 
@@ -100,7 +101,7 @@ def test_more_runs_add_only_the_new_ones(archive, tmp_path):
     whole = kodkod.open(tmp_path / "b.duckdb")
     whole.run(**SMALL, algorithms=[random_search, NM], runs=3)
     assert contents(archive) == contents(whole)
-    assert archive.rows("SELECT count(DISTINCT seed), count(DISTINCT best_value) FROM runs") == [(12, 12)]
+    assert archive._store.rows("SELECT count(DISTINCT seed), count(DISTINCT best_value) FROM runs") == [(12, 12)]
 
 
 def test_global_generators_are_seeded_and_put_back():
@@ -116,14 +117,14 @@ def test_global_generators_are_seeded_and_put_back():
 def test_other_settings_are_refused(archive, other):
     archive.run(**SMALL, algorithms=NM)
     before = contents(archive)
-    with pytest.raises(KodkodError, match=r"bbob/1/2, bbob/8/2 .*--append.*--replace.*another name"):
+    with refused(r"bbob/1/2, bbob/8/2 .*--append.*--replace.*another name"):
         archive.run(**(SMALL | {"algorithms": NM} | other))
     assert contents(archive) == before
 
 
 def test_append_replace_and_another_name(archive):
     def held():
-        return archive.rows("SELECT algorithm, function, budget FROM runs ORDER BY ALL")
+        return archive._store.rows("SELECT algorithm, function, budget FROM runs ORDER BY ALL")
 
     archive.run(**SMALL, algorithms=f"a={NM}")
     longer = SMALL | {"budget": 40, "functions": 1}
@@ -138,14 +139,14 @@ def test_append_replace_and_another_name(archive):
 def test_replace_runs_changed_code_again(archive):
     archive.run(SPHERE, algorithms={"mine": lambda f: f([1, 1])})
     archive.run(SPHERE, algorithms={"mine": lambda f: f([1, 0])}, replace=True)
-    assert archive.rows("SELECT best_value, records FROM runs, sources") == [(1.0, 1)]
+    assert archive._store.rows("SELECT best_value, records FROM runs, sources") == [(1.0, 1)]
 
 
 def test_runs_follow_a_renamed_algorithm(archive):
     archive.run(**SMALL, algorithms=NM)
     archive.rename(NM, "simplex")
     assert archive.run(**SMALL, algorithms=NM, runs=2).to_pylist()[0]["runs"] == 4
-    assert archive.values("SELECT DISTINCT algorithm FROM runs") == ["simplex"]
+    assert archive._store.values("SELECT DISTINCT algorithm FROM runs") == ["simplex"]
     assert not archive.check().to_pylist()
 
 
@@ -163,7 +164,7 @@ def test_runs_stored_meanwhile_are_not_doubled(archive, budget):
 
 def test_a_configured_optimiser_is_known_by_its_settings(archive):
     archive.run(**SMALL, algorithms={"de": ng.families.DifferentialEvolution(popsize=8)})
-    assert "popsize=8" in archive.values("SELECT settings FROM algorithms")[0]
+    assert "popsize=8" in archive._store.values("SELECT settings FROM algorithms")[0]
     with pytest.raises(KodkodError, match="other settings"):
         archive.run(**SMALL, algorithms={"de": ng.families.DifferentialEvolution(popsize=9)})
 
@@ -173,8 +174,8 @@ def test_a_stored_suite_chooses_the_instances(archive):
     archive.features("core")
     archive.suite(method="dominating", threshold=0.5, name="few")
     archive.run(selection="few", algorithms=NM, budget=10)
-    members = archive.rows("SELECT DISTINCT problem, instance FROM suite_members ORDER BY ALL")
-    assert members and archive.rows("SELECT problem, instance FROM runs ORDER BY ALL") == members
+    members = archive._store.rows("SELECT DISTINCT problem, instance FROM suite_members ORDER BY ALL")
+    assert members and archive._store.rows("SELECT problem, instance FROM runs ORDER BY ALL") == members
     with pytest.raises(KodkodError, match="no instance of few"):
         archive.run(selection="few", dimensions=3, algorithms=NM)
 
@@ -195,7 +196,7 @@ def test_a_stored_suite_chooses_the_instances(archive):
     ],
 )
 def test_bad_options_leave_no_archive(archive, options, message):
-    with pytest.raises(KodkodError, match=message):
+    with refused(message):
         archive.run(**(SMALL | {"algorithms": NM} | options))
     assert not archive.path.exists()
 

@@ -1,5 +1,6 @@
 import pytest
 from core.logs import store_runs
+from refusals import refused
 
 from kodkod import KodkodError
 
@@ -19,7 +20,7 @@ def test_a_portfolio_stands_for_its_members_but_never_for_code(archive):
 def test_the_dimension_defaults_to_the_only_one_that_the_archive_has(archive):
     archive.sample("bbob", functions=1, dimensions=3, instances=1, size=10)
     archive.run("bbob", algorithms="scipy:Powell", functions=1, instances=1, budget=10)
-    assert archive.values("SELECT problem FROM runs") == ["bbob/1/3"]
+    assert archive._store.values("SELECT problem FROM runs") == ["bbob/1/3"]
     store_runs(archive)
-    with pytest.raises(KodkodError, match="--dimensions: 2, 3"):
+    with refused("--dimensions: 2, 3"):
         archive.sample("bbob")

@@ -4,11 +4,11 @@ import time
 
 import numpy as np
 import pytest
+from refusals import refused
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from kodkod import KodkodError
-from kodkod.archive import work
-from kodkod.archive.work import Workers, batches
+from kodkod import KodkodError, workers
+from kodkod.workers import Workers, batches
 
 
 def mapped(workers, function, items):
@@ -33,7 +33,7 @@ def test_work_moves_to_workers_only_if_it_proves_long(monkeypatch):
         return os.getpid()
 
     assert set(mapped(Workers(), task, [0] * 5)) == {os.getpid()}
-    monkeypatch.setattr(work, "WORTH_WORKERS", 0.1)
+    monkeypatch.setattr(workers, "WORTH_WORKERS", 0.1)
     monkeypatch.setattr("joblib._parallel_backends.cpu_count", lambda: 2)
     first, *rest = mapped(Workers(), task, [0.3, 0, 0])
     assert first == os.getpid() and first not in rest and len(rest) == 2
@@ -45,7 +45,7 @@ def test_troubles_in_workers_are_one_clear_error():
 
     with pytest.raises(KodkodError, match=r"^no$"):
         mapped(Workers(2), refuse, ["no"] * 2)
-    with pytest.raises(KodkodError, match="--jobs 1"):
+    with refused("--jobs 1"):
         mapped(Workers(2), str, [threading.Lock()] * 2)
     with pytest.raises(KodkodError, match="worker process died"):
         mapped(Workers(2), os._exit, [1] * 2)

@@ -3,10 +3,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from landscape.landscapes import SHAPES, by_name, design
+from refusals import refused
 
 from kodkod.analyses.landscape import sets
 from kodkod.analyses.landscape.sets import FEATURE_SETS, compute_features
-from kodkod.errors import KodkodError
 
 X = design(200, 3)
 Y = SHAPES["rugged"](X)
@@ -137,5 +137,5 @@ def test_every_feature_is_a_finite_number_or_has_a_reason(name, n, dimension, st
     ],
 )
 def test_bad_input_is_refused(arguments, message):
-    with pytest.raises(KodkodError, match=message):
+    with refused(message):
         compute_features(**{"x": X, "y": Y} | arguments)

@@ -13,7 +13,7 @@ POINTS = Design(X, (-6.0, -6.0), (6.0, 6.0))
 
 
 def add(archive, name, samples):
-    with archive.write(creating=True) as connection:
+    with archive._store.write(creating=True) as connection:
         add_source(connection, Source(name, "sample", name, [sample.problem for sample in samples], samples=samples))
 
 
@@ -25,13 +25,13 @@ def fill(archive):
 
 
 def values(archive, condition):
-    rows = archive.rows(f"SELECT feature, value, reason FROM features WHERE {condition}")
+    rows = archive._store.rows(f"SELECT feature, value, reason FROM features WHERE {condition}")
     assert all((value is None) != (reason is None) for _, value, reason in rows)
     return {feature: reason or value for feature, value, reason in rows}
 
 
 def everything(archive):
-    return archive.rows("FROM features ORDER BY ALL")
+    return archive._store.rows("FROM features ORDER BY ALL")
 
 
 @pytest.mark.parametrize("name", ["core", "flacco-unit"])
@@ -44,7 +44,7 @@ def test_stored_features_are_those_of_the_arrays(archive, cli, name):
         feature: value if isinstance(value, str) else pytest.approx(value) for feature, value in expected.items()
     }
     assert "y is constant" in values(archive, "dimension = 3").values()
-    assert archive.rows("FROM feature_sets") == [(name, 1, "unit" if "unit" in name else "none", "computed")]
+    assert archive._store.rows("FROM feature_sets") == [(name, 1, "unit" if "unit" in name else "none", "computed")]
     cli("check", archive)
 
 
@@ -100,7 +100,7 @@ def test_refusals_name_the_way_out(archive, cli):
     cli("features", archive, status=1)
     assert not archive.path.exists()
     row = {"feature_set": "flacco", "problem": "toy/1/2", "instance": 1, "repeat": 1, "feature": "a", "value": 1.0}
-    with archive.write(creating=True) as connection:
+    with archive._store.write(creating=True) as connection:
         add_source(connection, Source("t", "t", "t", [Problem("toy", 1, 2)], features=pa.Table.from_pylist([row])))
     assert "kodkod sample" in cli("features", archive, status=1).stderr
     fill(archive)
@@ -113,6 +113,6 @@ def test_refusals_name_the_way_out(archive, cli):
 
 
 def test_a_sample_that_does_not_fit_its_design_is_refused(archive, cli):
-    with fill(archive).write() as connection:
+    with fill(archive)._store.write() as connection:
         connection.execute("UPDATE samples SET y = y[2:] WHERE function = 2")
     assert "kodkod check" in cli("features", archive, status=1).stderr

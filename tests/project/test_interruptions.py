@@ -41,8 +41,8 @@ COMMANDS = {
 
 
 def counts(archive):
-    with archive.hold():
-        return {table: archive.values(f"SELECT count(*) FROM {table}")[0] for table in snapshot.table_names()}
+    with archive._store.hold():
+        return {table: archive._store.values(f"SELECT count(*) FROM {table}")[0] for table in snapshot.table_names()}
 
 
 @pytest.fixture(scope="module")

@@ -9,11 +9,13 @@ LAYERS = [
     {"__main__"},
     {"cli"},
     {"api"},
+    {"papers"},
     {"workflows"},
     {"report"},
     {"analyses", "experiments"},
     {"archive", "loaders"},
     {"schema"},
+    {"workers"},
     {"files", "progress"},
     {"errors"},
 ]
@@ -41,4 +43,4 @@ def test_no_import_points_up_or_sideways():
 
 def test_loaders_know_no_database_and_only_work_in_transit_is_pickled():
     assert not [(path, name) for layer, path, name in imports() if layer == "loaders" and "duckdb" in name]
-    assert {path.name for _, path, name in imports() if "pickle" in name} == {"work.py"}
+    assert {path.name for _, path, name in imports() if "pickle" in name} == {"workers.py"}

@@ -12,7 +12,7 @@ AWKWARD = ["<script>", "=1+1", "a'b", "50%_x", "$x^$", "_hidden", '</svg>&amp; i
 def add(archive, algorithm, problems, problem, **columns):
     runs = build_runs(problems, problem, algorithm=algorithm, **columns)
     digest = content_hash(algorithm, [p.key for p in problems], runs.table["digest"].to_pylist())
-    with archive.write(creating=True) as connection:
+    with archive._store.write(creating=True) as connection:
         add_source(connection, Source("made up", "test", digest, list(problems), runs), "append")
 
 

@@ -25,10 +25,10 @@ def test_medians_agree_with_the_sql_macro(archive):
     add_study(archive, ["a"], runs=4)
     curve = read(archive).curves["a"]
     assert curve.evaluations[[0, -1]].tolist() == [1, 1024]
-    with archive.hold():
+    with archive._store.hold():
         for spent, median in zip(curve.evaluations, curve.quartiles[1], strict=True):
             query = f"SELECT median(best_error) FROM error_at({spent}) WHERE problem = '{F1.key}'"
-            assert archive.values(query) == [pytest.approx(median)]
+            assert archive._store.values(query) == [pytest.approx(median)]
 
 
 def test_checkpoints_are_not_filled_in(archive):

@@ -84,7 +84,7 @@ def test_runs_count_only_at_targets_that_they_recorded(archive):
     add_curves(archive, "mixed", F1, [{1: 0}])
     add_hits(archive, "mixed", F1, [7], [7])
     add_hits(archive, "one target", F1, [20], [20])
-    assert target_sets(archive, "runs") == [STANDARD_TARGETS, (1e-8,)]
+    assert target_sets(archive._store, "runs") == [STANDARD_TARGETS, (1e-8,)]
 
     standard = read_ecdf(archive, "runs", STANDARD_TARGETS, 2)
     assert standard.algorithms == ["full", "sparse"]

@@ -28,7 +28,7 @@ def test_it_has_every_figure_and_each_results_provenance(study, page):
         *("Coverage", "Runtime distributions", "ERT against dimension", "Convergence", "Best algorithm"),
         *("Instance space", "Similarity graph", "Dendrogram", "Critical differences"),
     }
-    for identifier, fingerprint in study.rows("SELECT analysis_id, input_fingerprint FROM analyses"):
+    for identifier, fingerprint in study._store.rows("SELECT analysis_id, input_fingerprint FROM analyses"):
         assert identifier in text
         assert fingerprint in text
     assert 'class="stale"' not in text

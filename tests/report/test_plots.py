@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
+from refusals import refused
 from report.studies import AWKWARD, add_curves, add_hits, add_study
 
 from kodkod import KodkodError
@@ -43,7 +44,7 @@ def test_the_command_saves_the_same_file_each_time(cli, study, tmp_path, name, s
 def test_ert_is_drawn_on_the_callers_axes(study):
     ax = Figure().subplots()
     assert study.plot("ert", ax=ax, functions=2, target=0.5) is ax.figure
-    stored = study.rows(
+    stored = study._store.rows(
         "SELECT dimension, ert / dimension FROM ert_at(0.5) WHERE function = 2 AND algorithm = '=1+1' ORDER BY 1"
     )
     assert lines(ax)["=1+1"].get_xydata() == pytest.approx(np.array(stored))
@@ -70,7 +71,7 @@ def test_the_best_is_judged_at_the_hardest_target_reached(archive):
         add_curves(archive, algorithm, F1, [first])
         if second:
             add_curves(archive, algorithm, F2, [second])
-    found = [(w.algorithms, w.target, w.rivals) for w in read_winners(Scope.of(archive))]
+    found = [(w.algorithms, w.target, w.rivals) for w in read_winners(Scope.of(archive._store))]
     assert found == [(["a", "b"], 1e-8, 3), (["b"], 0.1, 2)]
     assert {"a +1", "b*", "0.1"} <= {text.get_text() for text in archive.plot("best").axes[0].texts}
 
@@ -160,7 +161,7 @@ def test_a_stored_bootstrap_is_drawn(archive):
 )
 def test_refusals(study, tmp_path, monkeypatch, kind, options, message):
     monkeypatch.chdir(tmp_path)
-    with pytest.raises(KodkodError, match=message):
+    with refused(message):
         study.plot(kind, **options)
     assert not list(tmp_path.iterdir())
 
@@ -171,5 +172,5 @@ def test_a_plot_that_the_data_cannot_support_is_refused_with_the_cause(archive):
         with pytest.raises(KodkodError, match="only their hits of the target 1e-8"):
             archive.plot(kind, **options)
     add_hits(archive, "a", Problem("cec2017", 1, 2), [5], [5])
-    with pytest.raises(KodkodError, match="choose with --suite: bbob, cec2017"):
+    with refused("choose with --suite: bbob, cec2017"):
         archive.plot("ecdf")

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kodkod.analyses.selection.data import Cases, Performance, Runs
+from kodkod.analyses.selectors.cases import Cases, Performance, Runs
 
 ALGORITHMS = ("quick", "slow", "special")
 

@@ -2,15 +2,16 @@ import json
 
 import numpy as np
 import pytest
+from refusals import refused
 from selection.helpers import ALGORITHMS, made_up_cases, made_up_runs, write_runs
 
 import kodkod
-from kodkod import KodkodError
 from kodkod.analyses.landscape.resampling import resample_indices
-from kodkod.analyses.selection import bootstrap, paper, resampled
-from kodkod.analyses.selection.reading import read_study, sample_batches
-from kodkod.analyses.selection.settings import Settings
-from kodkod.analyses.selection.validation import cross_validate
+from kodkod.analyses.selectors import bootstrap, resampled
+from kodkod.analyses.selectors.folds import cross_validate
+from kodkod.analyses.selectors.reading import read_study, sample_batches
+from kodkod.analyses.selectors.settings import Settings
+from kodkod.papers.sampling_effects import published
 
 
 def rows(cli, *arguments):
@@ -27,12 +28,12 @@ def test_a_portfolio_can_be_named_as_algorithms(study, cli):
 def test_validation_prints_each_method_and_stores_each_prediction(study, cli):
     table = rows(cli, "selector", "validate", study, "--model", "regression", "--trees", 5, "--repeats", 2, "--jobs", 1)
     assert [row["method"] for row in table] == ["selector", "single best", "oracle", "random"]
-    (stored,) = study.rows("""
+    (stored,) = study._store.rows("""
         SELECT count(*), avg(log10((e.ert + 30 * dimension) / dimension)) FILTER (isfinite(e.ert))
         FROM selector_predictions p JOIN ert e USING (problem, dimension) WHERE algorithm = choice""")
     assert stored == (2 * 36, pytest.approx(table[0]["mean_log_ert"]))
-    assert study.values("SELECT count(*) FROM selector_by_function") == [6 * 4]
-    assert study.values("SELECT avg(penalised_mean) FROM selector_by_dimension WHERE method = 'selector'") == [
+    assert study._store.values("SELECT count(*) FROM selector_by_function") == [6 * 4]
+    assert study._store.values("SELECT avg(penalised_mean) FROM selector_by_dimension WHERE method = 'selector'") == [
         pytest.approx(table[0]["penalised_mean"])
     ]
 
@@ -54,11 +55,11 @@ def test_results_replay_after_sharing(study, tmp_path):
 def test_the_bootstrap_equals_a_plain_loop_however_it_is_cut_up(study, monkeypatch):
     monkeypatch.setattr(bootstrap, "batch_size", lambda *_: 5)
     result = study.bootstrap_selector(resamples=6, trees=5, split="instance", seed=3, jobs=1)
-    data = read_study(study, result.analysis.parameters)
+    data = read_study(study._store, result.analysis.parameters)
     validation = cross_validate(data.cases, Settings("pairwise-forest", trees=5), "instance", seed=3, keep_repeats=1)
     cases = data.cases
     features = np.empty((6, *cases.features.shape))
-    for batch in sample_batches(study, data, 1000)[1]:
+    for batch in sample_batches(study._store, data, 1000)[1]:
         for number in range(6):
             picked = resample_indices(len(batch.x), 3, number)
             values = kodkod.compute_features(batch.x[picked], batch.y[:, picked]).values
@@ -85,7 +86,9 @@ def test_the_default_model_works_on_ert_alone_and_says_that_it_estimates(archive
     result = archive.validate_selector(dimensions=2, jobs=1)
     assert result.table["success_rate"][0].as_py() == 1
     assert any("estimates" in note for note in result.analysis.notes)
-    assert archive.values("SELECT bool_and(log_ert >= oracle_log_ert - 1e-9) FROM selector_predictions") == [True]
+    assert archive._store.values("SELECT bool_and(log_ert >= oracle_log_ert - 1e-9) FROM selector_predictions") == [
+        True
+    ]
 
 
 def test_problems_that_some_algorithm_did_not_run_are_named_and_left_out(archive, tmp_path):
@@ -114,19 +117,19 @@ def test_problems_that_some_algorithm_did_not_run_are_named_and_left_out(archive
 )
 def test_refusals_name_the_cause_and_store_nothing(study, cli, words, message):
     assert message in cli(*words.split(), study, status=1).stderr
-    assert study.values("SELECT count(*) FROM analyses") == [0]
+    assert study._store.values("SELECT count(*) FROM analyses") == [0]
 
 
 def test_several_sample_sizes_are_listed(study):
     study.sample("bbob", functions="1-6", dimensions="2,3", instances="1-3", size="20d", jobs=1)
     study.features(jobs=1)
-    with pytest.raises(KodkodError, match="--size: 20d, 30d"):
+    with refused("--size: 20d, 30d"):
         study.validate_selector("regression")
 
 
 def test_the_papers_tables_are_whole():
-    assert (len(paper.TABLE3), len(paper.TABLE4), len(paper.TABLE5)) == (32, 56, 100)
-    for figures in paper.TABLE3.values():  # each printed rho follows from its own row
+    assert (len(published.TABLE3), len(published.TABLE4), len(published.TABLE5)) == (32, 56, 100)
+    for figures in published.TABLE3.values():  # each printed rho follows from its own row
         assert figures["rho"] == pytest.approx(
             figures["success_rate"] / figures["mean_log_ert"] * 3.17 / 0.491, abs=5e-3
         )

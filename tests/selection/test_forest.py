@@ -3,7 +3,7 @@ import pytest
 from sklearn.ensemble import ExtraTreesRegressor, RandomForestClassifier
 
 from kodkod import KodkodError
-from kodkod.analyses.selection import forest, scaling
+from kodkod.analyses.selectors.models import forest, scaling
 
 RNG = np.random.default_rng(0)
 X = RNG.normal(size=(300, 4)).round(1)

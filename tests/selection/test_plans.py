@@ -6,10 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from selection.helpers import made_up_cases, made_up_runs, performance_of
 
-from kodkod.analyses.selection import models
-from kodkod.analyses.selection.data import Cases
-from kodkod.analyses.selection.plans import Step, describe, plan_ert
-from kodkod.analyses.selection.settings import Settings
+from kodkod.analyses.selectors import fitting
+from kodkod.analyses.selectors.cases import Cases
+from kodkod.analyses.selectors.plans import Step, describe, plan_ert
+from kodkod.analyses.selectors.settings import Settings
 
 cell = st.lists(st.tuples(st.integers(1, 40), st.booleans()), min_size=1, max_size=3)
 turns = st.lists(st.tuples(st.integers(0, 1), st.integers(0, 1), st.integers(1, 25)), min_size=1, max_size=6)
@@ -52,7 +52,7 @@ def test_plans_in_words():
 @pytest.mark.parametrize("resume", [True, False])
 def test_a_schedule_tries_the_quick_algorithm_first_and_solves_everything(resume):
     cases = made_up_cases()
-    selector = models.fit(cases, Settings(resume=resume), 0)
+    selector = fitting.fit(cases, Settings(resume=resume), 0)
     ert = selector.ert(cases.performance, cases.problem, selector.choose(cases.features, cases.dimension))
     plan = selector.plan(0, 2)
     assert plan[0].algorithm == 0 and plan[0].until < 500
@@ -62,18 +62,18 @@ def test_a_schedule_tries_the_quick_algorithm_first_and_solves_everything(resume
 
 def test_a_schedule_restarts_an_algorithm_whose_runs_hit_early_or_never():
     performance = performance_of([[[(10, True), (100_000, False)]]] * 3)
-    selector = models.fit(Cases.without_features(performance), Settings(), 0)
+    selector = fitting.fit(Cases.without_features(performance), Settings(), 0)
     assert plan_ert(selector.plan(0, 1), performance)[0] < 0.6 * performance.ert[0, 0]
 
 
 def test_an_algorithm_that_solved_nothing_in_training_still_gets_its_turn():
-    selector = models.fit(made_up_cases(made_up_runs(functions=(1, 2, 3))), Settings(), 0)
+    selector = fitting.fit(made_up_cases(made_up_runs(functions=(1, 2, 3))), Settings(), 0)
     unseen = made_up_cases(made_up_runs(functions=(4,))).performance
     assert np.isfinite(plan_ert(selector.plan(0, 2), unseen)).all()
 
 
 def test_an_unseen_dimension_gets_the_nearest_schedule_in_proportion():
-    selector = models.fit(made_up_cases(made_up_runs(dimensions=(2, 10), runs=1)), Settings(), 0)
+    selector = fitting.fit(made_up_cases(made_up_runs(dimensions=(2, 10), runs=1)), Settings(), 0)
     assert selector.choose(np.empty((3, 0)), np.array([3, 5, 40])).tolist() == [0, 1, 1]
     assert [step.until for step in selector.plan(1, 40)] == [4 * step.until for step in selector.plan(1, 10)]
 
@@ -81,7 +81,7 @@ def test_an_unseen_dimension_gets_the_nearest_schedule_in_proportion():
 @given(st.lists(st.tuples(cell, cell), min_size=1, max_size=3))
 def test_a_schedule_solves_whatever_a_member_solves_and_never_beats_the_fastest_run(cells):
     performance = performance_of(cells)
-    ert = plan_ert(models.fit(Cases.without_features(performance), Settings(), 0).plan(0, 1), performance)
+    ert = plan_ert(fitting.fit(Cases.without_features(performance), Settings(), 0).plan(0, 1), performance)
     fastest = [min((length for runs in row for length, hit in runs if hit), default=np.inf) for row in cells]
     assert (np.isfinite(ert) == np.isfinite(fastest)).all()
     assert (ert * (1 + 1e-9) >= fastest).all()
@@ -90,5 +90,5 @@ def test_a_schedule_solves_whatever_a_member_solves_and_never_beats_the_fastest_
 @pytest.mark.filterwarnings("error")
 def test_runs_that_crashed_before_their_first_evaluation_cost_nothing():
     performance = performance_of([[[(0, False)], [(50, True)]], [[(5, True)], [(0, False)]], [[(0, False)]] * 2])
-    plan = models.fit(Cases.without_features(performance), Settings(), 0).plan(0, 1)
+    plan = fitting.fit(Cases.without_features(performance), Settings(), 0).plan(0, 1)
     assert plan_ert(plan, performance).tolist() == [50, 5, np.inf]

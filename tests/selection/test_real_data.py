@@ -3,7 +3,7 @@
 import pytest
 
 import kodkod
-from kodkod.analyses.selection import paper
+from kodkod.papers.sampling_effects import published
 
 DIMENSIONS = "2,5,10,20"
 
@@ -16,22 +16,22 @@ def bbob(data, tmp_path_factory):
 
 
 def test_the_default_model_beats_the_paper_on_unseen_problems(bbob):
-    selector = bbob.validate_selector(algorithms=list(paper.SOURCES), dimensions=DIMENSIONS, jobs=1).table.to_pylist()[
-        0
-    ]
+    selector = bbob.validate_selector(
+        algorithms=list(published.SOURCES), dimensions=DIMENSIONS, jobs=1
+    ).table.to_pylist()[0]
     assert selector["success_rate"] == 1
     assert selector["rho"] >= 1.93  # 1.95 to 1.97 by seed; the paper's best is 1.851
 
 
 def test_icarus_on_the_papers_six(bbob):
-    members = bbob.portfolio(algorithms=list(paper.SOURCES), dimensions=DIMENSIONS).table
+    members = bbob.portfolio(algorithms=list(published.SOURCES), dimensions=DIMENSIONS).table
     assert members["algorithm"].to_pylist() == ["BIPOP-CMA-ES", "LSstep"]
 
 
 def test_the_reproduction_matches_the_papers_rows(bbob):
     result = bbob.reproduce_sampling_effects(instances="1-2", size="20d", trees=1, resamples=2, jobs=1)
     rows = {(row["method"], row["portfolio"], row["split"]): row for row in result.table.to_pylist()}
-    for name in set(paper.SOURCES) - {"BFGS"}:
+    for name in set(published.SOURCES) - {"BFGS"}:
         for measure in ("mean_log_ert", "low", "high", "success_rate"):
             assert rows[name, None, None][measure] == pytest.approx(
                 rows[name, None, None][f"paper_{measure}"], abs=6e-4

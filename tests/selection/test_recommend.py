@@ -65,7 +65,7 @@ def test_a_sample_file_through_the_command(trained, cli, tmp_path):
     np.savetxt(tmp_path / "s.csv", np.c_[X, bbob(1)], delimiter=";", header="X1;X2;Y", comments="")
     output = cli("selector", "recommend", trained, tmp_path / "s.csv", "--selector", "regression", "--format", "json")
     assert json.loads(output.stdout) == trained.recommend((X, bbob(1)), selector="regression").table.to_pylist()
-    assert repr(X[0, 0].item()) not in "".join(trained.values("SELECT parameters FROM analyses"))
+    assert repr(X[0, 0].item()) not in "".join(trained._store.values("SELECT parameters FROM analyses"))
 
 
 def test_a_schedule_needs_only_a_dimension(trained):
@@ -87,7 +87,7 @@ def test_a_schedule_needs_only_a_dimension(trained):
     ],
 )
 def test_a_damaged_model_is_refused(trained, model, name, change):
-    with trained.write() as connection:
+    with trained._store.write() as connection:
         connection.execute(f"UPDATE result_selector_arrays SET {change} WHERE name = '{name}'")
     with pytest.raises(KodkodError, match="damaged"):
         trained.recommend((X, bbob(1)), selector=model)

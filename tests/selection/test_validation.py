@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from selection.helpers import made_up_cases, made_up_runs
 
-from kodkod.analyses.selection import models
-from kodkod.analyses.selection.measures import Scorer, Trials
-from kodkod.analyses.selection.settings import Settings
-from kodkod.analyses.selection.validation import cross_validate
+from kodkod.analyses.selectors import fitting
+from kodkod.analyses.selectors.folds import cross_validate
+from kodkod.analyses.selectors.scoring import Scorer, Trials
+from kodkod.analyses.selectors.settings import Settings
 
 INF = np.inf
 
@@ -42,7 +42,7 @@ def test_measures_worked_by_hand():
 @pytest.mark.parametrize(
     "settings",
     [
-        *(Settings(model, trees=5) for model in models.MODELS),
+        *(Settings(model, trees=5) for model in fitting.MODELS),
         Settings("regression", "icarus", trees=5),
         Settings("auto", "greedy", 2, trees=3),
     ],

@@ -16,7 +16,7 @@ def problems(functions, suite="toy", dimension=2, direction="min"):
 
 
 def land(archive, source):
-    with archive.write(creating=True) as connection:
+    with archive._store.write(creating=True) as connection:
         add_source(connection, source, "append")
 
 

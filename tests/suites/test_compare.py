@@ -2,6 +2,7 @@ import json
 
 import numpy as np
 import pytest
+from refusals import refused
 from suites.helpers import add_features, add_hits, add_runs, by, problems
 
 from kodkod.analyses.suites.friedman import judge
@@ -143,7 +144,7 @@ def test_runs_on_the_selection_alone_are_no_full_set(archive):
     add_features(archive, problems(range(1, 41)))
     chosen = archive.suite(size=12).table["function"].to_pylist()
     add_three(archive, problems(chosen[1:]))
-    with pytest.raises(KodkodError, match=f"toy/{chosen[0]}/2 instance 1.*run --selection"):
+    with refused(f"toy/{chosen[0]}/2 instance 1.*run --selection"):
         archive.compare("suite")
     add_three(archive, problems(chosen[:1]))
     found = archive.compare("suite")

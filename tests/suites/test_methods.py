@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from refusals import refused
 from sklearn.cluster import AgglomerativeClustering
 from sklearn.metrics import adjusted_rand_score, silhouette_score
 from sklearn.metrics.pairwise import cosine_similarity
@@ -152,7 +153,7 @@ def test_quality_follows_its_definition(seed, size):
     ],
 )
 def test_bad_options_are_refused(method, options, message):
-    with pytest.raises(KodkodError, match=message):
+    with refused(message):
         choose_suites(cloud(0), method, **options)
 
 

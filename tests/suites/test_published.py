@@ -16,7 +16,7 @@ from kodkod.analyses.suites.space import Space
 def published(data, tmp_path_factory):
     archive = kodkod.open(tmp_path_factory.mktemp("published") / "a.duckdb")
     archive.ingest(data / "selector" / "ela.csv")
-    with archive.hold(write=True):
+    with archive._store.hold(write=True):
         yield archive
 
 

@@ -5,8 +5,8 @@ import pytest
 from suites.helpers import add_features, add_runs, problems
 
 from kodkod.analyses.suites import agreement
-from kodkod.analyses.suites.recipes import PORTFOLIOS, STAND_INS
 from kodkod.experiments.optimizers import resolve_optimizers
+from kodkod.papers.selector.published import PORTFOLIOS, STAND_INS
 
 BBOB, CEC2015 = problems(range(1, 25), "bbob", 10), problems(range(1, 16), "cec2015", 10)
 

@@ -3,8 +3,8 @@
 import json
 
 from kodkod.errors import KodkodError
+from kodkod.loaders.files.packs import open_packs
 from kodkod.loaders.options import Options
-from kodkod.loaders.packs import open_packs
 from kodkod.loaders.reading import read
 
 HITS = """algorithm,suite,function,dimension,run,target,hit,evaluations

@@ -2,11 +2,12 @@ import csv
 
 import numpy as np
 import pytest
+from refusals import refused
 from tables.helpers import LONG, SAMPLE, WIDE, rows, write
 
 from kodkod.analyses.landscape.sets import FEATURE_SETS
 from kodkod.errors import KodkodError
-from kodkod.loaders.sample_table import read_sample
+from kodkod.loaders.tables.samples import read_sample
 
 POINTS = "x2,x1,y\n0.5,1,3\n-2,4,NaN\n"
 
@@ -78,7 +79,7 @@ def test_imported_sets_never_take_computed_names(load, name):
     ],
 )
 def test_feature_refusals(load, text, message):
-    with pytest.raises(KodkodError, match=message):
+    with refused(message):
         load(text)
 
 
@@ -129,7 +130,7 @@ def test_several_samples_in_one_table(load):
     ],
 )
 def test_sample_refusals(load, text, options, message):
-    with pytest.raises(KodkodError, match=message):
+    with refused(message):
         load(text, **options)
 
 

@@ -12,7 +12,7 @@ from kodkod.archive.connection import blank, transaction
 from kodkod.archive.integrity import faults
 from kodkod.archive.sources import add_source
 from kodkod.errors import KodkodError
-from kodkod.loaders.tabular import read_table
+from kodkod.loaders.text.table import read_table
 
 CASES = int(os.environ.get("KODKOD_MUTATIONS", "150"))
 STORED = CASES // 50

@@ -4,6 +4,7 @@ from collections import Counter
 
 import numpy as np
 import pytest
+from refusals import refused
 from tables.helpers import LOG, NEVERGRAD, column, kinds, log_lines, rows, source_of
 
 from kodkod.errors import KodkodError
@@ -93,7 +94,7 @@ def test_other_numbers_of_workers_do_not_pool(load):
 
 def test_the_optimum_turns_losses_into_errors(load):
     assert column(load(NEVERGRAD, optimum=-2.0), "best_error") == [2.5, 0.5, None]
-    with pytest.raises(KodkodError, match=r"line 3: .* below --optimum"):
+    with refused(r"line 3: .* below --optimum"):
         load(NEVERGRAD, optimum=0.0)
     with pytest.raises(KodkodError, match="not bbob's"):
         load(NEVERGRAD, suite="bbob")
@@ -156,7 +157,7 @@ def test_logs_of_early_releases(load):
     ],
 )
 def test_log_refusals(load, text, message):
-    with pytest.raises(KodkodError, match=message):
+    with refused(message):
         load(text)
 
 

@@ -2,11 +2,11 @@ import math
 
 import numpy as np
 import pytest
+from refusals import refused
 from tables.helpers import FINAL, HITS, TRAJECTORIES, column, kinds, rows, write
 
 import kodkod
-from kodkod.errors import KodkodError
-from kodkod.loaders.table_keys import group
+from kodkod.loaders.tables.keys import group
 
 BBOB = {"suite": "bbob", "function": "1", "dimension": 2}
 SEVERAL = "run,target,hit,evaluations\n1,0.1,4,12\n1,1e-8,10,12\n2,0.1,6,20\n2,1e-8,,20\n"
@@ -103,13 +103,13 @@ def test_unsolved_runs_last_beyond_their_last_improvement(load, name):
     ],
 )
 def test_refusals(load, text, options, message):
-    with pytest.raises(KodkodError, match=message):
+    with refused(message):
         load(text, **options)
 
 
 def test_cec_keys_agree_with_the_competition_loader(load):
     text = "algorithm,suite,function,dimension,error\n" + "".join(f"A,CEC 2017,F{n},10,1\n" for n in range(1, 30))
-    with pytest.raises(KodkodError, match="--numbering"):
+    with refused("--numbering"):
         load(text)
     source = load(text, numbering="renumbered")
     assert column(source, "problem") == [f"cec2017/{n}/10" for n in (1, *range(3, 31))]
@@ -178,7 +178,7 @@ def test_imported_ert(archive, tmp_path):
     [("A,0.1,5\nA,1e-1,6\n", "line 3: an earlier row"), ("A,0.1,0.4\n", "at least 1"), ("A,-8,4\n", "such as 1e-8")],
 )
 def test_ert_refusals(load, text, message):
-    with pytest.raises(KodkodError, match=message):
+    with refused(message):
         load("algorithm,target,ert\n" + text, **BBOB)
 
 

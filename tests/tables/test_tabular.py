@@ -9,10 +9,11 @@ import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet as pq
 import pytest
+from refusals import refused
 from tables.helpers import FINAL, HITS, TABLES, column, contents, rows, write
 
 from kodkod.errors import KodkodError
-from kodkod.loaders.tabular import read_table
+from kodkod.loaders.text.table import read_table
 
 
 def each_line(change):
@@ -99,7 +100,7 @@ def test_a_fault_is_placed(load, text, message):
     ],
 )
 def test_a_stated_format_says_what_it_lacks(load, text, message):
-    with pytest.raises(KodkodError, match=message):
+    with refused(message):
         load(text, "runs")
 
 

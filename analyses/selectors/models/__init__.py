@@ -1,0 +1,1 @@
+"""The built-in selector models, and what they share."""

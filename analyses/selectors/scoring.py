@@ -1,0 +1,99 @@
+"""How good a way of choosing is, by the measures of the sampling-effects paper and some that are harder to game."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from .cases import Cases, penalised
+
+BASELINE = 0.491 / 3.170  # SR over mean T of random choice from the BBLL portfolio, as published
+CURVE_POINTS_PER_DECADE = 20
+_TIE = 1 + 1e-9
+
+Measures = dict[str, float]
+
+
+class Trials(NamedTuple):
+    """One entry per choice made: its case, the ERT of what was chosen, and the evaluations spent on choosing."""
+
+    case: np.ndarray
+    ert: np.ndarray
+    charge: np.ndarray
+
+    def take(self, rows: np.ndarray) -> "Trials":
+        """The trials that an index or mask picks."""
+        return Trials(*(column[rows] for column in self))
+
+    @classmethod
+    def free(cls, ert: np.ndarray) -> "Trials":
+        """Choices that cost nothing to make, from their ERT as (cases,) or (choices per case, cases)."""
+        return cls(np.indices(ert.shape)[-1].ravel(), ert.ravel(), np.zeros(ert.size))
+
+
+@dataclass(frozen=True)
+class Scorer:
+    """Each case's dimension and least and greatest ERT, and the T that an unsolved case counts as."""
+
+    dimension: np.ndarray
+    best: np.ndarray
+    worst: np.ndarray
+    penalty: float
+
+    @classmethod
+    def of(cls, cases: Cases, penalty: float) -> "Scorer":
+        """The scorer for choices among the algorithms of these cases."""
+        return cls(cases.dimension, cases.ert.min(axis=1), cases.ert.max(axis=1), penalty)
+
+    def log_ert(self, trials: Trials) -> np.ndarray:
+        """T = log10((ERT + charge) / D) of each trial."""
+        return np.log10((trials.ert + trials.charge) / self.dimension[trials.case])
+
+    def measures(self, trials: Trials) -> Measures:
+        """The columns of `selector_validation`, but for the gap. NaN stands for undefined.
+
+        Whether a choice is the best or the worst goes by its own ERT, and ties count.
+        """
+        costs, best = self.log_ert(trials), self.best[trials.case]
+        solved = np.isfinite(costs)
+        mean, (low, high) = np.nan, (np.nan, np.nan)
+        if solved.any():
+            mean, (low, high) = costs[solved].mean(), np.percentile(costs[solved], [2.5, 97.5], method="hazen")
+        costs = penalised(costs, self.penalty)
+        relative = 10 ** (costs - penalised(np.log10(best / self.dimension[trials.case]), self.penalty))
+        return {
+            "mean_log_ert": mean,
+            "low": low,
+            "high": high,
+            "success_rate": solved.mean(),
+            "best_rate": np.mean(trials.ert <= best * _TIE),
+            "worst_rate": np.mean(trials.ert * _TIE >= self.worst[trials.case]),
+            "failure_rate": np.mean(~solved & np.isfinite(best)),
+            "rho": solved.mean() / mean / BASELINE if mean > 0 else np.nan,
+            "penalised_mean": costs.mean(),
+            "mean_relative_ert": relative.mean(),
+            "median_relative_ert": np.median(relative),
+        }
+
+    def compare(self, methods: dict[str, Trials]) -> dict[str, Measures]:
+        """The measures of each method, which must include "single best" and "oracle", with the gap it closes."""
+        found = {name: self.measures(trials) for name, trials in methods.items()}
+        return {name: with_gap(measures, found) for name, measures in found.items()}
+
+    def grid(self, *methods: Trials) -> np.ndarray:
+        """Evenly spaced values of T that span the solved trials."""
+        costs = np.concatenate([self.log_ert(trials) for trials in methods]) * CURVE_POINTS_PER_DECADE
+        costs = costs[np.isfinite(costs)]
+        steps = np.arange(np.floor(costs.min(initial=0)), np.ceil(costs.max(initial=0)) + 2)
+        return steps / CURVE_POINTS_PER_DECADE
+
+    def curve(self, trials: Trials, grid: np.ndarray) -> np.ndarray:
+        """The share of the trials solved at each T of the grid or less."""
+        return np.searchsorted(np.sort(self.log_ert(trials)), grid, side="right") / len(trials.case)
+
+
+def with_gap(measures: Measures, baselines: dict[str, Measures]) -> Measures:
+    """Add the share of the way from the single best's penalised mean to the oracle's that was covered."""
+    single, oracle = (baselines[name]["penalised_mean"] for name in ("single best", "oracle"))
+    gap = single - oracle
+    return measures | {"gap_closed": (single - measures["penalised_mean"]) / gap if gap > 1e-9 else np.nan}

@@ -1,0 +1,1 @@
+"""COCO's logs, and its official archive."""

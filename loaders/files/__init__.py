@@ -1,0 +1,1 @@
+"""Folders, packed files and downloads."""

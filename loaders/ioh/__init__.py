@@ -1,0 +1,1 @@
+"""IOHprofiler's logs."""

@@ -1,0 +1,1 @@
+"""Nevergrad's benchmark tables and logs."""

@@ -1,0 +1,1 @@
+"""Users' own tables of runs, ERT, samples and features."""

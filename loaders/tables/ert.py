@@ -1,0 +1,79 @@
+"""Plain tables of ERT figures that come without their runs."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pyarrow as pa
+
+from ...schema.records import Source
+from ..files.packs import Pack
+from ..files.unpack import Member
+from ..options import Options
+from ..text.header import Header, find_header
+from ..text.table import Table, each_source
+from .keys import PROBLEM_OPTIONS, algorithms, group, marked, owners, problem_keys, repeated, targets, texts
+
+OPTIONS = (*PROBLEM_OPTIONS, "algorithm")
+
+
+def _holds_ert(header: Header) -> bool:
+    return header.has("ert") and header.has("target", "algorithm", "function", "problem")
+
+
+def recognise(member: Member) -> bool:
+    return find_header(member, _holds_ert) is not None
+
+
+def _figures(table: Table) -> np.ndarray:
+    """ERT per row; NaN where there is no figure, which is not the same as no success."""
+    column = table.find("ert")
+    assert column is not None
+    ert = table.numbers(column)
+    table.forbid(ert < 1, column, "but an ERT is at least 1 evaluation; give evaluations, not ratios or logarithms")
+    if "successes" in table.header.keys:
+        never = table.counts(table.header.keys.index("successes")) == 0
+        table.forbid(never & np.isfinite(ert), column, "though there are no successes; write inf")
+        ert[never] = np.inf
+    if (empty := np.isnan(ert)).any():
+        message = f"left out {empty.sum():,} rows with no ERT, as not run; inf is what says that no run succeeded"
+        table.note("no figure", message, empty.argmax())
+    if "isupperbound" in table.header.keys:
+        bound = marked(table.labels(table.header.keys.index("isupperbound")), lambda word: str(word).lower() == "true")
+        if bound.any():
+            table.note("upper bound", f"left out {bound.sum():,} figures that are only upper bounds", bound.argmax())
+            ert[bound] = np.nan
+    return ert
+
+
+def _read(pack: Pack, member: Member, options: Options) -> Source:
+    table = Table.open(member, lambda header: header.has("ert"), "the columns target and ert")
+    algorithm, whose, target = algorithms(table, options), owners(table, options), targets(table)
+    if (row := repeated(group(algorithm.codes, whose.problem, target))) is not None:
+        raise table.refuse(
+            "an earlier row has the same algorithm, problem and target; keep one figure for each. "
+            "Figures per instance cannot be combined without their runs",
+            row,
+        )
+    ert = _figures(table)
+    kept = np.flatnonzero(~np.isnan(ert))
+    figures = {
+        "algorithm": texts(algorithm, kept),
+        "problem": problem_keys(whose, kept),
+        "target": target[kept],
+        "ert": ert[kept],
+    }
+    table.note_unused()
+    return Source(
+        pack.name,
+        "ert",
+        pack.digest([member.name]),
+        [whose.problems[n] for n in np.unique(whose.problem[kept])],
+        ert=pa.table(figures),
+        log=table.log,
+        reading=f"a table of ERT at {len(np.unique(target))} targets",
+    )
+
+
+def load(pack: Pack, options: Options) -> Iterator[Source]:
+    """One source per table."""
+    return each_source(pack, options, _read)

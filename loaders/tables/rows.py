@@ -1,0 +1,80 @@
+"""What every table of runs says about its rows, whatever they measure."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ...schema.runs import STATUSES, Runs, build_runs
+from ..options import Options
+from ..text.table import Labels, Table, flags
+from .keys import Groups, algorithms, group, marked, owners, texts
+
+_OTHER_STATUSES: dict[str | None, str] = {
+    None: "finished",
+    **dict.fromkeys(("ok", "done", "complete", "completed", "success"), "finished"),
+    "error": "failed",
+    "crashed": "failed",
+}
+
+
+class RunRows:
+    """Whose each row is. A `cell` is one algorithm on one instance."""
+
+    def __init__(self, table: Table, options: Options) -> None:
+        self.table = table
+        self.algorithm = algorithms(table, options)
+        self.problems, self.problem, self.instance = owners(table, options)
+        self.budget = table.counts(table.find("budget"), 1)
+        self.cell = group(self.algorithm.codes, self.problem, self.instance)
+        self.status = self._statuses()
+        self.failed = marked(self.status, lambda status: status == "failed")
+
+    def _statuses(self) -> Labels:
+        column = self.table.find("status")
+        said = self.table.labels(column)
+        words = [name and name.lower() for name in said.names]
+        status = Labels(said.codes, [_OTHER_STATUSES.get(word, word) for word in words])
+        if column is not None:
+            unknown = marked(status, lambda word: word not in STATUSES)
+            self.table.forbid(unknown, column, f"but must be one of {', '.join(STATUSES)}; or rename the column")
+        return status
+
+    @cached_property
+    def named(self) -> Groups | None:
+        """The runs, if columns tell them apart. A run under another budget is another run."""
+        table = self.table
+        columns = [n for n, role in enumerate(table.header.roles) if role in ("run", "seed") and not table.is_empty(n)]
+        table.used.update(columns)
+        if len(columns) == 1 and table.header.roles[columns[0]] == "run":
+            table.forbid(flags(pc.equal(table.text(columns[0]), "")), columns[0], "but other rows name their run")
+        return group(self.cell.of, self.budget, *map(table.codes, columns)) if columns else None
+
+    @property
+    def singly(self) -> Groups:
+        """Each row as a run of its own."""
+        return Groups(np.arange(self.table.rows), np.arange(self.table.rows))
+
+    def build(self, runs: Groups, lost: np.ndarray | None = None, **recorded: Any) -> Runs:
+        """The runs, given what they recorded. Those that are `lost` have no value, and count as failed."""
+        table, first = self.table, runs.first
+        last = np.zeros_like(first)
+        np.maximum.at(last, runs.of, np.arange(table.rows))
+        status = self.status.codes[last]
+        if lost is not None and (lost := lost & ~self.failed[last]).any():
+            table.note("no value", f"kept {lost.sum():,} runs with no finite value as failed", first[lost.argmax()])
+            status[lost] = len(self.status.names)
+        seeds, message = table.seeds(table.find("seed")), table.find("message")
+        return build_runs(
+            self.problems,
+            self.problem[first],
+            algorithm=texts(self.algorithm, first),
+            instance=self.instance[first],
+            status=pa.array([*self.status.names, "failed"]).take(status),
+            budget=self.budget[first],
+            seed=None if seeds is None else seeds.take(first),
+            message=None if message is None else texts(table.labels(message), last),
+            **recorded,
+        )

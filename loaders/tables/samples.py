@@ -1,0 +1,145 @@
+"""Samples: a table of points x1, ..., xD and their objective values y."""
+
+import dataclasses
+import os
+import re
+from collections.abc import Iterator
+
+import numpy as np
+
+from ...progress import listing
+from ...schema.bounds import parse_bounds
+from ...schema.records import Design, Problem, Sample, Source
+from ...schema.suites import SUITES, YEARS
+from ..files.packs import Pack
+from ..files.unpack import Member
+from ..options import Options
+from ..text.cells import read_file
+from ..text.header import Header, find_header
+from ..text.table import Table, each_source
+from .keys import PROBLEM_OPTIONS, group, owners, repeats
+
+OPTIONS = (*PROBLEM_OPTIONS, "instance", "repeat", "bounds")
+
+# Each variable lies within plus and minus this.
+KNOWN_BOUNDS = {
+    **dict.fromkeys(("bbob", "bbob-noisy", "bbob-largescale", "bbob-boxed"), 5.0),
+    **{name: SUITES[year.suite].bound for name, year in YEARS.items()},
+}
+
+Bounds = tuple[tuple[float, ...], tuple[float, ...]] | tuple[None, None]
+
+
+def _variables(header: Header) -> list[tuple[int, int]]:
+    """Number and column of each variable."""
+    found = [(int(key[1:]), n) for n, key in enumerate(header.keys) if re.fullmatch(r"x[0-9]{1,6}", key)]
+    # Beside x1, a column X is the row number that R adds.
+    return sorted(found) or [(1, n) for n, key in enumerate(header.keys) if key == "x"]
+
+
+def _holds_sample(header: Header) -> bool:
+    return bool(_variables(header)) and (header.has("value") or "f" in header.keys)
+
+
+def recognise(member: Member) -> bool:
+    return find_header(member, _holds_sample) is not None
+
+
+def _open(member: Member) -> Table:
+    return Table.open(member, _holds_sample, "the columns x1, x2, ... and y")
+
+
+def _points(table: Table) -> tuple[np.ndarray, np.ndarray]:
+    """x and y. A y may be missing or infinite, as a failed evaluation leaves it; an x may not."""
+    numbers, columns = zip(*_variables(table.header), strict=True)
+    if numbers[0] > 1 or numbers != tuple(range(numbers[0], numbers[0] + len(numbers))):
+        found = listing((table.header.names[n] for n in columns), 12)
+        raise table.refuse(f"its variables must be x1, x2, ... with none missing or twice, but are {found}")
+    x = np.empty((table.rows, len(columns)))
+    for place, column in enumerate(columns):
+        x[:, place] = table.numbers(column)
+        table.forbid(~np.isfinite(x[:, place]), column, "but a point needs a finite number there; mend or remove it")
+    value = table.find("value")
+    y = table.numbers(table.header.keys.index("f") if value is None else value)
+    if (undefined := ~np.isfinite(y)).all():
+        raise table.refuse("no point has a finite y")
+    if undefined.any():
+        message = f"kept {undefined.sum():,} points whose y is missing or infinite; features of y will be undefined"
+        table.note("undefined value", message, undefined.argmax())
+    return x, y
+
+
+def read_sample(path: str | os.PathLike[str]) -> tuple[np.ndarray, np.ndarray]:
+    """The points x, (n, D), and values y, (n,), of a file that holds one sample."""
+    table = _open(read_file(path))
+    for role in ("suite", "problem", "function", "instance", "run", "seed"):
+        if (other := table.codes(table.find(role)) > 0).any():
+            raise table.refuse(f"another {role} starts here, so it holds several samples; keep one", other.argmax())
+    return _points(table)
+
+
+def _box(pairs: np.ndarray | None, dimension: int) -> Bounds:
+    if pairs is None:
+        return None, None
+    lower, upper = np.broadcast_to(pairs, (dimension, 2)).T.tolist()
+    return tuple(lower), tuple(upper)
+
+
+def _bounded(table: Table, problem: Problem, given: np.ndarray | None, dimension: int) -> tuple[Problem, Bounds]:
+    """The problem with its bounds, and the box that was sampled, which --bounds can set apart from a suite's."""
+    if problem.dimension != dimension:
+        raise table.refuse(f"it has {dimension} variables, but the dimension is given as {problem.dimension}")
+    if given is not None and len(given) not in (1, dimension):
+        raise table.refuse(f"it has {dimension} variables, but --bounds has {len(given)} pairs")
+    half = KNOWN_BOUNDS.get(problem.suite)
+    known = None if half is None else np.array([[-half, half]])
+    lower, upper = _box(given if known is None else known, dimension)
+    return dataclasses.replace(problem, lower=lower, upper=upper), _box(known if given is None else given, dimension)
+
+
+def _samples(table: Table, options: Options) -> list[Sample]:
+    x, y = _points(table)
+    dimension = x.shape[1]
+    whose = owners(table, dataclasses.replace(options, dimension=options.dimension or dimension))
+    given = None if options.bounds is None else parse_bounds(options.bounds)
+    problems = [_bounded(table, problem, given, dimension) for problem in whose.problems]
+    instances = group(whose.problem, whose.instance).of
+    repeat = repeats(table, instances, options)
+    groups = group(instances) if repeat is None else group(instances, repeat)
+    sizes = np.bincount(groups.of)
+    if len(sizes) > 1 and sizes.max() == 1:
+        raise table.refuse("each point has its own function, instance, run or seed, so none form a sample; remove that")
+    samples, seen = [], set()
+    for rows in np.split(np.argsort(groups.of, kind="stable"), np.cumsum(sizes)[:-1]):
+        first, points = rows[0], x[rows]
+        problem, (lower, upper) = problems[whose.problem[first]]
+        if lower is not None and upper is not None and (outside := ((points < lower) | (points > upper)).any(1)).any():
+            message = f"this point is outside the bounds of {problem.key}; give the box that was sampled with --bounds"
+            raise table.refuse(message, rows[outside.argmax()])
+        if (content := (instances[first], points.tobytes(), y[rows].tobytes())) in seen:
+            raise table.refuse("this repeat has the same points and values as an earlier one; remove it", first)
+        seen.add(content)
+        instance = None if np.isnan(whose.instance[first]) else int(whose.instance[first])
+        design = Design(points, lower, upper, repeat=1 if repeat is None else int(repeat[first]))
+        samples.append(Sample(problem, instance, design, y[rows]))
+    return samples
+
+
+def _read(pack: Pack, member: Member, options: Options) -> Source:
+    table = _open(member)
+    samples = _samples(table, options)
+    table.note_unused()
+    return Source(
+        pack.name,
+        "sample-table",
+        pack.digest([member.name]),
+        list(dict.fromkeys(sample.problem for sample in samples)),
+        samples=samples,
+        log=table.log,
+        reading=f"{table.rows:,} points of {samples[0].problem.dimension} variables",
+    )
+
+
+def load(pack: Pack, options: Options) -> Iterator[Source]:
+    """One source per table, with one sample per instance and repeat."""
+    return each_source(pack, options, _read)

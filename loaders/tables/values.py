@@ -1,0 +1,186 @@
+"""Runs from rows of errors or values: one row per run, or a trajectory of many."""
+
+import re
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from ...schema.runs import RESOLUTIONS, Points, Runs, previous
+from ...schema.targets import FINAL_TARGET
+from ..options import Options
+from ..text.header import plain
+from ..text.table import Table
+from .keys import Groups, beats_optimum, group, marked, repeated, signs
+from .rows import RunRows
+
+_CONVINCING = 20  # so many steps do not all go one way by chance
+
+
+class Measured(NamedTuple):
+    """Per row, NaN where not given. `length` is that of the row's run; `cost` is lower where it is better."""
+
+    evaluations: np.ndarray
+    value: np.ndarray
+    error: np.ndarray
+    length: np.ndarray
+    cost: np.ndarray
+
+
+def _twins(table: Table, name: str) -> list[int]:
+    """The columns that a join of two tables gave one name, with or without DuckDB's suffix."""
+    return [n for n, other in enumerate(table.header.names) if plain(re.sub(r"[_:.]1$", "", other)) == name]
+
+
+def _columns(table: Table) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """Evaluations, value, error and length. A join of runs and trajectories has the first three twice."""
+    counts, values, errors = (_twins(table, name) for name in ("evaluations", "bestvalue", "besterror"))
+    if not len(counts) == len(values) == len(errors) == 2:
+        evaluations, length = (table.counts(table.find(role)) for role in ("evaluations", "length"))
+        return evaluations, table.numbers(table.find("value")), table.numbers(table.find("error")), length
+    point, run = (
+        np.array([table.counts(counts[n]), table.numbers(values[n]), table.numbers(errors[n])]) for n in (1, 0)
+    )
+    if (point[0] > run[0]).any() or (np.isnan(run[0]) & ~np.isnan(point[0])).any():
+        point, run = run, point
+    evaluations, value, error = np.where(np.isnan(point[0]), run, point)
+    return evaluations, value, error, run[0]
+
+
+def _measure(rows: RunRows, options: Options) -> Measured:
+    table = rows.table
+    evaluations, value, error, length = _columns(table)
+    optimum = table.numbers(table.find("optimum"))
+    if options.optimum is not None:
+        if not np.isfinite(options.optimum) or (abs(optimum - options.optimum) > 0).any():
+            raise table.refuse("--optimum must be finite, and agree with the column optimum if there is one")
+        optimum[:] = options.optimum
+    sign = signs(rows.problems)[rows.problem]
+    with np.errstate(invalid="ignore", over="ignore"):
+        error = np.where(np.isnan(error) & np.isfinite(value), sign * (value - optimum), error)
+    if (negative := beats_optimum(error, optimum)).any():
+        raise table.refuse(
+            f"the error is {error[negative][0]:g}, which is better than the optimum; check --optimum and --direction, "
+            "or name the column value if it holds raw values",
+            negative.argmax(),
+        )
+    if (late := evaluations > length).any():
+        raise table.refuse("this row comes after the end of its run; mend its length", late.argmax())
+    value[~np.isfinite(value)], error[~np.isfinite(error)] = np.nan, np.nan
+    if np.isnan(value).all() and np.isnan(error).all() and not rows.failed.all():
+        raise table.refuse(
+            "no row has an error or a value; runs that only recorded hits need the columns target and hit"
+        )
+    return Measured(evaluations, value, error, length, np.where(np.isnan(error), sign * value, error))
+
+
+def _steps(runs: Groups, order: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """The change from each row to the next of its run, taking the rows in an order that keeps runs together."""
+    return np.diff(values[order])[np.diff(runs.of[order]) == 0]
+
+
+def _unnamed_runs(rows: RunRows, measured: Measured) -> Groups:
+    """With no column run, each row is a run, unless the rows of each instance clearly form one trajectory."""
+    order = np.argsort(rows.cell.of, kind="stable")
+    spent, change = (_steps(rows.cell, order, values) for values in (measured.evaluations, measured.cost))
+    if not len(spent) or (spent > 0).mean() <= 0.5:
+        return rows.singly
+    starts_at_once = (measured.evaluations[rows.cell.first] <= 1).all()
+    if (spent > 0).all() and (starts_at_once or (len(spent) >= _CONVINCING and (change <= 0).all())):
+        return rows.cell
+    if (change[spent > 0] <= 0).all() or (measured.evaluations <= 1).any():
+        raise rows.table.refuse("its rows may be separate runs or points of trajectories; add a column run")
+    return rows.singly
+
+
+def _resolutions(rows: RunRows, runs: Groups, last: np.ndarray) -> np.ndarray:
+    """What each run recorded, as an index into RESOLUTIONS. Only a full record surely has every improvement."""
+    table, kinds = rows.table, list(RESOLUTIONS)
+    found = np.where(np.bincount(runs.of) >= last, kinds.index("improvements"), kinds.index("checkpoints"))
+    column = table.find("resolution")
+    if column is None:
+        return found
+    said = table.labels(column)
+    allowed = [kind for kind in kinds if kind != "target"]
+    table.forbid(~marked(said, allowed.__contains__), column, f"but must be one of {', '.join(allowed)}")
+    return np.array([kinds.index(str(name)) for name in said.names])[said.codes[runs.first]]
+
+
+def _lengths(rows: RunRows, runs: Groups, measured: Measured, order: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    """A run lasts until its last row, unless the table lists improvements only: then it went on unseen."""
+    last, stated = measured.evaluations[ends], measured.length[ends]
+    change = _steps(runs, order, measured.cost)
+    unsolved = np.isnan(stated) & (measured.error[ends] > FINAL_TARGET) & ~rows.failed[ends]
+    if not (change < 0).all() or not unsolved.any():
+        return np.fmax(last, stated)
+    budget = rows.budget[ends]
+    if (short := unsolved & (last < budget)).any():
+        rows.table.note("run length", f"took {short.sum():,} runs that end unsolved to have used their whole budget")
+    unknown = unsolved & np.isnan(budget)
+    cell = group(rows.algorithm.codes[ends][unknown], rows.problem[ends][unknown])
+    if len(change) >= _CONVINCING and len(group(cell.of, last[unknown]).first) > len(cell.first):
+        raise rows.table.refuse(
+            "it lists improvements only, so it does not say how long the unsolved runs went on, which ERT needs; "
+            "add a column length or budget, or a row for each run's last evaluation"
+        )
+    return np.fmax(last, np.where(unsolved, budget, stated))
+
+
+def _check_direction(rows: RunRows, runs: Groups, measured: Measured, order: np.ndarray, options: Options) -> None:
+    if options.direction or rows.table.header.has("direction"):
+        return
+    change = _steps(runs, order, measured.value)
+    problem = rows.problem[order][1:][np.diff(runs.of[order]) == 0]
+    rises, falls = (np.bincount(problem[way], minlength=len(rows.problems)) for way in (change > 0, change < 0))
+    if (rising := (rises >= 3) & (falls == 0)).any():
+        key = rows.problems[int(rising.argmax())].key
+        raise rows.table.refuse(f"the values on {key} only rise, as if it were maximised; give --direction max or min")
+
+
+def _trajectories(rows: RunRows, runs: Groups, measured: Measured, options: Options) -> Runs:
+    table, evaluations = rows.table, measured.evaluations
+    if (unplaced := np.isnan(evaluations)).any():
+        row = repeated(runs) if unplaced.all() else int(unplaced.argmax())
+        raise table.refuse("runs have several rows, so each needs its evaluations; or tell them apart in run", row)
+    if (early := (evaluations == 0) & ~np.isnan(measured.cost)).any():
+        raise table.refuse("there is a value at 0 evaluations; count evaluations from 1", early.argmax())
+    order = np.lexsort((evaluations, runs.of))
+    again = evaluations[order] == previous(runs.of[order], evaluations[order], -1)
+    again &= abs(measured.cost[order] - previous(runs.of[order], measured.cost[order], np.nan)) > 0
+    if again.any():
+        message = "this run has another value at this evaluation in an earlier row; tell runs apart in a column run"
+        raise table.refuse(message, order[again.argmax()])
+    _check_direction(rows, runs, measured, order, options)
+    ends = order[np.cumsum(np.bincount(runs.of)) - 1]
+    kind = _resolutions(rows, runs, evaluations[ends])
+    final = kind == list(RESOLUTIONS).index("final")
+    if (final & (runs.first != ends)).any():
+        raise table.refuse("a run whose resolution is final has several rows; mend the column resolution")
+    kept = order[~final[runs.of[order]]]
+    return rows.build(
+        runs,
+        lost=np.bincount(runs.of, ~np.isnan(measured.cost)) == 0,
+        resolution=pa.array(list(RESOLUTIONS)).take(kind),
+        points=Points(runs.of[kept], evaluations[kept], measured.value[kept], measured.error[kept]),
+        evaluations=_lengths(rows, runs, measured, order, ends),
+        best_value=np.where(final, measured.value[ends], np.nan),
+        best_error=np.where(final, measured.error[ends], np.nan),
+    )
+
+
+def value_runs(rows: RunRows, options: Options) -> tuple[Runs, str]:
+    """The runs, and their layout in words."""
+    measured = _measure(rows, options)
+    runs = rows.named or _unnamed_runs(rows, measured)
+    if len(runs.first) < rows.table.rows or (measured.evaluations < measured.length).any():
+        return _trajectories(rows, runs, measured, options), "trajectories"
+    rows.table.find("resolution")  # whatever the runs once recorded, only their ends are here
+    built = rows.build(
+        runs,
+        lost=np.isnan(measured.cost),
+        resolution="final",
+        evaluations=np.fmax(measured.evaluations, measured.length),
+        best_value=measured.value,
+        best_error=measured.error,
+    )
+    return built, "final values"

@@ -1,0 +1,1 @@
+"""Sampling Effects on Algorithm Selection for Continuous Black-Box Optimization."""

@@ -1,0 +1,1 @@
+"""SELECTOR: Selecting a Representative Benchmark Suite for Reproducible Statistical Comparison."""

@@ -1,0 +1,154 @@
+"""The analyses of the SELECTOR paper, on whatever features and runs the archive holds."""
+
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, field
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from ...analyses.jobs import Job, run_analysis
+from ...analyses.suites import quality
+from ...analyses.suites.agreement import trials
+from ...analyses.suites.choice import Choice
+from ...analyses.suites.compare import as_compared, stored_cells
+from ...analyses.suites.friedman import MIN_PROBLEMS
+from ...analyses.suites.methods import choose_suites
+from ...analyses.suites.pool import Unit, feature_input, read_pool, resolve_features, unit_name, units_of
+from ...analyses.suites.scope import ask, check_budgets, settle
+from ...analyses.suites.space import Space
+from ...archive.filters import Names
+from ...archive.results import Outcome, Result
+from ...archive.store import Store
+from ...errors import KodkodError
+from ...progress import listing
+from ...schema import sql
+from .published import SCALINGS, Way, default_ways, paper_ways
+
+
+def study(
+    store: Store,
+    algorithms: Names,
+    problems: list[str],
+    instances: list[int],
+    feature_sets: dict[str, str],
+    *,
+    sample_size: str | None = None,
+    design: str | None = None,
+    budget: str | None = None,
+    seed: int = 0,
+    name: str | None = None,
+    notes: list[str],
+) -> Result:
+    """Choose suites by each recipe, from its entry of `feature_sets`, and compare the algorithms on them."""
+    with store.hold():
+        question = ask(store, algorithms, sql.one_of("problem", problems), instances, budget=budget)
+        scope = settle(store, question, None, named=True, chosen=True)
+        scope.refuse_if_small()
+        notes = [*notes, *scope.notes, *scope.gaps, *check_budgets(store, scope.question)]
+        condition = sql.where({"problem": scope.question.problems, "instance": instances})
+        features = {r: resolve_features(store, condition, feature_sets[r], sample_size, design) for r in SCALINGS}
+    parameters = asdict(scope.question) | {"units": scope.units, "features": features}
+    inputs = [*scope.question.inputs(), *map(feature_input, features.values())]
+    return run_analysis(store, "reproduction", parameters, inputs, name=name, seed=seed, notes=notes)
+
+
+@dataclass
+class _Study:
+    """`rows[i]` is the row of `ranks` for instance i of the spaces."""
+
+    algorithms: list[str]
+    ranks: np.ndarray
+    rows: np.ndarray
+    spaces: dict[str, Space]
+    seed: int
+    suites: list[dict[str, Any]] = field(default_factory=list)
+    outcomes: list[dict[str, Any]] = field(default_factory=list)
+    skipped: list[str] = field(default_factory=list)
+    replayable: bool = True
+
+    def compare(self, recipe: str, label: str, suites: list[np.ndarray], **more: Any) -> None:
+        """Add the outcomes on suites given as rows of `ranks`."""
+        key, sizes = {"recipe": recipe, "selection": label}, [len(rows) for rows in suites]
+        tested = [rows for rows in suites if len(rows) >= MIN_PROBLEMS]
+        row: dict[str, Any] = {"suites": len(suites), "smallest": min(sizes), "largest": max(sizes)}
+        if tested:
+            found = trials(self.ranks, tested, seed=self.seed)
+            pairs = found.pairs(self.algorithms)
+            self.outcomes += [key | pair for pair in pairs]
+            row |= {"no_difference": [pair["no_difference"] for pair in pairs]}
+            row |= _side_by_side(found.quality(), "agreement", "rank_error")
+        self.suites.append(key | row | {"tested": len(tested)} | more)
+
+    def choose(self, recipe: str, way: Way) -> Choice | None:
+        """Choose suites in one way, and add their outcomes; None if there are too few instances for it."""
+        space = self.spaces[recipe]
+        try:
+            choice = choose_suites(space, way.method, seed=self.seed, **way.options)
+        except KodkodError:
+            self.skipped.append(f"{recipe}: {way.label}")
+            return None
+        members, threshold = [suite.members for suite in choice.suites], choice.suites[0].threshold
+        coverage = _side_by_side(quality.assess(self.spaces["kodkod"], members, self.seed)[1], "coverage")
+        edges = None if threshold is None else space.edge_count(threshold)
+        self.compare(recipe, way.label, [np.unique(self.rows[m]) for m in members], edges=edges, **coverage)
+        self.replayable &= choice.replayable
+        return choice
+
+
+def _side_by_side(rows: list[dict[str, Any]], *measures: str) -> dict[str, float]:
+    wanted = [row for row in rows if row["measure"] in measures]
+    return {r["measure"]: r["chosen"] for r in wanted} | {f"random_{r['measure']}": r["random"] for r in wanted}
+
+
+def _spaces(job: Job, units: list[Unit], per: str) -> tuple[dict[str, Space], np.ndarray, list[str]]:
+    """Each recipe's space over the instances that have runs and both sets of features, and their units' rows."""
+    pools = {recipe: read_pool(job.store, features) for recipe, features in job.parameters["features"].items()}
+    places = {recipe: {u: row for row, u in enumerate(units_of(pool.instances))} for recipe, pool in pools.items()}
+    row_of = {unit: row for row, unit in enumerate(units)}
+    rows = {u: row_of.get(as_compared([u], per)[0]) for u in places["paper"] if u in places["kodkod"]}
+    common = [unit for unit, row in rows.items() if row is not None]
+    spaces = {r: Space(pool.values[[places[r][u] for u in common]], SCALINGS[r]) for r, pool in pools.items()}
+    notes = list(dict.fromkeys(note for pool in pools.values() for note in pool.notes))
+    if bare := sorted(set(range(len(units))) - set(rows.values())):
+        notes.append(
+            f"In the full set, but without features to be chosen by: {listing(unit_name(units[r]) for r in bare)}."
+        )
+    return spaces, np.array([rows[unit] for unit in common]), notes
+
+
+def _source_suites(store: Store, units: list[Unit]) -> Iterator[tuple[str, np.ndarray]]:
+    suite_of = dict(store.rows("SELECT problem, suite FROM problems"))
+    sources = np.array([suite_of[problem] for problem, _ in units])
+    yield "all", np.arange(len(units))
+    for source in dict.fromkeys(sources.tolist()):
+        yield source, np.flatnonzero(sources == source)
+
+
+def compute(job: Job) -> Outcome:
+    question, cells = stored_cells(job)
+    spaces, rows, notes = _spaces(job, cells.units, question.per)
+    work = _Study(cells.algorithms, cells.ranks(question), rows, spaces, job.seed or 0)
+    for source, members in _source_suites(job.store, cells.units):
+        work.compare("source", source, [members])
+    matched = set()
+    for way in paper_ways():
+        if choice := work.choose("paper", way):
+            twin = way.sized(round(np.median([len(suite.members) for suite in choice.suites])))
+            if twin.options["size"] >= MIN_PROBLEMS and twin.label not in matched:
+                matched.add(twin.label)
+                work.choose("kodkod", twin)
+    for way in default_ways():
+        work.choose("kodkod", way)
+    if work.skipped:
+        notes.append(f"Skipped, for want of instances to cluster: {listing(work.skipped, 12)}.")
+    pairs = listing(map("/".join, combinations(cells.algorithms, 2)))
+    notes.append(f"no_difference counts, of the tested suites, those that do not tell apart {pairs}.")
+    tables = {"reproduction_suites": work.suites, "reproduction_outcomes": work.outcomes}
+    return Outcome({name: _ragged(rows) for name, rows in tables.items()}, notes, work.replayable)
+
+
+def _ragged(rows: list[dict[str, Any]]) -> pa.Table:
+    """A table of rows that need not all have every column."""
+    return pa.table({name: [row.get(name) for row in rows] for name in {name: None for row in rows for name in row}})
