@@ -33,4 +33,4 @@ def listing(items: Iterable[object], most: int = 6) -> str:
 
 def printable(text: str) -> str:
     """Text without the control characters by which a stranger's names could steer the terminal."""
-    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "?", text)
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]", "?", text)

@@ -3,9 +3,11 @@
 import itertools
 import os
 import pickle
+import signal
 import sys
 import threading
 import time
+import uuid
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -63,8 +65,11 @@ def _on_one_thread(function: Callable[..., T], task: tuple[Any, ...]) -> T:
         return function(*task)
 
 
-def _end_with(parent: int) -> None:
-    """End this worker if its parent is killed outright; it would otherwise go on computing."""
+def _end_with(parent: int, pool: str) -> None:
+    """End this worker if its parent is killed outright; it would otherwise go on computing.
+
+    joblib reuses its workers as long as they are started with the same `pool`.
+    """
 
     def watch() -> None:
         while os.getppid() == parent:
@@ -83,10 +88,10 @@ def _unsendable(error: BaseException) -> KodkodError:
     return KodkodError(f"the work cannot be sent to other processes ({error}); use --jobs 1")
 
 
-def _on_processes(function: Callable[..., T], tasks: Tasks, jobs: int) -> Iterator[T]:
+def _on_processes(function: Callable[..., T], tasks: Tasks, jobs: int, pool: str) -> Iterator[T]:
     import joblib
 
-    with joblib.parallel_config("loky", inner_max_num_threads=1, initializer=_end_with, initargs=(os.getpid(),)):
+    with joblib.parallel_config("loky", inner_max_num_threads=1, initializer=_end_with, initargs=(os.getpid(), pool)):
         # No memory maps: they are read-only, which would make workers differ from this process.
         parallel = joblib.Parallel(jobs, return_as="generator", max_nbytes=None)
     warnings.filterwarnings("ignore", r"\d+ tasks .*(have been cancelled|not used)")  # as they are after Ctrl-C
@@ -154,11 +159,13 @@ def _on_cluster(function: Callable[..., T], tasks: Tasks, scheduler: str) -> Ite
 class Workers:
     """`jobs` local processes, or the Dask cluster at `scheduler`.
 
-    With neither, work starts in this process and moves to all cores if it proves long.
+    With neither, work starts in this process and moves to all cores if it proves long. `fresh` processes have
+    imported nothing yet, so they see a user's code as it is now.
     """
 
     jobs: int | None = None
     scheduler: str | None = None
+    fresh: bool = False
 
     def __post_init__(self) -> None:
         if self.jobs is not None and self.jobs < 1 and self.jobs != -1:
@@ -192,9 +199,29 @@ class Workers:
             return
         rest = itertools.chain([first], tasks)
         if self.scheduler is None:
-            yield from _on_processes(function, rest, self.jobs or -1)
+            yield from _on_processes(function, rest, self.jobs or -1, uuid.uuid4().hex if self.fresh else "shared")
         else:
             yield from _on_cluster(function, rest, self.scheduler)
+
+
+@contextmanager
+def interruptible() -> Iterator[None]:
+    """Let SIGTERM, which a cluster sends at a job's time limit, act as Ctrl-C does, unless the program handles it."""
+    if threading.current_thread() is not threading.main_thread() or signal.getsignal(signal.SIGTERM) != signal.SIG_DFL:
+        yield
+        return
+    owner = os.getpid()
+
+    def interrupt(number: int, frame: object) -> None:
+        if os.getpid() != owner:  # a process that the user's code forked, and now ends
+            os._exit(128 + number)
+        raise KeyboardInterrupt
+
+    signal.signal(signal.SIGTERM, interrupt)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
 
 
 @contextmanager
@@ -222,10 +249,11 @@ def batches(
         if len(pending) >= most or time.monotonic() > due:
             flush()
 
-    try:
-        yield add
-    except (Exception, KeyboardInterrupt):
-        flush()
-        raise
-    if at_end:
-        flush()
+    with interruptible():
+        try:
+            yield add
+        except (Exception, KeyboardInterrupt):
+            flush()
+            raise
+        if at_end:
+            flush()

@@ -1,39 +1,50 @@
 """Running an analysis, so that it can be resumed and replayed.
 
-A kind of analysis is a module with `compute(job) -> Outcome`, entered in its package's KINDS. It may depend
-on nothing but the job's parameters, its seed and the inputs declared for it.
+An analysis may depend on nothing but its job's parameters, its seed and the inputs declared for it.
 """
 
-import io
 import itertools
 import json
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field, replace
-from importlib import import_module
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from types import ModuleType
 from typing import Any
-
-import numpy as np
-import pyarrow as pa
 
 from .. import __version__
 from ..archive.inputs import Input, fingerprint
-from ..archive.results import Outcome, Result, check_name, save
-from ..archive.store import Store, insert
-from ..errors import KodkodError
+from ..archive.parts import Arrays, forget_parts, save_parts, saved_parts, unpacked
+from ..archive.results import Outcome, Result, check_name, described, save, typed
+from ..archive.scope import Scope
+from ..archive.store import Store
+from ..schema.declaration import ResultTable
 from ..schema.records import content_hash
 from ..workers import Workers, batches
-
-Arrays = dict[str, np.ndarray]
-_FAMILIES = ("performance", "selectors", "suites")
+from .data.losses import Losses, read_losses
+from .data.measures import Measure
+from .data.options import stored_measure
 
 
 @dataclass(frozen=True)
 class Job:
+    """`using` has the user's own measure, model or method, under the name that the parameters give it."""
+
     store: Store
     parameters: dict[str, Any]
     seed: int | None = None
     workers: Workers = field(default_factory=Workers)
     work_id: str | None = None  # without one, finished parts are not kept
+    using: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def scope(self) -> Scope:
+        return Scope.stored(self.parameters)
+
+    @property
+    def measure(self) -> Measure:
+        return stored_measure(self.parameters, self.using)
+
+    def losses(self, *, per_instance: bool = False) -> Losses:
+        return read_losses(self.store, self.scope, self.measure, per_instance=per_instance)
 
     def map(
         self, function: Callable[..., Arrays], tasks: Iterable[tuple[Any, ...]], total: int, stage: str
@@ -42,20 +53,15 @@ class Job:
 
         `stage` labels the progress bar, and must differ between the calls of one analysis.
         """
-        if self.work_id is None:
+        if (work_id := self.work_id) is None:
             yield from self.workers.map(function, tasks, total, stage)
             return
-        saved = self.store.values(
-            "SELECT any_value(arrays) FROM partial_results WHERE work_id = ? AND stage = ? GROUP BY part ORDER BY part",
-            [self.work_id, stage],
-        )
-        for blob in saved:
-            yield dict(np.load(io.BytesIO(blob), allow_pickle=False))
+        saved = saved_parts(self.store, work_id, stage)
+        yield from map(unpacked, saved.values())
 
         def write(parts: list[tuple[int, Arrays]]) -> None:
-            rows = [{"work_id": self.work_id, "stage": stage, "part": n, "arrays": _pack(a)} for n, a in parts]
             with self.store.write() as connection:
-                insert(connection, "partial_results", pa.Table.from_pylist(rows))
+                save_parts(connection, work_id, stage, dict(parts))
 
         rest = self.workers.map(function, itertools.islice(tasks, len(saved), None), total - len(saved), stage)
         with batches(write, at_end=False) as keep:
@@ -64,25 +70,28 @@ class Job:
                 yield arrays
 
 
-def _pack(arrays: Arrays) -> bytes:
-    buffer = io.BytesIO()
-    np.savez(buffer, allow_pickle=False, **arrays)
-    return buffer.getvalue()
+@dataclass(frozen=True)
+class Kind:
+    """A kind of analysis, and every table that it may write."""
+
+    name: str
+    compute: Callable[[Job], Outcome]
+    tables: tuple[ResultTable, ...]
 
 
-def compute(kind: str, job: Job) -> Outcome:
-    # The archive only picks from this table: no name that it holds is ever imported.
-    for family in _FAMILIES:
-        package = import_module(f".{family}", __package__)
-        if module := getattr(package, "KINDS", {}).get(kind):
-            outcome: Outcome = import_module(module, package.__name__).compute(job)
-            return outcome
-    raise KodkodError(f"this release of kodkod has no analysis of kind {kind}")
+def by_name(objects: Iterable[Any]) -> dict[str, Any]:
+    """The user's own objects among these, for `Job.using`."""
+    return {one.name: one for one in objects if not is_built_in(one)}
+
+
+def is_built_in(thing: Any) -> bool:
+    module = thing.__name__ if isinstance(thing, ModuleType) else type(thing).__module__
+    return thing is None or isinstance(thing, str) or module.startswith("kodkod.")
 
 
 def run_analysis(
     store: Store,
-    kind: str,
+    kind: Kind,
     parameters: dict[str, Any],
     inputs: list[Input],
     *,
@@ -90,21 +99,26 @@ def run_analysis(
     seed: int | None = None,
     workers: Workers | None = None,
     notes: Iterable[str] = (),
+    using: Iterable[Any] = (),
 ) -> Result:
-    """Compute an analysis and store it as the next version of `name`, which defaults to the kind.
+    """Compute an analysis and, unless the archive is read-only, store it as the next version of `name`.
 
     Remarks on data that is not an input belong in `notes`, which filtered exports drop, never in `parameters`.
     """
-    name = kind if name is None else name
+    name, own, storing = kind.name if name is None else name, by_name(using), store.is_writable
     parameters = json.loads(json.dumps(parameters, allow_nan=False))  # as a replay will see them
     with store.hold() as connection:
-        check_name(store, name, kind)
+        check_name(store, name, kind.name)
         found = fingerprint(connection, inputs)
-    work_id = content_hash(kind, parameters, seed, found, __version__)
-    outcome = compute(kind, Job(store, parameters, seed, workers or Workers(), work_id))
-    outcome = replace(outcome, notes=[*notes, *outcome.notes])
-    with store.write() as connection:
-        record = {"kind": kind, "parameters": parameters, "seed": seed, "inputs": inputs}
-        analysis = save(connection, outcome, name=name, input_fingerprint=found, **record)
-        connection.execute("DELETE FROM partial_results WHERE work_id = ?", [work_id])
-    return Result(analysis, store)
+    # The user's objects may change under their names, so work with them starts afresh.
+    work_id = content_hash(kind.name, parameters, seed, found, __version__) if storing and not own else None
+    outcome = kind.compute(Job(store, parameters, seed, workers or Workers(), work_id, own))
+    record = {"kind": kind.name, "name": name, "parameters": parameters, "seed": seed, "inputs": inputs}
+    analysis = described(outcome, input_fingerprint=found, notes=[*notes, *outcome.notes], **record)
+    tables = {table: typed(rows, table) for table, rows in outcome.tables.items()}
+    if storing:
+        with store.write() as connection:
+            analysis = save(connection, analysis, tables)
+            if work_id:
+                forget_parts(connection, work_id)
+    return Result(analysis, store, {table.name: rows for table, rows in tables.items()})

@@ -1,15 +1,19 @@
 """Comparing results: with a fresh computation, or with each other."""
 
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..archive.results import Analysis, Outcome, Result, find_analyses, read_analyses, result, stale_ids
-from ..archive.store import Store, registered
+from ..archive.connection import registered
+from ..archive.results import Analysis, Outcome, Result, find_analyses, read_analyses, result, stale_ids, typed
+from ..archive.store import Store
 from ..errors import KodkodError, distrusting
 from ..progress import listing, log
 from ..workers import Workers
-from .jobs import Job, compute
+from .jobs import Job, Kind, by_name
 
 _REPORT = pa.schema({
     "name": pa.string(), "version": pa.int32(), "same": pa.bool_(), "stale": pa.bool_(), "detail": pa.string(),
@@ -30,26 +34,24 @@ def _same_values(old: pa.Array, new: pa.Array) -> bool:
 
 
 def _same_rows(old: pa.Table, new: pa.Table) -> bool:
-    def fresh(column: pa.Field) -> pa.Array:
-        if column.name not in new.column_names:
-            return pa.nulls(len(new), column.type)
-        return new[column.name].combine_chunks().cast(column.type)
-
-    return len(old) == len(new) and all(_same_values(old[c.name].combine_chunks(), fresh(c)) for c in old.schema)
+    """Columns that were added after the result was stored are empty in it, and not compared."""
+    filled = [name for name in old.column_names if old[name].null_count < len(old)]
+    return len(old) == len(new) and all(
+        name in new.column_names and _same_values(old[name].combine_chunks(), new[name].combine_chunks())
+        for name in filled
+    )
 
 
 def _difference(stored: Result, outcome: Outcome) -> str | None:
-    names = dict.fromkeys([*stored.analysis.tables, *outcome.tables])
-    shared = set(stored.analysis.tables) & set(outcome.tables)
-    differing = [n for n in names if n not in shared or not _same_rows(stored[n], outcome.tables[n])]
+    fresh = {table.name: typed(rows, table) for table, rows in outcome.tables.items()}
+    differing = [n for n in stored.analysis.tables if n not in fresh or not _same_rows(stored[n], fresh[n])]
     return f"differs in {listing(differing)}" if differing else None
 
 
-def _replay_one(store: Store, analysis: Analysis, workers: Workers) -> str | None:
+def _replay_one(job: Job, analysis: Analysis, kind_named: Callable[[str], Kind]) -> str | None:
     try:
         with distrusting(analysis.label):
-            outcome = compute(analysis.kind, Job(store, analysis.parameters, analysis.seed, workers))
-            difference = _difference(Result(analysis, store), outcome)
+            difference = _difference(Result(analysis, job.store), kind_named(analysis.kind).compute(job))
     except KodkodError as error:
         return f"cannot be computed: {error.message}"
     if difference and not analysis.replayable:
@@ -57,18 +59,16 @@ def _replay_one(store: Store, analysis: Analysis, workers: Workers) -> str | Non
     return difference
 
 
-def replay(store: Store, *references: str, jobs: int | None = None, scheduler: str | None = None) -> pa.Table:
-    """Recompute results (all, if none is named) from their stored parameters, and say whether they are the same.
-
-    Nothing is written. Floats count as the same within a relative 1e-9.
-    """
+def replay(
+    store: Store, references: Sequence[str], kind_named: Callable[[str], Kind], using: Iterable[Any], workers: Workers
+) -> pa.Table:
     with store.hold() as connection:
         everything = read_analyses(connection)
         chosen = [result(store, reference).analysis for reference in references] or everything
         stale = stale_ids(connection, everything)
-    rows = []
+    rows, own = [], by_name(using)
     for analysis in chosen:
-        detail = _replay_one(store, analysis, Workers(jobs, scheduler))
+        detail = _replay_one(Job(store, analysis.parameters, analysis.seed, workers, using=own), analysis, kind_named)
         verdict = {"same": detail is None, "stale": analysis.analysis_id in stale, "detail": detail}
         rows.append({"name": analysis.name, "version": analysis.version, **verdict})
     return pa.Table.from_pylist(rows, _REPORT)
@@ -85,11 +85,7 @@ def _pair(store: Store, first: str | None, second: str | None = None) -> tuple[R
     return Result(earlier[-1], store), one
 
 
-def diff(store: Store, first: str | None = None, second: str | None = None, *, table: str | None = None) -> pa.Table:
-    """The rows that only one of two results has, each under that result's label.
-
-    With one reference, it is compared with its previous version. `table` defaults to the main one.
-    """
+def diff(store: Store, first: str | None, second: str | None, table: str | None) -> pa.Table:
     old, new = _pair(store, first, second)
     if old.analysis.kind != new.analysis.kind:
         raise KodkodError(f"{old.analysis.label} and {new.analysis.label} are different kinds of analysis")

@@ -1,11 +1,13 @@
 """Locked-down connections to an archive file."""
 
 import json
+import math
 import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 import duckdb
 
@@ -13,8 +15,10 @@ from .. import __version__
 from ..errors import KodkodError
 from ..files import scratch_beside
 from ..progress import listing, log
-from ..schema import snapshot
+from ..schema.catalog import create_tables
 from ..schema.settings import SETTINGS
+from ..schema.sql import identifier
+from ..schema.tables import FORMATS
 
 Connection = duckdb.DuckDBPyConnection
 
@@ -37,20 +41,20 @@ def _duckdb_errors() -> Iterator[None]:
         raise kind(f"{fields['exception_type']} Error: {fields['exception_message']}") from error
 
 
-def _open(path: Path, read_only: bool) -> Connection:
+def _open(file: Path, path: object, read_only: bool, patience: float | None) -> Connection:
     """Connect, waiting while another process has the file."""
     started, told = time.monotonic(), False
     while True:
         try:
             with _duckdb_errors():
-                return duckdb.connect(path.resolve(), read_only=read_only, config=dict(SETTINGS))
+                return duckdb.connect(file, read_only=read_only, config=dict(SETTINGS))
         except duckdb.ConnectionException as error:
             raise KodkodError(f"{path} is open elsewhere in this program; close that connection") from error
         except duckdb.Error as error:
             if not any(sign in str(error) for sign in _LOCKED):
                 raise KodkodError(f"cannot open {path} as a kodkod archive: {error}") from error
             waited = time.monotonic() - started
-            if waited > float(os.environ.get("KODKOD_LOCK_TIMEOUT", 600)):
+            if waited > min(float(os.environ.get("KODKOD_LOCK_TIMEOUT", 600)), patience or math.inf):
                 raise KodkodError(f"{path} is still in use by another program; close it there") from error
             if waited > 1 and not told:
                 log.warning("Waiting for %s, which another program is using ...", path)
@@ -58,7 +62,7 @@ def _open(path: Path, read_only: bool) -> Connection:
             time.sleep(min(0.5, 0.02 + waited / 10))
 
 
-def _refuse_shadowing(connection: Connection, path: Path) -> None:
+def _refuse_shadowing(connection: Connection, path: object) -> None:
     # No operator or function here: the file may have replaced any of them.
     functions = connection.execute("SELECT function_name, internal FROM system.main.duckdb_functions()").fetchall()
     built_in = {name.lower() for name, internal in functions if internal} | {"unnest", "unlist"}
@@ -70,7 +74,7 @@ def _refuse_shadowing(connection: Connection, path: Path) -> None:
         )
 
 
-def format_version(connection: Connection, path: Path) -> str:
+def format_version(connection: Connection, path: object) -> str:
     try:
         with _duckdb_errors():
             ((version,),) = connection.execute("SELECT version_num FROM alembic_version").fetchall()
@@ -80,10 +84,10 @@ def format_version(connection: Connection, path: Path) -> str:
 
 
 def check_known(version: str, path: object) -> str:
-    if version not in snapshot.revisions():
+    if version not in FORMATS:
         raise KodkodError(
             f"{path} has format {version}, from a newer release of kodkod; this one ({__version__}) reads "
-            f"up to format {snapshot.revisions()[-1]}. Install a newer kodkod"
+            f"up to format {FORMATS[-1]}. Install a newer kodkod"
         )
     return version
 
@@ -101,17 +105,27 @@ def translated(path: object) -> Iterator[None]:
 
 
 @contextmanager
-def connect(path: Path, *, write: bool = False, any_version: bool = False) -> Iterator[Connection]:
-    """A connection that can reach nothing but the archive."""
-    if not path.is_file():
-        raise KodkodError(f"there is no archive at {path}; `kodkod ingest`, `sample`, `run` or `merge` creates one")
-    with translated(path), _open(path, read_only=not write) as connection:
+def connect(file: Path, path: object, *, write: bool = False, patience: float | None = None) -> Iterator[Connection]:
+    """A connection that can reach nothing but the `file`, which messages call `path`.
+
+    `patience` shortens the seconds for which it waits for other programs.
+    """
+    with translated(path), _open(file, path, not write, patience) as connection:
         connection.execute("SET enable_progress_bar = false; SET lock_configuration = true")
         _refuse_shadowing(connection, path)
-        version = format_version(connection, path)
-        if version != snapshot.revisions()[-1] and not any_version:
-            raise KodkodError(f"{path} has the older format {version}; run `kodkod upgrade {path}`")
         yield connection
+
+
+def checkpoint(connection: Connection, path: object) -> None:
+    """Move the commits from the .wal into the file. Closing does so too, but says nothing if it fails."""
+    try:
+        with _duckdb_errors():
+            connection.execute("CHECKPOINT")
+    except duckdb.Error as error:
+        raise KodkodError(
+            f"cannot finish writing {path} ({error}). Its latest changes are in {path}.wal: keep the two together, "
+            "and make room on the disk; the next command joins them"
+        ) from error
 
 
 @contextmanager
@@ -129,20 +143,17 @@ def transaction(connection: Connection) -> Iterator[None]:
 def blank() -> Connection:
     """An empty archive in memory."""
     connection = duckdb.connect(config=dict(SETTINGS))
-    connection.execute(snapshot.script())
+    create_tables(connection)
     return connection
 
 
 def create(path: Path) -> None:
     """Put an empty archive at `path`, unless another process gets there first."""
-    path = path.resolve()
-    if "?" in str(path):
-        raise KodkodError(f"DuckDB cannot write to a path with a question mark in it, such as {path}")
     with scratch_beside(path) as scratch:
-        with scratch.open("wb") as file:
-            file.write(snapshot.empty_archive())
-            file.flush()
-            os.fsync(file.fileno())
+        with translated(path), _open(scratch, path, False, None) as connection:
+            with transaction(connection):
+                create_tables(connection)
+            checkpoint(connection, path)
         log_file = Path(f"{path}.wal")
         if log_file.exists() and not path.exists():
             raise KodkodError(f"{log_file} belongs to an archive that is gone; put that back, or delete it")
@@ -151,3 +162,26 @@ def create(path: Path) -> None:
         except OSError:
             if not path.exists():  # a file system without hard links
                 os.replace(scratch, path)
+
+
+@contextmanager
+def registered(connection: Connection, **tables: Any) -> Iterator[None]:
+    """Make Arrow tables visible to SQL under these names."""
+    for name, table in tables.items():
+        connection.register(name, table)
+    yield
+    # Not after an error: the transaction is aborted then, and the connection about to close or roll back.
+    for name in tables:
+        connection.unregister(name)
+
+
+def insert(connection: Connection, table: str, rows: Any) -> None:
+    """Append Arrow rows to a table, matching columns by name."""
+    with registered(connection, _rows=rows):
+        connection.execute(f"INSERT INTO {identifier(table)} BY NAME SELECT * FROM _rows")
+
+
+def changed(connection: Connection, statement: str) -> int:
+    """Run an INSERT, UPDATE or DELETE, and say how many rows it changed."""
+    ((count,),) = connection.execute(statement).fetchall()
+    return int(count)

@@ -3,7 +3,6 @@
 import pyarrow as pa
 
 from ..progress import listing
-from .connection import format_version
 from .store import Store
 
 # Item: how many there are, and some of their names.
@@ -24,14 +23,14 @@ _CONTENTS = {
 
 
 def info(store: Store) -> pa.Table:
-    """What the archive holds: one row per item, with its count and some names."""
-    with store.hold() as connection:
+    with store.hold():
         rows: list[tuple[str, int | None, str | None]] = [
             (key, None, value) for key, value in store.rows("SELECT key, value FROM about")
         ]
-        rows.append(("format", None, format_version(connection, store.path)))
+        rows.append(("format", None, store.format()))
         for item, query in _CONTENTS.items():
             ((count, names),) = store.rows(query)
             rows.append((item, count, listing(name for name in names or [] if name is not None) or None))
-    rows.append(("bytes", store.path.stat().st_size, None))
+    files = store.path.iterdir() if store.path.is_dir() else [store.path]
+    rows.append(("bytes", sum(file.stat().st_size for file in files), None))
     return pa.table(list(zip(*rows, strict=True)), names=["item", "count", "detail"])

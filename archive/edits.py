@@ -5,44 +5,24 @@ from pathlib import PurePath
 from ..errors import KodkodError
 from ..progress import listing
 from ..schema import ert
+from ..schema.declaration import refers
 from ..schema.sql import literal
-from .connection import Connection
+from ..schema.tables import FACTS, TABLES
+from .connection import Connection, changed
+from .pooling import refuse_clipped
 from .store import Store
-
-FACTS = ("runs", "imported_ert", "samples", "features")
-
-# (table, columns, parents): a row belongs only while one of the parents has a row with the same values.
-# Parents come before their children.
-DEPENDENTS = [
-    ("trajectories", "run_id", ("runs",)),
-    ("run_index", "run_id", ("runs",)),
-    ("recorded_hits", "run_id", ("runs",)),
-    ("checkpoints", "source_id, algorithm, problem", ("runs",)),
-    ("algorithms", "source_id, algorithm", ("runs", "imported_ert")),
-    ("designs", "design_id", ("samples",)),
-    ("feature_sets", "feature_set", ("features",)),
-    ("problems", "problem", FACTS),
-    ("sources", "source_id", FACTS),
-    ("ingest_log", "source_id", ("sources",)),
-]
-
-
-def has_parent(table: str, columns: str, parents: tuple[str, ...]) -> str:
-    """A condition on `table`: one of the parents has a row with the same values in the columns."""
-    same = " AND ".join(f"p.{column} = {table}.{column}" for column in columns.split(", "))
-    rows = " UNION ALL ".join(f"SELECT {columns} FROM {parent}" for parent in parents)
-    return f"EXISTS (FROM ({rows}) p WHERE {same})"
 
 
 def sweep(connection: Connection) -> None:
-    """Delete the rows that nothing refers to any more."""
-    for table, columns, parents in DEPENDENTS:
-        connection.execute(f"DELETE FROM {table} WHERE NOT {has_parent(table, columns, parents)}")
+    """Delete the rows that nothing owns any more."""
+    for table in TABLES.values():
+        if table.owner:
+            connection.execute(f"DELETE FROM {table.name} WHERE NOT {table.owner.holds(table.name)}")
 
 
 def refresh_ert(connection: Connection, cells: str) -> None:
     """Recompute `ert` for each algorithm and problem in the relation `cells`."""
-    connection.execute(f"DELETE FROM ert WHERE {has_parent('ert', 'algorithm, problem', (cells,))}")
+    connection.execute(f"DELETE FROM ert WHERE {refers('algorithm, problem', cells).holds('ert')}")
     connection.execute(f"""
         INSERT INTO ert
         WITH touched AS (SELECT * FROM runs SEMI JOIN {cells} USING (algorithm, problem)),
@@ -51,15 +31,15 @@ def refresh_ert(connection: Connection, cells: str) -> None:
         ORDER BY {ert.ORDER}""")
 
 
-def delete_where(connection: Connection, table: str, condition: str) -> None:
-    """Delete rows of one of the FACTS and correct `ert`; call `sweep` before committing."""
+def delete_where(connection: Connection, table: str, condition: str) -> int:
+    """Delete rows of one of the FACTS, correct `ert`, and say how many they were. Call `sweep` before committing."""
     if table not in ("runs", "imported_ert"):
-        connection.execute(f"DELETE FROM {table} WHERE {condition}")
-        return
+        return changed(connection, f"DELETE FROM {table} WHERE {condition}")
     connection.execute(f"CREATE TEMP TABLE _gone AS SELECT DISTINCT algorithm, problem FROM {table} WHERE {condition}")
-    if connection.execute(f"DELETE FROM {table} WHERE {condition}").fetchall() != [(0,)]:
+    if count := changed(connection, f"DELETE FROM {table} WHERE {condition}"):
         refresh_ert(connection, "_gone")
     connection.execute("DROP TABLE _gone")
+    return count
 
 
 # Computed features carry their sample's source, but that source did not bring them.
@@ -78,21 +58,17 @@ def _find_source(store: Store, source: str) -> tuple[str, str]:
     rows = store.rows("SELECT source_id, name FROM sources ORDER BY name, source_id")
     found = (
         [row for row in rows if source in row]
-        or [row for row in rows if row[1] == PurePath(source).name]
-        or [row for row in rows if len(source) >= 4 and row[0].startswith(source)]
+        or [(key, name) for key, name in rows if name == PurePath(source).name]
+        or [(key, name) for key, name in rows if len(source) >= 4 and key.startswith(source)]
     )
     if len(found) != 1:
         problem = "several sources match" if found else "there is no source"
         choices = listing((f"{name} ({source_id})" for source_id, name in found or rows), 12)
-        raise KodkodError(f"{store.path}: {problem} {source}; give one of: {choices or '(none)'}")
+        raise KodkodError(f"{store}: {problem} {source}; give one of: {choices or '(none)'}")
     return found[0]
 
 
 def remove(store: Store, source: str) -> str:
-    """Delete a source, given by id or name, with all it brought. Analyses of it stay, and show as stale.
-
-    Returns the source's name.
-    """
     with store.write() as connection:
         source_id, name = _find_source(store, str(source))
         for table in FACTS:
@@ -102,18 +78,20 @@ def remove(store: Store, source: str) -> str:
 
 
 def rename(store: Store, old: str, new: str) -> None:
-    """Rename an algorithm. If `new` exists already, the two become one."""
     if not new.strip():
         raise KodkodError("the new name is empty")
     with store.write() as connection:
         names = store.values("SELECT DISTINCT algorithm FROM algorithms ORDER BY 1")
         if old not in names:
-            raise KodkodError(f"{store.path} has no algorithm {old}; it has {listing(names, 12) or 'none'}")
+            raise KodkodError(f"{store} has no algorithm {old}; it has {listing(names, 12) or 'none'}")
         if old == new:
             return
         both = f"algorithm IN ({literal(old)}, {literal(new)})"
         if store.rows(f"SELECT 1 FROM imported_ert WHERE {both} GROUP BY problem, target HAVING count(*) > 1"):
             raise KodkodError(f"{old} and {new} both have imported ERT for the same problems, which cannot be pooled")
+        refuse_clipped(
+            connection, f"(SELECT * REPLACE ({literal(new)} AS algorithm) FROM runs WHERE algorithm = {literal(old)})"
+        )
         # Where one source has both, it keeps one description, and no claim about shared checkpoints.
         connection.execute(f"""
             DELETE FROM algorithms WHERE algorithm = {literal(old)}

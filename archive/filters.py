@@ -1,6 +1,5 @@
-"""The options that choose algorithms, problems and budgets, which mean the same in every command."""
+"""Lists of numbers and names, and numbers of evaluations, as users give them."""
 
-import difflib
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -8,8 +7,6 @@ from typing import TypeVar
 
 from ..errors import KodkodError
 from ..progress import listing
-from ..schema import sql
-from .store import Store
 
 T = TypeVar("T")
 Numbers = str | int | Iterable[int] | None
@@ -65,21 +62,6 @@ class Evaluations:
         return f"{self.amount}{'d' if self.per_dimension else ''}"
 
 
-def problem_filter(
-    suite: Names = None, functions: Numbers = None, dimensions: Numbers = None, instances: Numbers = None
-) -> str:
-    """An SQL condition on the columns suite, function, dimension and instance."""
-    suites = parse_names(suite)
-    return sql.where(
-        {
-            "suite": suites and [name.lower() for name in suites],
-            "function": parse_numbers(functions),
-            "dimension": parse_numbers(dimensions),
-            "instance": parse_numbers(instances),
-        }
-    )
-
-
 def only_choice(choices: Sequence[T], given: T | None, noun: str, option: str, *, otherwise: str = "") -> T:
     """The given choice if the archive offers it, or else the only one it offers."""
     if given in choices and given is not None:
@@ -90,31 +72,3 @@ def only_choice(choices: Sequence[T], given: T | None, noun: str, option: str, *
         raise KodkodError(f"the archive has no {noun}{otherwise and '; ' + otherwise}")
     problem = f"more than one {noun}" if given is None else f"no {noun} {given}"
     raise KodkodError(f"the archive has {problem}; choose with {option}: {listing(choices, 20)}")
-
-
-def portfolio_members(store: Store, name: str) -> list[str]:
-    """The members of the stored portfolio of that name; none if there is no such portfolio."""
-    from .results import find_analyses
-
-    query = "SELECT algorithm FROM result_portfolio WHERE analysis_id = ? ORDER BY row_index"
-    found = find_analyses(store, name, kind="portfolio")
-    return store.values(query, [found[-1].analysis_id]) if found else []
-
-
-def resolve_algorithms(store: Store, algorithms: Names) -> list[str] | None:
-    """The named algorithms, a stored portfolio standing for its members. None stays None."""
-    if algorithms is None:
-        return None
-    known = store.values("SELECT DISTINCT algorithm FROM algorithms ORDER BY 1")
-    resolved: list[str] = []
-    for name in parse_names(algorithms, known) or []:
-        resolved += [name] if name in known else portfolio_members(store, name) or [name]
-    for name in resolved:
-        if name not in known:
-            near = difflib.get_close_matches(name, known, 4, 0.5) or known
-            raise KodkodError(
-                f"{store.path} has no algorithm or portfolio {name}; it has {listing(near, 12) or 'none'}"
-            )
-    if not resolved:
-        raise KodkodError("--algorithms names no algorithm")
-    return list(dict.fromkeys(resolved))

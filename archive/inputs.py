@@ -32,12 +32,6 @@ def reads(relation: str, **columns: Iterable[Any] | None) -> Input:
     return {"relation": relation, "where": {name: list(v) for name, v in columns.items() if v is not None}}
 
 
-def reads_ert(algorithms: Iterable[str], problems: Iterable[str]) -> list[Input]:
-    """Declare whatever ERT of these algorithms on these problems follows from."""
-    algorithms, problems = list(algorithms), list(problems)
-    return [reads(relation, algorithm=algorithms, problem=problems) for relation in ("runs", "imported_ert")]
-
-
 def parents(inputs: list[Input]) -> list[str]:
     """The analyses among the inputs."""
     return [key for part in inputs if part["relation"] == "analyses" for key in part["where"]["analysis_id"]]

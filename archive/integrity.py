@@ -5,37 +5,16 @@ from collections.abc import Iterator
 
 import pyarrow as pa
 
-from ..schema import ert, snapshot
+from ..schema import ert
+from ..schema.catalog import HERE, provide, result_tables
 from ..schema.runs import RESOLUTIONS, STATUSES
 from ..schema.sql import one_of
+from ..schema.tables import TABLES
 from .connection import Connection, blank
-from .edits import DEPENDENTS, FACTS, HELD, has_parent
+from .edits import HELD
 from .results import read_analyses
 from .store import Store
 
-_REFERENCES = [
-    *DEPENDENTS,
-    *((table, "source_id", ("sources",)) for table in FACTS),
-    *((table, "problem", ("problems",)) for table in FACTS),
-    ("runs", "run_id", ("run_index",)),
-    ("runs", "source_id, algorithm", ("algorithms",)),
-    ("imported_ert", "source_id, algorithm", ("algorithms",)),
-    ("samples", "design_id", ("designs",)),
-    ("features", "feature_set", ("feature_sets",)),
-]
-_KEYS = [
-    ("sources", "source_id"),
-    ("problems", "problem"),
-    ("runs", "run_id"),
-    ("run_index", "run_id"),
-    ("checkpoints", "source_id, algorithm, problem"),
-    ("ert", "algorithm, problem, target"),
-    ("designs", "design_id"),
-    ("samples", "sample_id"),
-    ("feature_sets", "feature_set"),
-    ("analyses", "analysis_id"),
-    ("analyses", "name, version"),
-]
 # No more than the number of standard targets that an error reaches.
 _LEVEL = "least(len(hits), floor(10.999999 - 5 * log10(least(1e3, greatest(best_error, 1e-9)))))::BIGINT"
 
@@ -43,6 +22,8 @@ _LEVEL = "least(len(hits), floor(10.999999 - 5 * log10(least(1e3, greatest(best_
 _RULES = {
     "features has values of a sample that is gone": """
         features ANTI JOIN samples USING (sample_id) WHERE sample_id IS NOT NULL""",
+    "analyses has the same name and version twice": """
+        (SELECT 1 FROM analyses GROUP BY name, version HAVING count(*) > 1)""",
     "a source has more records than it brought": f"sources JOIN ({HELD}) USING (source_id) WHERE held > records",
     "a run has an unknown resolution or status": f"""
         runs WHERE NOT ({one_of("resolution", RESOLUTIONS)} AND {one_of("status", STATUSES)})""",
@@ -68,12 +49,11 @@ _RULES = {
 
 
 def _definitions(connection: Connection) -> dict[tuple[str, str], object]:
-    here = "database_name = current_database() AND schema_name = 'main'"
     rows = connection.execute(f"""
-        SELECT 'table', table_name, sql FROM system.main.duckdb_tables() WHERE {here}
-        UNION ALL SELECT 'view', view_name, sql FROM system.main.duckdb_views() WHERE {here} AND NOT internal
+        SELECT 'table', table_name, sql FROM system.main.duckdb_tables() WHERE {HERE}
+        UNION ALL SELECT 'view', view_name, sql FROM system.main.duckdb_views() WHERE {HERE} AND NOT internal
         UNION ALL SELECT 'macro', function_name, string_agg(parameters::VARCHAR || macro_definition)
-        FROM system.main.duckdb_functions() WHERE {here} AND NOT internal GROUP BY function_name""").fetchall()
+        FROM system.main.duckdb_functions() WHERE {HERE} AND NOT internal GROUP BY function_name""").fetchall()
     # DuckDB prints a definition with other quotes and brackets once it has been on disk.
     return {(kind, name): re.sub(r'["()\s]', "", definition or "") for kind, name, definition in rows}
 
@@ -82,32 +62,43 @@ def altered_definitions(connection: Connection) -> list[tuple[str, str]]:
     """Kind and name of each of kodkod's own tables, views and macros that is missing or changed."""
     found = _definitions(connection)
     with blank() as reference:
+        provide(reference, result_tables(connection).values())
         return [key for key, definition in _definitions(reference).items() if found.get(key) != definition]
 
 
-def _rules() -> Iterator[tuple[str, str]]:
-    results = [(table, "analysis_id", ("analyses",)) for table in snapshot.result_tables()]
-    for table, columns, parents in [*_REFERENCES, *results]:
-        orphans = f"{table} WHERE NOT {has_parent(table, columns, parents)}"
-        yield f"{table} has rows with no match in {' or '.join(parents)}", orphans
-    for table, key in _KEYS:
-        yield f"{table} has the same {key} twice", f"(SELECT 1 FROM {table} GROUP BY {key} HAVING count(*) > 1)"
+def _rules(connection: Connection) -> Iterator[tuple[str, str]]:
+    for table in [*TABLES.values(), *(result.stored for result in result_tables(connection).values())]:
+        name = table.name
+        for reference in filter(None, (table.owner, *table.references)):
+            rule = f"{name} has rows with no match in {' or '.join(reference.parents)}"
+            yield rule, f"{name} WHERE NOT {reference.holds(name)}"
+        if table.key:
+            yield (
+                f"{name} has the same {table.key} twice",
+                f"(SELECT 1 FROM {name} GROUP BY {table.key} HAVING count(*) > 1)",
+            )
     yield from _RULES.items()
+
+
+def _altered(kind: str, name: str) -> str:
+    fault = f"the {kind} {name} is missing or altered"
+    return fault if kind == "table" else f"{fault}; `kodkod upgrade` restores it"
 
 
 def faults(connection: Connection) -> list[tuple[str, int]]:
     """Each broken rule, with the number of rows that break it."""
-    altered = altered_definitions(connection)
-    if altered:
-        cure = "; `kodkod upgrade` restores it"
-        return [(f"the {kind} {name} is missing or altered{cure * (kind != 'table')}", 1) for kind, name in altered]
-    read_analyses(connection)
-    counts = ((rule, connection.execute(f"SELECT count(*) FROM {rows}").fetchall()[0][0]) for rule, rows in _rules())
-    return [(rule, count) for rule, count in counts if count]
+    if altered := altered_definitions(connection):
+        return [(_altered(kind, name), 1) for kind, name in altered]
+    written = {name for analysis in read_analyses(connection) for name in analysis.tables}
+    if lost := sorted(written - result_tables(connection).keys()):
+        return [(_altered("table", f"result_{name}"), 1) for name in lost]
+    counts = {
+        rule: connection.execute(f"SELECT count(*) FROM {rows}").fetchall()[0][0] for rule, rows in _rules(connection)
+    }
+    return [(rule, count) for rule, count in counts.items() if count]
 
 
 def check(store: Store) -> pa.Table:
-    """Verify the schema, the references and the derived tables. Returns the faults: none if it is sound."""
     with store.hold() as connection:
         rows = [{"fault": fault, "rows": count} for fault, count in faults(connection)]
     return pa.Table.from_pylist(rows, pa.schema({"fault": pa.string(), "rows": pa.int64()}))

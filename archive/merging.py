@@ -8,24 +8,32 @@ import pyarrow as pa
 
 from ..errors import KodkodError
 from ..progress import listing, log
-from ..schema import snapshot
+from ..schema.catalog import provide, result_tables
+from ..schema.declaration import Table
+from ..schema.tables import TABLES
 from .bundles import stream
-from .connection import Connection
+from .connection import Connection, changed, insert, registered
 from .edits import HELD, refresh_ert, sweep
+from .pooling import clipped_cells, optima, other_code
 from .problems import merge_problems
 from .results import Analysis, next_version, read_analyses
-from .store import insert, registered
 
 # Tables that are compared before anything is added, as `their_<name>`.
-_STAGED = ("runs", "run_index", "imported_ert", "features", "feature_sets")
+_STAGED = ("runs", "run_index", "imported_ert", "features", "feature_sets", "sources", "problems")
 
 _CELL_SOURCES = "SELECT DISTINCT algorithm, problem, source_id FROM {}"
 _SECOND_BATCH = f"""
     WITH ours AS ({_CELL_SOURCES.format("runs")}), theirs AS ({_CELL_SOURCES.format("their_runs")})
     SELECT algorithm || ' on ' || problem FROM (FROM ours EXCEPT FROM theirs)
     SEMI JOIN (FROM theirs EXCEPT FROM ours) USING (algorithm, problem)
-    SEMI JOIN (FROM their_runs ANTI JOIN runs USING (run_id)) USING (algorithm, problem)"""
+    SEMI JOIN new_runs USING (algorithm, problem)"""
+_OTHER_FUNCTIONS = """
+    SELECT problem FROM their_problems t JOIN problems o USING (problem) WHERE t.function_code != o.function_code"""
 _CONFLICTS = {
+    "runs that were clipped to the box, and others (`kodkod rename` one algorithm)": clipped_cells("new_runs"),
+    "different optima of one function": f"""
+        SELECT problem FROM {optima("new_runs", "their_sources")} t JOIN {optima("runs", "sources")} o USING (problem)
+        WHERE t.optimum != o.optimum""",
     "the same run with different results": """
         SELECT t.algorithm || ' on ' || t.problem FROM their_runs t JOIN runs o USING (run_id)
         JOIN their_run_index a USING (run_id) JOIN run_index b USING (run_id)
@@ -48,24 +56,26 @@ _CONFLICTS = {
         WHERE abs(t.value - o.value) > 1e-6 * greatest(abs(o.value), 1)""",
 }
 
-# Table: the columns by which a row of theirs is one that we have.
-_KEYS = {
-    "sources": "source_id",
-    "algorithms": "source_id, algorithm",
-    "ingest_log": "source_id",
-    "feature_sets": "feature_set",
-    "designs": "design_id",
-    "samples": "sample_id",
-    "checkpoints": "source_id, algorithm, problem",
-    "imported_ert": "algorithm, problem, target",
+_OTHER_BATCH = {
+    "runs from different sources (`kodkod rename` one algorithm, or pool them with --append)": _SECOND_BATCH,
+    "different runs with one seed (`kodkod rename` one algorithm, or keep both with --append)": """
+        SELECT algorithm || ' on ' || problem FROM new_runs t JOIN (FROM runs ANTI JOIN their_runs USING (run_id)) o
+        USING (algorithm, problem, instance, seed, source_id) WHERE t.outside IS NOT NULL""",
 }
+# A row of theirs in these tables is added unless we have one with the same key, or else the same owner.
+_MATCHED = ("sources", "algorithms", "ingest_log", "feature_sets", "designs", "samples", "checkpoints", "imported_ert")
 
 
-def _conflicts(ours: Connection, analyses: list[Analysis], append: bool) -> Iterator[str]:
-    batches = "runs from different sources (`kodkod rename` one algorithm, or pool them with --append)"
-    for what, query in (_CONFLICTS | ({} if append else {batches: _SECOND_BATCH})).items():
+def _conflicts(ours: Connection, analyses: list[Analysis], append: bool, same_code: bool) -> Iterator[str]:
+    for what, query in (_CONFLICTS if append else _CONFLICTS | _OTHER_BATCH).items():
         if found := ours.execute(f"SELECT DISTINCT * FROM ({query}) ORDER BY 1").fetchall():
             yield f"{what}: {listing((place for (place,) in found), 20)}"
+    if not same_code:
+        codes = ours.execute("SELECT DISTINCT algorithm, algorithm_code FROM new_runs WHERE algorithm_code NOT NULL")
+        names = {name for name, code in codes.fetchall() if other_code(ours, name, code)}
+        names.update(key for (key,) in ours.execute(_OTHER_FUNCTIONS).fetchall())
+        if names:
+            yield f"different code under one name (unless you vouch with --same-code): {listing(sorted(names), 20)}"
     known = {a.analysis_id: (a.kind, a.parameters, a.input_fingerprint) for a in read_analyses(ours)}
     for a in analyses:
         if known.get(a.analysis_id) not in (None, (a.kind, a.parameters, a.input_fingerprint)):
@@ -75,19 +85,30 @@ def _conflicts(ours: Connection, analyses: list[Analysis], append: bool) -> Iter
 def _add(ours: Connection, theirs: Connection, table: str, join: str) -> int:
     """Stream in the rows of their table that the join keeps; returns how many."""
     with registered(ours, _theirs=stream(theirs, table)):
-        return int(ours.execute(f"INSERT INTO {table} BY NAME SELECT t.* FROM _theirs t {join}").fetchall()[0][0])
+        return changed(ours, f"INSERT INTO {table} BY NAME SELECT t.* FROM _theirs t {join}")
+
+
+def _add_unmatched(ours: Connection, theirs: Connection, table: Table) -> int:
+    columns = table.key or (table.owner and table.owner.columns)
+    return _add(ours, theirs, table.name, f"ANTI JOIN {table.name} USING ({columns})")
 
 
 def _add_features(ours: Connection) -> int:
     """Computed values go with the sample as we have it, whichever source brought that."""
-    computed = ours.execute("""
+    computed = changed(
+        ours,
+        """
         INSERT INTO features BY NAME SELECT t.* REPLACE (s.source_id AS source_id) FROM their_features t
-        ANTI JOIN features USING (feature_set, sample_id, feature) JOIN samples s USING (sample_id)""").fetchall()
-    imported = ours.execute("""
+        ANTI JOIN features USING (feature_set, sample_id, feature) JOIN samples s USING (sample_id)""",
+    )
+    imported = changed(
+        ours,
+        """
         INSERT INTO features BY NAME FROM their_features t WHERE sample_id IS NULL AND NOT EXISTS (
             FROM features o WHERE o.feature_set = t.feature_set AND o.problem = t.problem
-                AND o.instance IS NOT DISTINCT FROM t.instance)""").fetchall()
-    return int(computed[0][0] + imported[0][0])
+                AND o.instance IS NOT DISTINCT FROM t.instance)""",
+    )
+    return computed + imported
 
 
 def _add_analyses(ours: Connection, theirs: Connection, analyses: list[Analysis]) -> int:
@@ -102,19 +123,23 @@ def _add_analyses(ours: Connection, theirs: Connection, analyses: list[Analysis]
         if stored.label != analysis.label:
             log.info("Their %s is now %s.", analysis.label, stored.label)
         insert(ours, "analyses", pa.Table.from_pylist([stored.as_row()]))
+    written = {name for analysis in new for name in analysis.tables}
+    tables = [table for name, table in result_tables(theirs).items() if name in written]
+    provide(ours, tables)
     with registered(ours, _new=pa.table({"analysis_id": pa.array([a.analysis_id for a in new], pa.string())})):
-        for table in snapshot.result_tables() if new else ():
-            _add(ours, theirs, table, "SEMI JOIN _new USING (analysis_id)")
+        for table in tables:
+            _add(ours, theirs, table.stored.name, "SEMI JOIN _new USING (analysis_id)")
     return len(new)
 
 
-def merge_into(ours: Connection, theirs: Connection, append: bool) -> dict[str, int]:
+def merge_into(ours: Connection, theirs: Connection, append: bool, same_code: bool) -> dict[str, int]:
     """Add what only `theirs` has, inside the caller's transaction; returns how much of each kind that was."""
     for table in _STAGED:
         with registered(ours, _theirs=stream(theirs, table)):
             ours.execute(f"CREATE TEMP TABLE their_{table} AS FROM _theirs")
+    ours.execute("CREATE TEMP TABLE new_runs AS FROM their_runs ANTI JOIN runs USING (run_id)")
     analyses = read_analyses(theirs)
-    if conflicts := list(_conflicts(ours, analyses, append)):
+    if conflicts := list(_conflicts(ours, analyses, append, same_code)):
         raise KodkodError("nothing was merged, because of these conflicts:" + "".join(f"\n  {c}" for c in conflicts))
     renamed = """SELECT DISTINCT t.algorithm, o.algorithm FROM their_runs t JOIN runs o USING (run_id)
         WHERE t.algorithm != o.algorithm ORDER BY ALL"""
@@ -123,17 +148,20 @@ def merge_into(ours: Connection, theirs: Connection, append: bool) -> dict[str, 
 
     was_empty = not ours.execute("SELECT 1 FROM sources UNION ALL SELECT 1 FROM about").fetchone()
     _add(ours, theirs, "about", "" if was_empty else "ANTI JOIN about USING (key, value) WHERE key = 'citation'")
-    merge_problems(ours, stream(theirs, "problems").read_all())
+    ours.execute(f"UPDATE their_problems SET function_code = NULL WHERE problem IN ({_OTHER_FUNCTIONS})")  # vouched for
+    merge_problems(ours, ours.execute("FROM their_problems").to_arrow_table())
     ours.execute("""
-        CREATE TEMP TABLE new_runs AS FROM their_runs ANTI JOIN runs USING (run_id);
         CREATE TEMP TABLE new_cells AS SELECT algorithm, problem FROM new_runs UNION
             SELECT algorithm, problem FROM their_imported_ert
             ANTI JOIN imported_ert USING (algorithm, problem, target)""")
-    added = {table: _add(ours, theirs, table, f"ANTI JOIN {table} USING ({key})") for table, key in _KEYS.items()}
-    added["runs"] = ours.execute("INSERT INTO runs FROM new_runs").fetchall()[0][0]
+    added = {name: _add_unmatched(ours, theirs, TABLES[name]) for name in _MATCHED}
+    added["runs"] = changed(ours, "INSERT INTO runs FROM new_runs")
     for table in ("run_index", "trajectories", "recorded_hits") if added["runs"] else ():
         _add(ours, theirs, table, "SEMI JOIN new_runs USING (run_id)")
     added["features"], added["analyses"] = _add_features(ours), _add_analyses(ours, theirs, analyses)
+    _add(
+        ours, theirs, "partial_results", "ANTI JOIN partial_results USING (work_id) WHERE starts_with(stage, 'sample ')"
+    )
     refresh_ert(ours, "new_cells")
     # An experiment that both sides carried on has more records than either knew of.
     ours.execute(

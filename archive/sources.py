@@ -10,18 +10,19 @@ from ..errors import KodkodError
 from ..progress import listing
 from ..schema.records import Source
 from ..schema.sql import literal, one_of
-from .connection import Connection
-from .edits import FACTS, count_records, delete_where, refresh_ert, sweep
+from ..schema.tables import FACTS
+from .connection import Connection, registered
+from .edits import count_records, delete_where, refresh_ert, sweep
+from .pooling import refuse_clipped
 from .problems import add_problems
 from .rows import rows_of
-from .store import registered
 
 Overlap = Literal["refuse", "append", "replace"]
 
 
 def overlap_rule(append: bool, replace: bool) -> Overlap:
     if append and replace:
-        raise KodkodError("give append or replace, not both")
+        raise KodkodError("give --append or --replace, not both")
     return "append" if append else "replace" if replace else "refuse"
 
 
@@ -58,6 +59,9 @@ def add_source(connection: Connection, source: Source, overlap: Overlap = "refus
             delete_where(connection, table, condition)
     if is_partial or overlap == "replace":
         sweep(connection)
+    if source.runs and overlap == "append":
+        with registered(connection, _new=source.runs.table.select(["algorithm", "problem"])):
+            refuse_clipped(connection, "(SELECT *, NULL::VARCHAR AS outside FROM _new)")
     extend_source(connection, source)
     return True
 

@@ -10,8 +10,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..schema.sql import identifier
-from .connection import Connection, connect, create, transaction, translated
+from ..errors import KodkodError
+from ..files import is_writable, real_path
+from ..progress import printable
+from ..schema.tables import FORMATS
+from .connection import Connection, checkpoint, connect, create, format_version, transaction, translated
+from .formats import CurrentCopy, migrate_in_place
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -32,32 +36,106 @@ _holders_lock = threading.Lock()
 
 
 class Store:
-    def __init__(self, path: str | os.PathLike[str]) -> None:
-        self.path = Path(path).expanduser()
+    """`path` is absolute, since users' code may change the working folder. Messages use the name as it was given."""
+
+    def __init__(self, path: str | os.PathLike[str], patience: float | None = None) -> None:
+        self._name = printable(os.fspath(path))
+        self.path = Path(path).expanduser().absolute()
+        self._patience = patience
+        self._copy: CurrentCopy | None = None
+
+    def __str__(self) -> str:
+        return self._name
 
     def __fspath__(self) -> str:
         return str(self.path)
 
-    def __repr__(self) -> str:
-        return f"{type(self).__name__}({str(self.path)!r})"
+    @property
+    def file(self) -> Path:
+        """The path behind any links, once it is sure that DuckDB can take it."""
+        file = real_path(self.path)
+        if "?" in str(file) or printable(str(file)) != str(file):
+            raise KodkodError(f"DuckDB cannot use {self}: its path has a question mark, or is not plain UTF-8 text")
+        return file
+
+    @property
+    def exists(self) -> bool:
+        return self.file.exists()
+
+    @property
+    def is_writable(self) -> bool:
+        return not self.file.is_dir() and is_writable(self.file)
+
+    def require(self) -> None:
+        if not self.exists:
+            raise KodkodError(f"there is no archive at {self}; `kodkod ingest` or `kodkod run` creates one")
+
+    def check_writable(self) -> None:
+        if not self.file.parent.is_dir():
+            raise KodkodError(f"cannot create {self}: there is no folder {self.file.parent}")
+        if self.file.is_dir():
+            raise KodkodError(f"cannot write to {self}: it is a folder; `kodkod merge` takes an export into an archive")
+        if not self.is_writable:
+            raise KodkodError(f"cannot write to {self}: it or its folder is read-only")
 
     @contextmanager
-    def hold(self, *, write: bool = False, creating: bool = False, any_version: bool = False) -> Iterator[Connection]:
+    def hold(self, *, write: bool = False, creating: bool = False) -> Iterator[Connection]:
         """Keep the file open, so that the reads and writes inside the block share one connection."""
         with _holders_lock:
-            holder = _holders[self.path.resolve()]
+            holder = _holders[self.file]
         with holder.lock:
             if holder.connection is not None:
-                with translated(self.path):
+                with translated(self):
                     yield holder.connection
                 return
-            if creating and not self.path.exists():
-                create(self.path)
+            if not creating:
+                self.require()
             try:
-                with connect(self.path, write=write, any_version=any_version) as holder.connection:
+                with self._writing() if write else self._reading() as holder.connection:
                     yield holder.connection
             finally:
                 holder.connection = None
+
+    @contextmanager
+    def _writing(self) -> Iterator[Connection]:
+        """The first write to an archive of an older format upgrades it."""
+        self.check_writable()
+        if not self.exists:
+            create(self.file)
+        while True:
+            with connect(self.file, self, write=True, patience=self._patience) as connection:
+                if format_version(connection, self) == FORMATS[-1]:
+                    yield connection
+                    checkpoint(connection, self)
+                    return
+                migrate_in_place(connection, self.file, self)
+
+    @contextmanager
+    def _reading(self) -> Iterator[Connection]:
+        """Reading never changes an archive's format: an older one, or an exported folder, is read from a copy."""
+        if Path(f"{self.file}.wal").exists() and self.is_writable:  # a killed writer may have left it
+            with connect(self.file, self, write=True) as connection:
+                checkpoint(connection, self)
+        if self.file.is_dir():
+            copy = self._current_copy(None)
+        else:
+            with connect(self.file, self) as connection:
+                if (version := format_version(connection, self)) == FORMATS[-1]:
+                    yield connection
+                    return
+                copy = self._current_copy(version)
+        with connect(copy, self) as connection:
+            yield connection
+
+    def format(self) -> str:
+        """The archive's own format, which may be older than the one that it is read in."""
+        with self.hold():
+            return self._copy.format if self._copy and not self._copy.is_outdated else FORMATS[-1]
+
+    def _current_copy(self, version: str | None) -> Path:
+        if self._copy is None or self._copy.is_outdated:
+            self._copy = CurrentCopy(self.file, self, version)
+        return self._copy.path
 
     @contextmanager
     def write(self, *, creating: bool = False) -> Iterator[Connection]:
@@ -76,20 +154,3 @@ class Store:
     def values(self, sql: str, parameters: Parameters = None) -> list[Any]:
         """The first column of a query."""
         return [row[0] for row in self.rows(sql, parameters)]
-
-
-@contextmanager
-def registered(connection: Connection, **tables: Any) -> Iterator[None]:
-    """Make Arrow tables visible to SQL under these names."""
-    for name, table in tables.items():
-        connection.register(name, table)
-    yield
-    # Not after an error: the transaction is aborted then, and the connection about to close or roll back.
-    for name in tables:
-        connection.unregister(name)
-
-
-def insert(connection: Connection, table: str, rows: pa.Table | pa.RecordBatchReader) -> None:
-    """Append Arrow rows to a table, matching columns by name."""
-    with registered(connection, _rows=rows):
-        connection.execute(f"INSERT INTO {identifier(table)} BY NAME SELECT * FROM _rows")

@@ -2,66 +2,42 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from typing import Self
 
-from ..schema import ert, snapshot, sql
+from ..schema import ert, sql
+from ..schema.catalog import result_tables
+from ..schema.declaration import refers
+from ..schema.tables import TABLES
 from .connection import Connection
-from .edits import DEPENDENTS, HELD, has_parent
-from .filters import Names, Numbers, parse_numbers, problem_filter, resolve_algorithms
+from .edits import HELD
 from .results import read_analyses, stale_ids
-from .store import Store
+from .scope import Scope
+
+# An exception's text may hold paths, names and tokens. Its type cannot.
+_EXCEPTION = r"nullif(regexp_extract(message, '^[A-Za-z]{1,40}(Error|Exception|Exit)\b'), '')"
 
 
-@dataclass(frozen=True)
-class Subset:
-    """`problems` is a condition on suite, function and dimension. None stands for all."""
-
-    algorithms: list[str] | None = None
-    problems: str = "true"
-    instances: list[int] | None = None
-
-    @classmethod
-    def of(
-        cls,
-        store: Store,
-        algorithms: Names = None,
-        suite: Names = None,
-        functions: Numbers = None,
-        dimensions: Numbers = None,
-        instances: Numbers = None,
-    ) -> Self:
-        return cls(
-            resolve_algorithms(store, algorithms),
-            problem_filter(suite, functions, dimensions),
-            parse_numbers(instances),
-        )
-
-
-def _views(subset: Subset, stored: str) -> Iterator[tuple[str, str]]:
+def _views(scope: Scope, stored: str) -> Iterator[tuple[str, str]]:
     """Each table's query, given the prefix of the stored tables. Later ones build on earlier ones."""
-    chosen = f"{subset.problems} AND {sql.where({'algorithm': subset.algorithms})}"
-    instances = sql.where({"instance": subset.instances})
-    yield "runs", f"FROM {stored}.runs WHERE {chosen} AND {instances}"
-    # An imported figure is about all instances together.
-    yield "imported_ert", f"FROM {stored}.imported_ert WHERE {chosen} AND {subset.instances is None}"
-    for table in ("samples", "features"):
-        theirs = has_parent(table, "problem", ("runs", "imported_ert")) if subset.algorithms else "true"
-        yield table, f"FROM {stored}.{table} WHERE {subset.problems} AND {instances} AND {theirs}"
-    for table, columns, parents in DEPENDENTS:
-        # The log of a source that is there in part may speak of the rest.
-        whole = f"(FROM sources JOIN ({HELD}) USING (source_id) WHERE held = records)"
-        kept = has_parent(table, columns, (whole,) if table == "ingest_log" else parents)
-        yield table, f"FROM {stored}.{table} WHERE {kept}"
+    yield "imported_ert", f"FROM {stored}.imported_ert WHERE {scope.on_cells} AND {scope.has_imported}"
+    for name in ("samples", "features"):
+        theirs = refers("problem", "runs", "imported_ert").holds(name) if scope.algorithms else "true"
+        yield name, f"FROM {stored}.{name} WHERE {scope.on_instances} AND {theirs}"
+    for name, table in TABLES.items():
+        if table.owner and name != "ingest_log":
+            yield name, f"FROM {stored}.{name} WHERE {table.owner.holds(name)}"
+    # The log of a source that is there in part may speak of the rest.
+    whole = refers("source_id", f"(FROM sources JOIN ({HELD}) USING (source_id) WHERE held = records)")
+    yield "ingest_log", f"FROM {stored}.ingest_log WHERE {whole.holds('ingest_log')}"
     recomputed = f"FROM ({ert.stored_ert('runs', 'imported_ert')}) ORDER BY {ert.ORDER}"
-    yield "ert", f"FROM {stored}.ert WHERE {chosen}" if subset.instances is None else recomputed
+    yield "ert", f"FROM {stored}.ert WHERE {scope.on_cells}" if scope.has_whole_problems else recomputed
 
 
 @contextmanager
-def narrowed(connection: Connection, subset: Subset) -> Iterator[None]:
-    """Within the block, temporary views hide all but the subset, and the analyses whose inputs it holds."""
+def narrowed(connection: Connection, scope: Scope) -> Iterator[None]:
+    """Within the block, temporary views show only what may be shared: the scope, and analyses that rest on it alone."""
     names: list[str] = []
     stored = sql.identifier(connection.execute("SELECT current_database()").fetchall()[0][0]) + ".main"
+    scope = scope.with_withdrawn()
 
     def hide(table: str, query: str) -> None:
         connection.execute(f"CREATE TEMP VIEW {table} AS {query}")
@@ -69,15 +45,16 @@ def narrowed(connection: Connection, subset: Subset) -> Iterator[None]:
 
     try:
         hide("partial_results", f"FROM {stored}.partial_results LIMIT 0")
-        if subset != Subset():
-            for table, query in _views(subset, stored):
+        hide("runs", f"SELECT * REPLACE ({_EXCEPTION} AS message) FROM {stored}.runs WHERE {scope.on_runs}")
+        if scope != Scope():
+            for table, query in _views(scope, stored):
                 hide(table, query)
             analyses = read_analyses(connection)
             travelling = sql.one_of("analysis_id", {a.analysis_id for a in analyses} - stale_ids(connection, analyses))
             # Remarks may name data that was not an input.
             hide("analyses", f"SELECT * REPLACE ('[]' AS notes) FROM {stored}.analyses WHERE {travelling}")
-            for table in snapshot.result_tables():
-                hide(table, f"FROM {stored}.{table} WHERE {travelling}")
+            for result in result_tables(connection).values():
+                hide(result.stored.name, f"FROM {stored}.{result.stored.name} WHERE {travelling}")
         yield
     finally:
         for table in names:

@@ -63,7 +63,7 @@ def main():
         cases, batch = study_and_batch(folder)
     constants = scaling.fit(cases.features, cases.feature_names)
     features, batch = scaling.apply(constants, cases.features), scaling.apply(constants, batch)
-    costs = penalised(cases.performance.log_ert(), published.PENALTY)[cases.problem]
+    costs = penalised(cases.performance.costs(), published.PENALTY)[cases.problem]
     leads = [costs[:, second] - costs[:, first] for first, second in combinations(range(costs.shape[1]), 2)]
     pairs = [RandomForestClassifier(random_state=0).fit(features[d != 0], d[d != 0] > 0, abs(d[d != 0])) for d in leads]
     trees = ExtraTreesRegressor(max_features="sqrt", min_samples_leaf=5, random_state=0)

@@ -1,5 +1,6 @@
 """The commands `sample` and `run`."""
 
+import ast
 import functools
 from collections.abc import Callable
 from typing import Any
@@ -40,6 +41,19 @@ def own_function(command: Callable[..., Any]) -> Callable[..., Any]:
     )
 
 
+def _settings(context: click.Context, option: click.Parameter, entries: tuple[str, ...]) -> dict[str, Any]:
+    """A value is a number, a list or True as Python writes them, and else text."""
+    settings = {}
+    for name, equals, text in (entry.partition("=") for entry in entries):
+        if not equals or not name:
+            raise click.BadParameter("give NAME=VALUE, such as popsize=20")
+        try:
+            settings[name] = ast.literal_eval({"true": "True", "false": "False"}.get(text, text))
+        except (ValueError, SyntaxError):
+            settings[name] = text
+    return settings
+
+
 @click.command()
 @archive_argument
 @shared(*PROBLEM_FILTERS)
@@ -51,7 +65,8 @@ def own_function(command: Callable[..., Any]) -> Callable[..., Any]:
     type=click.Choice(["lhs", "improved-lhs", "sobol", "uniform"], case_sensitive=False),
     help="How to draw the points.  [default: lhs]",
 )
-@shared("seed", "jobs", "scheduler")
+@click.option("--replace", is_flag=True, help="If your function has changed, delete all that rests on the old one.")
+@shared("same_code", "seed", "jobs", "scheduler")
 @prints_table
 def sample(archive: Archive, output: Output, **options: Any) -> None:
     """Evaluate problems on sample designs.
@@ -67,19 +82,23 @@ def sample(archive: Archive, output: Output, **options: Any) -> None:
 @own_function
 @click.option("--selection", metavar="NAME", help="Run on the instances of a stored suite.")
 @click.option("--algorithms", metavar="A,B", required=True, help="Nevergrad's names, scipy:METHOD, or MODULE:NAME.")
+@click.option(
+    "--setting",
+    "settings",
+    multiple=True,
+    metavar="NAME=VALUE",
+    callback=_settings,
+    help="A keyword argument for the optimisers; repeat for more.",
+)
 @shared("budget")
 @click.option("--target", type=float, help="Stop a run at this error.  [default: 1e-8]")
 @click.option("--runs", type=click.IntRange(1), help="Runs on each instance.  [default: 1]")
-@click.option("--append", is_flag=True, help="Add to runs that an algorithm has under other settings.")
-@click.option("--replace", is_flag=True, help="Put the new runs in place of those.")
-@shared("seed", "jobs", "scheduler")
+@shared("append", "replace", "same_code", "seed", "jobs", "scheduler")
 @prints_table
 def run(archive: Archive, output: Output, **options: Any) -> None:
     """Run optimisers, recording every improvement.
 
-    NAME=ALGORITHM stores an algorithm under another name. The budget defaults to 1000d. Only runs that the
-    archive lacks are made.
+    NAME=ALGORITHM stores an algorithm under another name. The budget defaults to 1000d. Only missing and
+    crashed runs are made.
     """
-    if options["append"] and options["replace"]:
-        raise click.UsageError("give --append or --replace, not both")
     output.table(archive.run(**given(options)))

@@ -18,7 +18,7 @@ from .output import Output
     help="core (9 features), flacco (64), their unit-free forms core-unit and flacco-unit, or several with commas."
     "  [default: the set computed before, else core]",
 )
-@shared(*PROBLEM_FILTERS, "jobs", "scheduler")
+@shared(*PROBLEM_FILTERS, "selection", "jobs", "scheduler")
 @prints_table
 def features(archive: Archive, output: Output, **options: Any) -> None:
     """Compute the landscape features that the samples lack.

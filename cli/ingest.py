@@ -44,6 +44,4 @@ def ingest(archive: Archive, sources: tuple[str, ...], output: Output, **options
 
     Each source lands whole or not at all; one that is refused does not stop the others.
     """
-    if options["append"] and options["replace"]:
-        raise click.UsageError("give --append or --replace, not both")
     output.landed(lambda: archive.ingest(*sources, **given(options)))

@@ -1,7 +1,6 @@
 """Arguments and options that mean the same in every command."""
 
 import functools
-import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -9,28 +8,41 @@ from typing import Any
 import click
 
 from .. import open as open_archive
+from ..api.glossary import MEANINGS
+from ..errors import KodkodError
+from ..files import destination
+from ..progress import printable
 from .output import FORMATS, Output
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
-archive_argument = click.argument(
-    "archive", type=click.Path(dir_okay=False), callback=lambda _, __, path: open_archive(path)
-)
+archive_argument = click.argument("archive", type=click.Path(), callback=lambda _, __, path: open_archive(path))
 
 _SHARED: dict[str, dict[str, Any]] = {
-    "suite": {"metavar": "S", "help": "Benchmark suite, or several with commas."},
-    "algorithms": {"metavar": "A,B", "help": "Algorithms, or a stored portfolio."},
-    "functions": {"metavar": "1-24", "help": "Function numbers."},
-    "dimensions": {"metavar": "2,5", "help": "Dimensions."},
-    "instances": {"metavar": "1-15", "help": "Instance numbers."},
-    "target": {"type": float, "help": "The error to reach.  [default: 1e-8]"},
-    "budget": {"metavar": "N|Nd", "help": "Evaluations, or evaluations per dimension as in 100d."},
-    "seed": {"type": click.IntRange(0, 2**32 - 1), "help": "Seed of the random numbers."},
-    "name": {"help": "Name to store the result under; using it again adds a version."},
-    "jobs": {"type": int, "help": "Worker processes.  [default: all cores, once the work proves long]"},
-    "scheduler": {"metavar": "ADDRESS", "help": "Work on this Dask cluster."},
+    "algorithms": {"metavar": "A,B"},
+    "suite": {"metavar": "S"},
+    "functions": {"metavar": "1-24"},
+    "dimensions": {"metavar": "2,5"},
+    "instances": {"metavar": "1-15"},
+    "selection": {"metavar": "NAME"},
+    "measure": {"type": click.Choice(["ert", "error", "anytime"], case_sensitive=False)},
+    "target": {"type": float},
+    "budget": {"metavar": "N|Nd"},
+    "design": {"metavar": "NAME"},
+    "sample_size": {"metavar": "N|Nd"},
+    "penalty": {"type": float},
+    "append": {"is_flag": True},
+    "replace": {"is_flag": True},
+    "same_code": {"is_flag": True},
+    "seed": {"type": click.IntRange(0, 2**32 - 1)},
+    "name": {},
+    "jobs": {"type": int},
+    "scheduler": {"metavar": "ADDRESS"},
 }
 PROBLEM_FILTERS = ("suite", "functions", "dimensions", "instances")
+FILTERS = ("algorithms", *PROBLEM_FILTERS, "selection")
+MEASURE = ("measure", "target", "budget")
+_INPUTS = ("sources", "others", "sample", "out")  # arguments that name files which a command reads or writes
 
 
 def shared(*names: str) -> Decorator:
@@ -38,7 +50,7 @@ def shared(*names: str) -> Decorator:
 
     def decorate(command: Callable[..., Any]) -> Callable[..., Any]:
         for name in reversed(names):
-            command = click.option(f"--{name}", **_SHARED[name])(command)
+            command = click.option("--" + name.replace("_", "-"), help=MEANINGS[name], **_SHARED[name])(command)
         return command
 
     return decorate
@@ -49,9 +61,17 @@ def given(options: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
 
 
-def refuse_overwriting(archive: Any, path: str | Path | None) -> None:
-    if path and os.path.exists(path) and archive.path.exists() and archive.path.samefile(path):
-        raise click.UsageError(f"-o {path} would overwrite the archive")
+def check_usage(arguments: dict[str, Any], path: Path | None) -> Path | None:
+    """Refuse options that cannot go together, and a file for -o that must not be written. Returns its full path."""
+    if arguments.get("append") and arguments.get("replace"):
+        raise click.UsageError("give --append or --replace, not both")
+    inputs = [entry.partition("=")[2] for entry in arguments.get("tables", ())]
+    for value in filter(None, map(arguments.get, _INPUTS)):
+        inputs += [value] if isinstance(value, str) else value
+    try:
+        return path and destination(path, arguments["archive"], inputs)
+    except KodkodError as error:
+        raise click.UsageError(printable(error.message)) from error
 
 
 def prints_table(command: Callable[..., Any]) -> Callable[..., Any]:
@@ -72,7 +92,6 @@ def prints_table(command: Callable[..., Any]) -> Callable[..., Any]:
     )
     @functools.wraps(command)
     def wrapper(style: str | None, path: Path | None, **arguments: Any) -> Any:
-        refuse_overwriting(arguments["archive"], path)
-        return command(output=Output(style, path), **arguments)
+        return command(output=Output(style, check_usage(arguments, path)), **arguments)
 
     return wrapper

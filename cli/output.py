@@ -61,12 +61,20 @@ class Output:
             raise
 
     def result(self, result: Result, table: str | None = None) -> None:
-        """A stored analysis's main table or the named one, then its remarks and where it is stored."""
+        """An analysis's main table or the named one, then its remarks and where it is stored."""
         analysis = result.analysis
-        self.table(result[table or analysis.tables[0]])
+        rows = result[table or analysis.tables[0]]
+        if self == Output() and len(
+            rows
+        ):  # on screen, a column that this measure or method leaves empty only distracts
+            rows = rows.select([name for name in rows.column_names if rows[name].null_count < len(rows)])
+        self.table(rows)
         for note in analysis.notes:
             log.info("%s", note)
-        log.info("Stored as %s, in the tables: %s.", analysis.label, ", ".join(analysis.tables))
+        if result.stored:
+            log.info("Stored as %s, in the tables: %s.", analysis.label, ", ".join(analysis.tables))
+        else:
+            log.info("Not stored, as the archive is read-only.")
 
     @contextmanager
     def _stream(self) -> Iterator[BinaryIO]:

@@ -8,11 +8,11 @@ import click
 from ..api import Archive
 from ..progress import log
 from ..report.figures import KINDS
-from .options import PROBLEM_FILTERS, archive_argument, given, refuse_overwriting, shared
+from .options import FILTERS, MEASURE, archive_argument, check_usage, given, shared
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 _KINDS = "\b\nKinds:\n" + "\n".join(f"  {name:<12} {kind.title}" for name, kind in KINDS.items())
-_filters = shared("target", "algorithms", *PROBLEM_FILTERS, "seed")
+_filters = shared(*MEASURE, *FILTERS, "seed")
 
 
 @click.command()
@@ -23,7 +23,7 @@ _filters = shared("target", "algorithms", *PROBLEM_FILTERS, "seed")
 @shared("jobs")
 def report(archive: Archive, path: Path, **options: Any) -> None:
     """Write one self-contained HTML file of plots and results."""
-    refuse_overwriting(archive, path)
+    check_usage({"archive": archive}, path)
     log.info("Wrote %s.", archive.report(path, **given(options)))
 
 
@@ -35,6 +35,6 @@ def report(archive: Archive, path: Path, **options: Any) -> None:
 @_filters
 def plot(archive: Archive, kind: str, path: Path, **options: Any) -> None:
     """Save one plot as PDF, SVG or PNG."""
-    refuse_overwriting(archive, path)
+    check_usage({"archive": archive}, path)
     archive.plot(kind, path, **given(options))
     log.info("Wrote %s.", path)

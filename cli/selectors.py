@@ -8,17 +8,12 @@ import click
 from ..api import Archive
 from ..progress import log
 from .experiments import own_function
-from .options import PROBLEM_FILTERS, Decorator, archive_argument, given, prints_table, shared
+from .options import FILTERS, MEASURE, Decorator, archive_argument, given, prints_table, shared
 from .output import Output
 
-MODELS = ("schedule", "regression", "pairwise-forest", "auto")
+MODELS = ("schedule", "by-dimension", "regression", "pairwise-forest", "auto")
 METHODS = click.Choice(["icarus", "greedy", "exact"], case_sensitive=False)
 
-_penalty = click.option(
-    "--penalty",
-    type=float,
-    help="log10(evaluations / dimension) that unsolved counts as.  [default: ten times the slowest solved cost]",
-)
 _trees = click.option("--trees", type=int, help="Trees per forest.  [default: 100]")
 
 
@@ -34,15 +29,15 @@ def _all_of(*decorators: Decorator) -> Decorator:
 def _model_options(default: str, default_set: str = "the only one stored") -> Decorator:
     return _all_of(
         click.option("--model", type=click.Choice(MODELS, case_sensitive=False), help=f"[default: {default}]"),
-        shared("target", "algorithms", *PROBLEM_FILTERS),
+        shared(*MEASURE, *FILTERS),
         click.option("--set", "feature_set", metavar="NAME", help=f"Feature set.  [default: {default_set}]"),
         click.option(
             "--size", "--sample-size", "size", metavar="N|Nd", help="Sample size.  [default: the only one stored]"
         ),
-        click.option("--design", help="Sample design.  [default: the only one stored]"),
+        shared("design"),
         click.option("--portfolio", type=METHODS, help="Narrow the algorithms first, on the training data."),
         click.option("--portfolio-size", type=int, metavar="K", help="How many algorithms greedy or exact keeps."),
-        _penalty,
+        shared("penalty"),
         _trees,
         click.option(
             "--resume/--no-resume", default=None, help="Whether a schedule may pause runs.  [default: resume]"
@@ -69,8 +64,7 @@ _protocol_options = _all_of(
 @click.option("--size", type=int, metavar="K", help="How many algorithms greedy or exact chooses.")
 @click.option("--ballot", type=int, help="icarus: how many algorithms each problem ranks.  [default: all]")
 @click.option("--factor", type=float, help="icarus: good means within this factor of the best ERT.  [default: solved]")
-@_penalty
-@shared("target", "algorithms", "suite", "functions", "dimensions", "name")
+@shared("penalty", *MEASURE, *FILTERS, "name")
 @prints_table
 def portfolio(archive: Archive, output: Output, **options: Any) -> None:
     """Choose a few algorithms that complement each other.
@@ -87,7 +81,7 @@ def selector() -> None:
 
 @selector.command()
 @archive_argument
-@_model_options("schedule")
+@_model_options("schedule for ERT, else by-dimension")
 @_protocol_options
 @prints_table
 def validate(archive: Archive, output: Output, **options: Any) -> None:
@@ -108,7 +102,7 @@ def bootstrap(archive: Archive, output: Output, **options: Any) -> None:
 
 @selector.command()
 @archive_argument
-@_model_options("schedule", "core-unit")
+@_model_options("schedule for ERT, else by-dimension", "core-unit")
 @prints_table
 def train(archive: Archive, output: Output, **options: Any) -> None:
     """Fit a selector to all the data, and store it."""

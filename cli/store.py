@@ -42,8 +42,11 @@ def check(archive: Archive, output: Output) -> None:
     if len(faults) or output != Output():
         output.table(faults)
     if len(faults):
-        raise KodkodError(f"{archive.path} fails {len(faults)} of its checks")
-    log.info("%s is sound.", archive.path)
+        raise KodkodError(f"{archive.path.name} fails {len(faults)} of its checks")
+    if archive.query("SELECT 1 FROM sources UNION ALL SELECT 1 FROM analyses LIMIT 1"):
+        log.info("%s is sound.", archive.path.name)
+    else:
+        log.warning("%s is empty. If it was moved after a crash, its .wal file must come with it.", archive.path.name)
 
 
 @click.command()
@@ -51,7 +54,7 @@ def check(archive: Archive, output: Output) -> None:
 def upgrade(archive: Archive) -> None:
     """Bring the archive to this release's format, and renew its views and macros."""
     old, new = archive.upgrade()
-    log.info("%s %s format %s.", archive.path, "already has" if old == new else "now has", new)
+    log.info("%s %s format %s.", archive.path.name, "already has" if old == new else "now has", new)
 
 
 @click.command()

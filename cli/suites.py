@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from ..api import Archive
-from .options import PROBLEM_FILTERS, Decorator, archive_argument, given, prints_table, shared
+from .options import FILTERS, MEASURE, PROBLEM_FILTERS, Decorator, archive_argument, given, prints_table, shared
 from .output import Output
 
 
@@ -38,9 +38,7 @@ def _parts(context: click.Context, option: click.Parameter, value: Any) -> int |
 @click.option("--centroid", type=_choice("mean", "median"), help="clusters: their centre.  [default: mean]")
 @click.option("--nearest", type=float, metavar="PERCENT", help="clusters: draw from this share nearest the centre.")
 @click.option("--set", "feature_set", metavar="NAME", help="Feature set, if there are several.")
-@click.option("--sample-size", metavar="N|Nd", help="Size of the features' samples, if there are several.")
-@click.option("--design", metavar="NAME", help="Design of those samples, if there are several.")
-@shared(*PROBLEM_FILTERS, "seed", "name")
+@shared("sample_size", "design", *MEASURE, *FILTERS, "seed", "name")
 @_other_tables("suite", "members", "draws", "quality", "sources", "pool", "features")
 @prints_table
 def suite(archive: Archive, output: Output, show: str | None, **options: Any) -> None:
@@ -58,6 +56,7 @@ def suite(archive: Archive, output: Output, show: str | None, **options: Any) ->
 @click.option("--test", type=_choice("ks", "ad"), help="DSC: Kolmogorov-Smirnov or Anderson-Darling.  [default: ks]")
 @click.option("--alpha", type=float, help="Significance level.  [default: 0.05]")
 @click.option("--per", type=_choice("instance", "problem"), help="What to rank on.  [default: instance, if runs allow]")
+@click.option("--measure", type=_choice("error", "ert", "anytime"), help="What is ranked.  [default: error]")
 @shared("target", "budget", "algorithms", *PROBLEM_FILTERS, "seed", "name")
 @_other_tables("comparison", "algorithms", "pairs", "tests", "ranks", "problems", "quality")
 @prints_table

@@ -1,13 +1,36 @@
-"""What samples and runs share on their way into the archive."""
+"""What samples and runs share on their way into the archive: the user's rules, and never losing what was paid for."""
 
 import operator
-from typing import Any
+import os
+import sys
+import tempfile
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
 
-from ..archive.filters import Numbers, only_choice, problem_filter
-from ..archive.problems import add_problems
+from ..archive.connection import Connection
+from ..archive.sources import overlap_rule
 from ..archive.store import Store
 from ..errors import KodkodError
-from ..schema.records import Problem, Source
+from ..schema.records import Source
+from ..workers import Workers
+
+T = TypeVar("T")
+HURRIED_SECONDS = 3.0  # to wait for a lock after Ctrl-C or SIGTERM, which a kill may follow
+
+
+@dataclass(frozen=True)
+class Rules:
+    """What to do where the archive has results under the same name: pool, replace, or take the code for the same."""
+
+    append: bool = False
+    replace: bool = False
+    same_code: bool = False
+
+    def __post_init__(self) -> None:
+        overlap_rule(self.append, self.replace)
 
 
 class Experiment(Source):
@@ -28,22 +51,35 @@ def whole_number(value: Any, option: str, least: int = 1, most: int = 2**32 - 1)
     return number
 
 
-def dimensions_for(store: Store, suite: Any, function: Any, dimensions: Numbers) -> Numbers:
-    """The given dimensions or, for a suite that the archive has, the only one in which it has it."""
-    if dimensions is not None or function is not None or not suite or callable(suite) or not store.path.exists():
-        return dimensions
-    held = store.values(f"SELECT DISTINCT dimension FROM problems WHERE {problem_filter(suite)} ORDER BY 1")
-    return only_choice(held, None, "dimension of that suite", "--dimensions") if held else None
+def workers_for(workers: Workers, *, user_code: bool) -> Workers:
+    """Users' code may share files or devices between calls, so it runs side by side only on request."""
+    if not user_code:
+        return workers
+    return Workers(1 if workers == Workers() else workers.jobs, workers.scheduler, fresh=True)
 
 
-def check_problems(store: Store, problems: set[Problem]) -> None:
-    """Refuse before any work is done what would be refused when the first batch lands."""
-    folder = store.path.resolve().parent
-    if not folder.is_dir():
-        raise KodkodError(f"cannot create {store.path}: there is no folder {folder}")
-    own = [problem for problem in problems if isinstance(problem.function, str)]
-    if own and store.path.exists():
-        with store.write() as connection:
-            connection.execute("CREATE TEMP TABLE problems AS FROM problems")  # shadows the stored table
-            add_problems(connection, own)
-            connection.execute("DROP TABLE temp.problems")
+def _written(store: Store, write: Callable[[Connection], T]) -> T:
+    with store.write(creating=True) as connection:
+        return write(connection)
+
+
+def _set_aside(store: Store, write: Callable[[Connection], Any]) -> str:
+    name = f"{store.path.stem}.unsaved-{os.urandom(4).hex()}.duckdb"
+    for folder in (store.path.parent, Path(), Path.home(), Path(tempfile.gettempdir())):
+        with suppress(KodkodError, OSError):
+            _written(side := Store(folder.absolute() / name), write)
+            return f"What could not be stored is kept in {side}, which `kodkod merge` takes"
+    return "Nor could a side file be written anywhere"
+
+
+def land(store: Store, write: Callable[[Connection], T]) -> T:
+    """Run `write` in a transaction or, if that fails, on a side file. It must be safe to repeat."""
+    hurried = Store(store, HURRIED_SECONDS)
+    try:
+        try:
+            return _written(hurried if isinstance(sys.exception(), KeyboardInterrupt) else store, write)
+        except KeyboardInterrupt:
+            _written(hurried, write)
+            raise
+    except KodkodError as error:
+        raise KodkodError(f"{error.message}\n{_set_aside(store, write)}") from error

@@ -1,25 +1,28 @@
 """Optimisers by name. Each takes an objective to minimise, which knows its bounds, budget and seed."""
 
-import copy
 import difflib
+import functools
 import inspect
-import sys
+import math
+import re
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from importlib import import_module
 from importlib.metadata import version
 from typing import Any
 
+import numpy as np
+
 from ..archive.filters import parse_names
 from ..errors import KodkodError
-from ..progress import listing
+from ..progress import listing, log
+from .fingerprint import fingerprint
+from .libraries import ask_and_tell, import_nevergrad, is_nevergrads, scipy_with_restarts
 from .recorder import Recorder
 from .user_code import Imported, found, name_of
 
 Algorithms = str | Callable[..., Any] | Iterable[Any] | Mapping[str, Any]
 
-# SciPy's own tolerances would end a run long before an error of 1e-8.
-_TOLERANCE = 1e-12
 _LOCAL = ("Nelder-Mead", "Powell", "L-BFGS-B", "TNC", "SLSQP", "COBYLA", "COBYQA", "trust-constr", "BFGS", "CG")
 _GLOBAL = ("differential_evolution", "dual_annealing", "basinhopping", "direct")
 _SCIPY = {f"scipy:{method}".lower(): method for method in (*_LOCAL, *_GLOBAL)}
@@ -27,104 +30,109 @@ _SCIPY = {f"scipy:{method}".lower(): method for method in (*_LOCAL, *_GLOBAL)}
 # On a box, Nevergrad 1.0's "CMA" (also "MetaCMA") picks a diagonal variant, which fails on rotated functions.
 # The name is kept for the full CMA-ES that it meant in Nevergrad 0.4, and in the papers that used it.
 _MEANT = {"CMA": "OldCMA"}
+_SECRET = re.compile(r"(?i)key|token|secret|pass|auth|user|path|dir|folder|file|host|url")
 
 
-def _nevergrad() -> Any:
-    try:
-        return import_module("nevergrad")
-    except ImportError as error:
-        raise KodkodError(
-            "Nevergrad's optimisers need kodkod's `nevergrad` extra; SciPy's (scipy:Nelder-Mead) need none"
-        ) from error
-
-
-def _is_nevergrads(thing: Any) -> bool:
-    base = sys.modules.get("nevergrad.optimization.base")
-    return base is not None and (
-        isinstance(thing, base.ConfiguredOptimizer) or (isinstance(thing, type) and issubclass(thing, base.Optimizer))
+def _is_setting(name: str, value: Any) -> bool:
+    """Whether an argument may be stored. Others could be paths or secrets, and enter only the fingerprint."""
+    if isinstance(value, list | tuple | np.ndarray) and np.ndim(value) == 1:
+        return len(value) <= 100 and all(_is_setting(name, item) for item in value)
+    if isinstance(value, str):
+        return bool(re.fullmatch(r"[\w +-]{1,24}|(rand|best|current)[\w/-]*", value)) and not _SECRET.search(name)
+    return value is None or (
+        isinstance(value, int | float | np.bool_ | np.integer | np.floating) and math.isfinite(value)
     )
 
 
-def _ask_and_tell(kind: Any, f: Recorder) -> None:
-    """Nevergrad's own defaults for a box: start at its centre, with steps scaled to its width."""
-    ng = _nevergrad()
-    if f.dimension == 1 and kind is ng.optimizers.registry["OldCMA"]:
-        kind = ng.optimizers.registry["MetaCMA"]  # a (1+1)-ES: pycma needs two variables
-    space = ng.p.Array(shape=(f.dimension,), lower=f.lower, upper=f.upper)
-    space.random_state.seed(f.seed)
-    optimizer = copy.deepcopy(kind)(parametrization=space, budget=f.budget)  # some change their own configuration
+def _split(function: Any) -> tuple[Any, dict[str, Any]]:
+    """A `partial` without those of its arguments that are settings, and these by name."""
+    if not isinstance(function, functools.partial):
+        return function, {}
+    names = [*_parameters(function.func), *(f"argument {n}" for n in range(len(function.args)))]
+    arguments = dict(zip(names, function.args, strict=False)) | function.keywords
+    settings = {name: value for name, value in arguments.items() if _is_setting(name, value)}
+    rest = {name: value for name, value in arguments.items() if name not in settings}
+    return (functools.partial(function.func, **rest) if rest else function.func), settings
+
+
+def _parameters(function: Any) -> Mapping[str, inspect.Parameter]:
     try:
-        while not f.done:
-            candidate = optimizer.ask()
-            value = f(candidate.value)
-            if not f.done:
-                optimizer.tell(candidate, value)
-    except ng.errors.NevergradEarlyStopping:
-        pass
-
-
-def _scipy_once(method: str, f: Recorder) -> None:
-    from scipy import optimize
-
-    bounds, start = optimize.Bounds(f.lower, f.upper), f.rng.uniform(f.lower, f.upper)
-    plenty = min(f.budget or 0, 2**31 - 1)
-    if method == "differential_evolution":
-        optimize.differential_evolution(f, bounds, maxiter=plenty, tol=_TOLERANCE, rng=f.rng)
-    elif method == "dual_annealing":
-        optimize.dual_annealing(f, bounds, rng=f.rng)
-    elif method == "basinhopping":
-        optimize.basinhopping(f, start, minimizer_kwargs={"bounds": bounds, "tol": _TOLERANCE}, rng=f.rng)
-    elif method == "direct":
-        optimize.direct(f, bounds, maxfun=plenty, maxiter=plenty, vol_tol=0, len_tol=_TOLERANCE)
-    else:
-        limits = {"maxfun" if method == "TNC" else "maxiter": plenty}
-        box = None if method in ("BFGS", "CG") else bounds
-        optimize.minimize(f, start, method=method, bounds=box, tol=_TOLERANCE, options=limits)
-
-
-def _scipy_with_restarts(method: str, f: Recorder) -> None:
-    before = -1
-    while not f.done and f.evaluations > before:
-        before = f.evaluations
-        _scipy_once(method, f)
-        if method == "direct":  # it would only repeat itself
-            return
+        return inspect.signature(function).parameters
+    except ValueError:  # compiled code may not tell its signature
+        return {}
 
 
 @dataclass(frozen=True)
 class Optimizer:
-    """What workers need to find an optimiser: its library (None for the user's code), and its name or itself."""
+    """What workers need to find an optimiser: its library (None for the user's code), and its name or itself.
+
+    `given` holds the user's settings for it.
+    """
 
     library: str | None
     method: Any
+    given: dict[str, Any] = field(default_factory=dict)
 
     @property
     def is_users(self) -> bool:
         return not isinstance(self.method, str)
 
     @property
+    def _itself(self) -> Any:
+        if self.is_users:
+            return found(self.method)
+        if self.library == "nevergrad":
+            return import_nevergrad().optimizers.registry[self.method]
+        return getattr(import_module("scipy.optimize"), self.method, None)
+
+    @property
+    def own_code(self) -> Any:
+        """The user's callable, apart from its settings; None for a library's optimiser."""
+        return None if self.library else _split(self._itself)[0]
+
+    @property
     def settings(self) -> dict[str, Any]:
-        """What identifies it in the archive, beside its name."""
-        if not self.is_users:
-            return {"library": self.library, "optimizer": self.method}
+        """What describes it in the archive, beside its name."""
         if self.library is None:
-            return {}
-        kind = found(self.method)
-        return {"library": self.library, "optimizer": name_of(kind) or repr(kind)}
+            return _split(self._itself)[1] | self.given
+        name = name_of(self._itself) or repr(self._itself) if self.is_users else self.method
+        return {"library": self.library, "optimizer": name} | self.given
 
     @property
     def versions(self) -> dict[str, str]:
         return {"version": version(self.library)} if self.library else {}
 
+    @property
+    def code(self) -> str:
+        """Its fingerprint."""
+        if self.library is None:
+            return fingerprint(self.own_code)
+        return f"{self.library} {self.versions['version']}" + ("" if self.is_users else f" {self.method}")
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        """The given settings that it takes."""
+        if not self.given:
+            return {}
+        if self.library == "nevergrad":
+            taken = self._itself.config() if hasattr(self._itself, "config") else {}
+        elif self.library == "scipy" and self.method in _LOCAL:
+            text = import_module("scipy.optimize").show_options("minimize", self.method, disp=False)
+            taken = re.findall(r"\w+", " ".join(re.findall(r"(?m)^([\w, ]+?) ?:", text)))
+        else:
+            taken = _parameters(self._itself)
+            if any(parameter.kind is parameter.VAR_KEYWORD for parameter in taken.values()):
+                return self.given
+        return {name: value for name, value in self.given.items() if name in taken}
+
     def load(self) -> Callable[[Recorder], Any]:
         """Import what it needs. An error here is one of installation, and no failed run."""
+        itself, arguments = self._itself, self.arguments
         if self.library == "scipy":
-            import_module("scipy.optimize")
-            return lambda f: _scipy_with_restarts(self.method, f)
+            return functools.partial(scipy_with_restarts, self.method, arguments)
         if self.library == "nevergrad":
-            kind = found(self.method) if self.is_users else _nevergrad().optimizers.registry[self.method]
-            return lambda f: _ask_and_tell(kind, f)
-        return found(self.method)
+            return functools.partial(ask_and_tell, type(itself)(**itself.config() | arguments) if arguments else itself)
+        return functools.partial(itself, **arguments)
 
 
 def _unknown(name: str, registry: Iterable[str]) -> KodkodError:
@@ -145,32 +153,37 @@ def _resolve(given: Any) -> tuple[str | None, Optimizer]:
         if given.lower().startswith("scipy:"):
             raise _unknown(given, ())
         if ":" not in given:
-            if given not in (registry := _nevergrad().optimizers.registry):
+            if given not in (registry := import_nevergrad().optimizers.registry):
                 raise _unknown(given, registry)
             return given, Optimizer("nevergrad", _MEANT.get(given, given))
         given = Imported(given)
     thing = found(given)
-    if _is_nevergrads(thing):
+    if is_nevergrads(thing):
         return name_of(given) or repr(thing), Optimizer("nevergrad", given)
     if not callable(thing):
         raise KodkodError(f"{given!r} is neither the name of an optimiser nor a function")
-    _check_signature(thing, name_of(given))
     return name_of(given), Optimizer(None, given)
 
 
-def _check_signature(function: Callable[..., Any], name: str | None) -> None:
+def _check_settings(name: str, optimizer: Optimizer) -> None:
+    arguments = optimizer.arguments
+    if unused := listing(sorted(optimizer.given.keys() - arguments.keys())):
+        if optimizer.library:
+            raise KodkodError(f"{name} has no setting {unused}; leave it out, or run {name} in a command of its own")
+        log.warning("%s has no argument %s, which therefore only describes its runs.", name, unused)
     try:
-        inspect.signature(function).bind(None)
+        if optimizer.library is None:
+            inspect.signature(found(optimizer.method)).bind(None, **arguments)
     except TypeError as error:
         raise KodkodError(
-            f"{name or 'your optimiser'} must take one argument: the objective f to minimise, which has "
+            f"{name} must take one argument beside its settings: the objective f to minimise, which has "
             "f.lower, f.upper, f.dimension, f.budget, f.seed and f.rng"
         ) from error
     except ValueError:  # compiled code may not tell its signature
         pass
 
 
-def resolve_optimizers(algorithms: Algorithms) -> dict[str, Optimizer]:
+def resolve_optimizers(algorithms: Algorithms, settings: Mapping[str, Any] | None = None) -> dict[str, Optimizer]:
     """Optimisers by the names that their runs get, from text such as `CMA,nm=scipy:Nelder-Mead` or from objects."""
     pairs: list[tuple[str | None, Any]] = []
     if isinstance(algorithms, Mapping):
@@ -183,11 +196,12 @@ def resolve_optimizers(algorithms: Algorithms) -> dict[str, Optimizer]:
     resolved: dict[str, Optimizer] = {}
     for chosen, given in pairs:
         own_name, optimizer = _resolve(given)
-        name = own_name if chosen is None else chosen
+        name, optimizer = own_name if chosen is None else chosen, replace(optimizer, given=dict(settings or {}))
         if name is None:
             raise KodkodError("an optimiser has no name of its own; give algorithms={'name': optimiser}")
         if resolved.setdefault(name, optimizer) != optimizer:
-            raise KodkodError(f"two optimisers are called {name}; tell them apart with NAME=ALGORITHM")
+            raise KodkodError(f"two optimisers are called {name}; tell them apart with --algorithms NAME=ALGORITHM")
+        _check_settings(name, optimizer)
     if not resolved:
         raise KodkodError("--algorithms names no algorithm")
     return resolved

@@ -1,37 +1,37 @@
 """What an experiment evaluates: instances of the built-in suites, or the user's own function."""
 
 import dataclasses
-import itertools
 import math
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Literal
 
 import numpy as np
 
-from ..archive.filters import Names, Numbers, parse_names, parse_numbers
 from ..errors import KodkodError
-from ..progress import listing, log
 from ..schema.bounds import parse_bounds
 from ..schema.records import Problem
-from ..workers import Workers
-from .suites import SUITES, Evaluator, spelled, suite_named
+from ..schema.suites import is_cec
+from .evaluators import LIBRARIES, Evaluator
 from .user_code import Imported, found, name_of
 
-DEFAULT_INSTANCES = (1, 2, 3, 4, 5)
 MAX_DIMENSION = 100_000
-MAX_TASKS = 5_000_000  # instances, samples or runs in one command
 
 
 @dataclass(frozen=True)
 class Function:
     """Your own objective: a callable from a NumPy vector to a number, on a box.
 
-    `bounds` is one `(low, high)` pair per variable, or a single pair for all of them, with the dimension
-    given here or to each command. `name` defaults to the callable's, and identifies the problem in the
-    archive as `suite/name/dimension`: give a changed function a new name. With the best possible value,
-    `optimum`, runs have errors and ERT. A `vectorized` objective maps a matrix of points to a vector.
+    Args:
+        objective: The callable. It returns NaN where it has no value.
+        bounds: One `(low, high)` pair per variable, or a single pair for all of them.
+        name: Identifies the problem in the archive, as `suite/name/dimension`. By default the callable's own.
+        direction: Whether lower or higher values are better.
+        optimum: The best possible or best known value. With it, runs have errors and ERT.
+        dimension: The number of variables, if one pair of bounds does not tell and no command will.
+        suite: The suite to store it under.
+        vectorized: Whether the callable maps a matrix of points to a vector.
 
     >>> Function(lambda x: x @ x, name="sphere", bounds=(-5, 5), dimension=3, optimum=0).problem().key
     'user/sphere/3'
@@ -56,7 +56,7 @@ class Function:
         for text in (name, self.suite):
             if not re.fullmatch(r"[^/]*[^/\s][^/]*", str(text)):
                 raise KodkodError(f"{text!r} cannot name a function or suite: it is empty or has a slash")
-        if self.suite.lower() in SUITES:
+        if self.suite.lower() in LIBRARIES:
             raise KodkodError(f"{self.suite} is a built-in suite; store your function under another")
         if self.direction not in ("min", "max"):
             raise KodkodError(f"the direction must be min or max, not {self.direction!r}")
@@ -134,80 +134,13 @@ class Instance:
     def dimension(self) -> int:
         return int(self.problem.dimension or 0)
 
+    @property
+    def is_cec(self) -> bool:
+        return self.function is None and is_cec(self.problem.suite)
+
     def evaluator(self) -> Evaluator:
         if self.function:
             found(self.function.objective)  # so that a worker that lacks the module says so
             return Evaluator(self.function, self.function._many, self.function.optimum)
-        suite = SUITES[self.problem.suite]
-        return suite.build(suite.load(), int(self.problem.function), self.number, self.dimension)
-
-
-def suite_problem(name: str, function: int, dimension: int) -> Problem:
-    """A problem of a built-in suite, with its bounds."""
-    suite = suite_named(name)
-    suite.load()
-    if dimension not in suite.dimensions:
-        raise KodkodError(f"{name} has no dimension {dimension}; it has {spelled(suite.dimensions)}")
-    if function not in suite.functions or function in suite.undefined.get(dimension, ()):
-        raise KodkodError(f"{name} has no function {function} in {dimension} dimensions")
-    return Problem(name, function, dimension, lower=(-suite.bound,) * dimension, upper=(suite.bound,) * dimension)
-
-
-def check_count(count: int, noun: str) -> None:
-    if count > MAX_TASKS:
-        raise KodkodError(f"that makes {count:,} {noun}; one command takes at most {MAX_TASKS:,}")
-
-
-def _suite_instances(
-    name: str, functions: list[int] | None, dimensions: list[int], instances: Sequence[int]
-) -> Iterator[Instance]:
-    suite = SUITES[name]
-    numbers = [number for number in instances if number in suite.instances]
-    if not numbers:
-        raise KodkodError(f"{name} has no instance {listing(instances)}; it has {spelled(suite.instances)}")
-    check_count(len(numbers) * len(dimensions) * len(functions or suite.functions), "instances")
-    for dimension in dimensions:
-        undefined = () if functions else suite.undefined.get(dimension, ())
-        if undefined:
-            log.info("%s does not define the functions %s in %d dimensions.", name, listing(undefined, 20), dimension)
-        for function in functions or suite.functions:
-            if function in suite.functions and function not in undefined:
-                problem = suite_problem(name, function, dimension)
-                yield from (Instance(problem, number) for number in numbers)
-
-
-def choose_instances(
-    suite: Names | Function,
-    function: Function | str | None,
-    functions: Numbers,
-    dimensions: Numbers,
-    instances: Numbers,
-) -> list[Instance]:
-    """The instances that the options name, by suite and dimension."""
-    sizes, numbers, ids = parse_numbers(dimensions), parse_numbers(instances), parse_numbers(functions)
-    if [] in (sizes, numbers, ids):
-        raise KodkodError("the list of functions, dimensions or instances is empty")
-    if callable(suite):
-        suite, function = None, suite
-    if function is not None:
-        if ids or numbers not in (None, [1]):
-            raise KodkodError("--functions and --instances choose from a suite; your function has one instance")
-        own = load_function(function, **({"suite": suite} if suite else {}))
-        return [Instance(own.problem(size), 1, own) for size in sizes or [own.dimension]]  # type: ignore[list-item]
-    names = list(dict.fromkeys(name.lower() for name in parse_names(suite) or []))
-    if not names:
-        raise KodkodError(f"give a --suite ({listing(SUITES)}) or your own --function MODULE:NAME")
-    suites = [suite_named(name) for name in names]
-    for noun, wanted in (("functions", ids), ("instances", numbers)):
-        offered = [getattr(one, noun) for one in suites]
-        if unknown := [n for n in wanted or () if not any(n in span for span in offered)]:
-            has = "; ".join(f"{name} has {spelled(span)}" for name, span in zip(names, offered, strict=True))
-            raise KodkodError(f"there are no {noun} {listing(unknown)}: {has}")
-    if not sizes:
-        raise KodkodError("say in which dimensions, as in --dimensions 2,5")
-    return list(itertools.chain(*(_suite_instances(n, ids, sizes, numbers or DEFAULT_INSTANCES) for n in names)))
-
-
-def workers_for(jobs: int | None, scheduler: str | None, *, user_code: bool) -> Workers:
-    """Users' code may share files or devices between calls, so it runs side by side only on request."""
-    return Workers(1 if user_code and jobs is None and scheduler is None else jobs, scheduler)
+        library = LIBRARIES[self.problem.suite]
+        return library.build(library.load(), int(self.problem.function), self.number, self.dimension)

@@ -1,138 +1,169 @@
 """`run`: make the optimiser runs that the archive lacks."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 
-from ..archive.connection import Connection
-from ..archive.filters import Evaluations, Names, Numbers, parse_names, portfolio_members
+from ..archive.connection import Connection, registered
+from ..archive.filters import Evaluations, parse_names
 from ..archive.rows import run_id_from
-from ..archive.sources import Overlap, overlap_rule
-from ..archive.store import Store, registered
+from ..archive.scope import portfolio_members
+from ..archive.store import Store
 from ..errors import KodkodError
 from ..progress import listing, log
 from ..schema.records import content_hash
 from ..schema.sql import literal, one_of
 from ..schema.targets import FINAL_TARGET
-from ..workers import batches
-from .landing import check_problems, dimensions_for, whole_number
-from .optimizers import Algorithms, Optimizer, resolve_optimizers
-from .problems import Function, Instance, check_count, choose_instances, workers_for
-from .run_store import (
-    Series,
-    Trace,
-    check_target,
-    held_runs,
-    in_cells,
-    refuse_clashes,
-    remove_runs,
-    store_runs,
-)
-from .selection import selected_instances
+from ..workers import Workers, batches
+from .changes import delete, report_deleted
+from .choosing import check_count
+from .fingerprint import allowing_state
+from .landing import Rules, land, whole_number, workers_for
+from .optimizers import Algorithms, resolve_optimizers
+from .problems import Instance
+from .recorder import Trace, check_target
+from .series import Made, Series, check_series, doomed_runs, make_room, storable, store_runs
 from .trial import make_run
 
 
+@dataclass(frozen=True)
+class Effort:
+    """How many `runs` to make on each instance, and when each ends."""
+
+    budget: int | str
+    target: float | None
+    runs: int
+    seed: int
+
+
 class _Planned(NamedTuple):
-    run_id: int
     series: Series
     instance: Instance
+    seed: int
+
+    @property
+    def key(self) -> tuple[str, int, int]:
+        return *self.instance.key, self.seed
 
 
-def _plan(series: Iterable[Series], instances: list[Instance], budget: Evaluations, runs: int) -> list[_Planned]:
-    """Every run asked for. Its id, and so its seed, follows from what it is and from nothing else."""
-    plan = []
+class _Held(NamedTuple):
+    run_id: int
+    status: str
+
+
+def _plan(series: Sequence[Series], instances: list[Instance], budget: Evaluations, runs: int) -> Iterator[_Planned]:
+    """Every run asked for. Its seed follows from what it is and from nothing else."""
     for instance in instances:
         for one in series:
             options = one.options | {"budget": budget.at(instance.dimension)}
             cell = content_hash(one.algorithm, one.settings, options, instance.key)
-            plan += [_Planned(run_id_from(content_hash(cell, n)), one, instance) for n in range(1, runs + 1)]
-    return plan
+            yield from (_Planned(one, instance, run_id_from(content_hash(cell, n)) % 2**32) for n in range(1, runs + 1))
+
+
+def _held(
+    connection: Connection, series: Series, instances: Sequence[Instance], doomed: str = "false"
+) -> dict[tuple[str, int, int], _Held]:
+    problems = one_of("problem", {instance.problem.key for instance in instances})
+    rows = connection.execute(f"""
+        SELECT problem, instance, seed, run_id, status FROM runs
+        WHERE {series.own} AND {problems} AND NOT ({doomed})""")
+    return {(key, number, seed): _Held(run_id, status) for key, number, seed, run_id, status in rows.fetchall()}
 
 
 class _Landing:
-    """Decides which runs to make, and stores them in batches."""
+    """Decides which runs to make, and stores them in batches. The series in `redone` are made again in full."""
 
-    def __init__(self, store: Store, optimizers: dict[Series, Optimizer], plan: list[_Planned], rule: Overlap) -> None:
-        self.store, self.optimizers, self.plan, self.rule = store, optimizers, plan, rule
-        self.instances = list({id(planned.instance): planned.instance for planned in plan}.values())
-        self.to_replace: list[str] = []  # conditions; they wait for the first batch, so that a refusal loses nothing
-        self.added: list[int] = []
-
-    def _named(self, connection: Connection) -> dict[Series, Series]:
-        return dict(zip(self.optimizers, Series.renamed(connection, list(self.optimizers)), strict=True))
+    def __init__(self, store: Store, plan: list[_Planned], rules: Rules, redone: set[Series]) -> None:
+        self.store, self.plan, self.rules, self.redone = store, plan, rules, redone
+        self.series = list(dict.fromkeys(planned.series for planned in plan))
+        self.instances = list({planned.instance.key: planned.instance for planned in plan}.values())
+        self.waiting: list[tuple[_Planned, Trace]] = []  # crashes that would have displaced results
+        self.added: set[int] = set()
+        self.deleted = Counter[str]()
 
     def missing(self) -> list[_Planned]:
-        if not self.store.path.exists():
+        """Refuses now what would be refused when the first batch lands."""
+        self.store.check_writable()
+        if not self.store.exists:
             return self.plan
-        missing: set[int] = set()
-        with self.store.hold() as connection:
-            held = held_runs(connection, (planned.run_id for planned in self.plan))
-            for series, named in self._named(connection).items():
-                if named.algorithm != series.algorithm:
-                    log.info("The runs of %s go under its new name, %s.", series.algorithm, named.algorithm)
-                asked = [planned for planned in self.plan if planned.series is series]
-                kept = self._kept(named, self.optimizers[series], asked, held)
-                new = [planned for planned in asked if planned.run_id not in kept]
-                if self.rule == "refuse":
-                    refuse_clashes(connection, named, (planned.instance for planned in new))
-                missing.update(planned.run_id for planned in new)
-        return [planned for planned in self.plan if planned.run_id in missing]
-
-    def _kept(self, series: Series, optimizer: Optimizer, asked: list[_Planned], held: dict[int, str]) -> set[int]:
-        """The stored runs that need not be made again. What they leave to replace is noted."""
-        stored = {planned.run_id for planned in asked} & held.keys()
-        if self.rule != "replace":
-            return stored
-        cells = in_cells(series, self.instances)
-        if optimizer.is_users or self.instances[0].function:  # the code behind the name may have changed
-            self.to_replace.append(cells)
-            return set()
-        failed = {run_id for run_id in stored if held[run_id] == "failed"}
-        others = f"source_id != {literal(series.source_id)} AND NOT {one_of('run_id', stored)}"
-        self.to_replace.append(f"{cells} AND ({others} OR {one_of('run_id', failed)})")
-        return stored - failed
+        done: dict[Series, set[tuple[str, int, int]]] = {}
+        with self.store.write() as connection:
+            for series in self.series:
+                doomed = doomed_runs(check_series(connection, series, self.instances, self.rules))
+                held = {} if series in self.redone else _held(connection, series, self.instances, doomed)
+                done[series] = {key for key, run in held.items() if run.status == "finished"}
+                lacking = (p.instance for p in self.plan if p.series is series and p.key not in done[series])
+                series.check_room(connection, lacking, self.rules, doomed)
+                if self.rules.replace:  # runs that are there already replace their rivals at once
+                    keys = {(problem, number) for problem, number, _ in done[series]}
+                    kept = [instance for instance in self.instances if instance.key in keys]
+                    self.deleted.update(delete(connection, {"runs": series.rivals(kept)}))
+        return [planned for planned in self.plan if planned.key not in done[planned.series]]
 
     def write(self, batch: list[tuple[_Planned, Trace]]) -> None:
-        with self.store.write(creating=True) as connection:
-            for condition in self.to_replace:
-                remove_runs(connection, condition)
-            held = held_runs(connection, (planned.run_id for planned, _ in batch))  # by another process, meanwhile
-            new = defaultdict(list)
-            for (run_id, series, instance), trace in batch:
-                if run_id not in held:
-                    new[series].append((run_id, instance, trace))
-            named = self._named(connection)
-            for series, runs in new.items():
-                if self.rule == "refuse":
-                    refuse_clashes(connection, named[series], (instance for _, instance, _ in runs))
-                store_runs(connection, named[series], runs, self.optimizers[series].versions)
-        self.to_replace = []
-        self.added += [run[0] for runs in new.values() for run in runs]
+        added, self.waiting, deleted = land(self.store, partial(self._store, [*self.waiting, *batch]))
+        self.added.update(added)
+        self.deleted.update(deleted)
+
+    def _store(
+        self, batch: list[tuple[_Planned, Trace]], connection: Connection
+    ) -> tuple[list[int], list[tuple[_Planned, Trace]], Counter[str]]:
+        added: list[int] = []
+        waiting, deleted = [], Counter[str]()
+        for series in dict.fromkeys(planned.series for planned, _ in batch):
+            own = [(planned, trace) for planned, trace in batch if planned.series is series]
+            made = [
+                Made(p.instance, trace, [p.seed, series.code, p.instance.problem.function_code]) for p, trace in own
+            ]
+            allowed = make_room(connection, series, made, self.rules, deleted)
+            has_room = {run.instance.key for run in allowed}
+            waiting += [(planned, trace) for planned, trace in own if planned.instance.key not in has_room]
+            if new := self._in_place_of_twins(connection, series, allowed, deleted):
+                source = series.source(connection, new)
+                store_runs(connection, source, new)
+                added += source.runs.table["run_id"].to_pylist() if source.runs else []
+        return added, waiting, deleted
+
+    def _in_place_of_twins(
+        self, connection: Connection, series: Series, made: list[Made], deleted: Counter[str]
+    ) -> list[Made]:
+        """The runs to store. The same run may be there as a crash, from before a `replace`, or from another process."""
+        held, new, twins = _held(connection, series, [run.instance for run in made]), [], []
+        for run in made:
+            twin = held.get((*run.instance.key, int(run.trace.seed or 0)))
+            if twin is None:
+                new.append(run)
+            elif run.trace.status == "finished" and (twin.status != "finished" or series in self.redone):
+                new.append(run)
+                twins.append(twin.run_id)
+        if twins:
+            deleted.update(delete(connection, {"runs": one_of("run_id", twins)}))
+        return new
 
     def summary(self, target: float) -> pa.Table:
-        added = set(self.added)
-        ids = [planned.run_id for planned in self.plan]
-        asked = pa.table({"run_id": ids, "added": [run_id in added for run_id in ids]})
-        with self.store.hold() as connection, registered(connection, _asked=asked):
-            failures = self.store.rows("""
-                SELECT algorithm, count(*), mode(message ORDER BY message) FROM runs SEMI JOIN _asked USING (run_id)
-                WHERE status = 'failed' GROUP BY ALL ORDER BY 1""")
-            for algorithm, count, message in failures:
-                log.warning("%s failed in %d runs, which --replace makes again: %s", algorithm, count, message)
-            return self.store.arrow(f"""
-                SELECT algorithm, count(*) AS runs, count(*) FILTER (added) AS added,
-                    count(*) FILTER (status = 'failed') AS failed,
-                    sum((best_error <= {literal(target)})::INTEGER)::BIGINT AS successes,
-                    sum(evaluations)::BIGINT AS evaluations
-                FROM runs JOIN _asked USING (run_id) GROUP BY algorithm ORDER BY algorithm""")
+        with self.store.hold() as connection:
+            held = {series: _held(connection, series, self.instances) for series in self.series}
+            ids = [run.run_id for planned in self.plan if (run := held[planned.series].get(planned.key))]
+            asked = pa.table(
+                {"run_id": pa.array(ids, pa.int64()), "added": pa.array([n in self.added for n in ids], pa.bool_())}
+            )
+            with registered(connection, _asked=asked):
+                return self.store.arrow(f"""
+                    SELECT algorithm, count(*) AS runs, count(*) FILTER (added) AS added,
+                        count(*) FILTER (status = 'failed') AS failed,
+                        sum((best_error <= {literal(target)})::INTEGER)::BIGINT AS successes,
+                        sum(evaluations)::BIGINT AS evaluations
+                    FROM runs JOIN _asked USING (run_id) GROUP BY algorithm ORDER BY algorithm""")
 
 
 def _with_portfolios(store: Store, algorithms: Algorithms) -> Algorithms:
     """Stored portfolios give way to their members, unless one would make us import what the archive names."""
-    if not isinstance(algorithms, str) or not store.path.exists():
+    if not isinstance(algorithms, str) or not store.exists:
         return algorithms
     expanded = []
     with store.hold():
@@ -146,68 +177,66 @@ def _with_portfolios(store: Store, algorithms: Algorithms) -> Algorithms:
     return expanded
 
 
+def _report_crashes(crashes: dict[str, list[str]], planned: int) -> None:
+    """Refuses if nothing else came of the command."""
+    reports = [
+        f"{name} crashed in {len(found):,} of its runs, first here:\n{found[0]}" for name, found in crashes.items()
+    ]
+    if sum(map(len, crashes.values())) == planned:
+        raise KodkodError("\n".join(["every run crashed, so none took the place of a result.", *reports]))
+    for report in reports:
+        log.warning("%s", report)
+    if reports:
+        log.warning("The same command tries the crashed runs again.")
+
+
 def run(
     store: Store,
-    suite: Names | Function = None,
-    *,
+    instances: list[Instance],
     algorithms: Algorithms,
-    function: Function | str | None = None,
-    functions: Numbers = None,
-    dimensions: Numbers = None,
-    instances: Numbers = None,
-    selection: str | None = None,
-    budget: int | str = "1000d",
-    target: float | None = FINAL_TARGET,
-    runs: int = 1,
-    seed: int = 0,
-    append: bool = False,
-    replace: bool = False,
-    jobs: int | None = None,
-    scheduler: str | None = None,
+    settings: Mapping[str, Any] | None,
+    effort: Effort,
+    rules: Rules,
+    workers: Workers,
 ) -> pa.Table:
-    """Run optimisers on a suite, a stored `selection` or your own `Function`, recording every improvement.
-
-    `algorithms` holds Nevergrad's names (`CMA`), SciPy's (`scipy:Nelder-Mead`), configured Nevergrad
-    optimisers or your own: a callable, or `module:name`, that minimises the `Recorder` it is given. A mapping,
-    or `NAME=ALGORITHM`, chooses the stored names. A run ends when its `budget` is spent or its error is at
-    most `target`. If the optimiser raises, the run is stored as failed.
-
-    Only runs that the archive lacks are made, so an interrupted call resumes. Where an algorithm has runs on a
-    problem under other settings, new ones are refused unless you `append` them or let them `replace` those.
-
-    Returns one row per algorithm: `runs`, `added`, `failed`, `successes` and `evaluations`.
-    """
-    rule, allowed, target = overlap_rule(append, replace), Evaluations.parse(budget), check_target(target)
-    runs, seed = whole_number(runs, "--runs"), whole_number(seed, "--seed", 0)
-    if selection is None:
-        dimensions = dimensions_for(store, suite, function, dimensions)
-        chosen = choose_instances(suite, function, functions, dimensions, instances)
-    elif function is not None or callable(suite):
-        raise KodkodError("give --selection or your own --function, not both")
-    else:
-        chosen = selected_instances(store, selection, suite, functions, dimensions, instances)
-    own = chosen[0].function
+    budget, target = Evaluations.parse(effort.budget), check_target(effort.target)
+    runs, seed = whole_number(effort.runs, "--runs"), whole_number(effort.seed, "--seed", 0)
+    function = instances[0].function
+    optimum = function.optimum if function else None
     optimizers = {
-        Series.of("run", name, optimizer.settings, allowed, target, seed, own): optimizer
-        for name, optimizer in resolve_optimizers(_with_portfolios(store, algorithms)).items()
+        Series(
+            "run",
+            name,
+            storable(one.settings, name),
+            {"optimizer": one.code},
+            budget,
+            target,
+            seed,
+            optimum,
+            one.versions,
+        ): one
+        for name, one in resolve_optimizers(_with_portfolios(store, algorithms), settings).items()
     }
-    check_count(len(chosen) * len(optimizers) * runs, "runs")
-    user_code = own is not None or any(optimizer.is_users for optimizer in optimizers.values())
-    workers = workers_for(jobs, scheduler, user_code=user_code)
-    check_problems(store, {instance.problem for instance in chosen})
-
-    landing = _Landing(store, optimizers, _plan(optimizers, chosen, allowed, runs), rule)
-    missing = landing.missing()
-    tasks = (
-        (optimizers[series], instance, allowed.at(instance.dimension), target, run_id % 2**32)
-        for run_id, series, instance in missing
+    check_count(len(instances) * len(optimizers) * runs, "runs")
+    # A fingerprint cannot see the files and programs that a user's code calls on.
+    users = {series for series, optimizer in optimizers.items() if function or optimizer.is_users}
+    landing = _Landing(
+        store, list(_plan(list(optimizers), instances, budget, runs)), rules, users if rules.replace else set()
     )
-    with batches(landing.write, most=20_000) as keep:
-        for trace, planned in zip(workers.map(make_run, tasks, len(missing), "Running"), missing, strict=True):
-            keep((planned, trace))
-    if landing.to_replace:
-        landing.write([])
+    missing = landing.missing()
+    tasks = ((optimizers[p.series], p.instance, budget.at(p.instance.dimension), target, p.seed) for p in missing)
+    traces = workers_for(workers, user_code=bool(users)).map(make_run, tasks, len(missing), "Running")
+    code = [*(optimizer.own_code for optimizer in optimizers.values()), function and function.objective]
+    crashes: dict[str, list[str]] = {}
+    try:
+        with allowing_state(filter(None, code)), batches(landing.write, most=20_000) as keep:
+            for trace, planned in zip(traces, missing, strict=True):
+                if trace.traceback:
+                    crashes.setdefault(planned.series.algorithm, []).append(trace.traceback)
+                keep((planned, trace))
+    finally:
+        report_deleted(landing.deleted)
+    _report_crashes(crashes, len(landing.plan))
     if not missing:
-        again = " If your code has changed, --replace makes them again." if user_code else ""
-        log.info("The archive has all these runs already.%s", again)
+        log.info("The archive has all these runs already.")
     return landing.summary(FINAL_TARGET if target is None else target)

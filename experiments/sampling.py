@@ -1,32 +1,48 @@
 """`sample`: evaluate instances on shared designs, and store what the archive lacks."""
 
-import functools
 import itertools
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from ..archive.filters import Evaluations, Names, Numbers, parse_names
+from ..archive.connection import Connection
+from ..archive.filters import Evaluations, parse_names
+from ..archive.parts import forget_parts, save_parts, unpacked
 from ..archive.sources import extend_source
 from ..archive.store import Store
 from ..errors import KodkodError
 from ..progress import log
 from ..schema.records import Design, Sample, content_hash
-from ..schema.sql import where
+from ..schema.sql import one_of, where
 from ..workers import Workers, batches
+from .changes import delete, function_changes, report_deleted, to_replace
+from .choosing import check_count
 from .designs import check_design, make_design
-from .landing import Experiment, check_problems, dimensions_for, whole_number
-from .problems import Function, Instance, check_count, choose_instances, workers_for
-from .user_code import describe
+from .fingerprint import allowing_state
+from .landing import Experiment, Rules, land, whole_number, workers_for
+from .problems import Function, Instance
+from .user_code import located
 
 Sizes = str | int | Iterable[str | int]
 _TASK_COORDINATES = 2_000_000  # of a suite's instances: a fraction of a second
 _TASK_POINTS = 20  # of a user's function, which may take minutes for each
 _MOST_PARTS = 200
+
+
+@dataclass(frozen=True)
+class Designs:
+    """Which designs to evaluate each instance on."""
+
+    size: Sizes
+    repeats: int = 1
+    method: str = "lhs"
+    seed: int = 0
 
 
 class _Draw(NamedTuple):
@@ -40,36 +56,58 @@ class _Draw(NamedTuple):
     seed: int
 
 
+class _Begun(NamedTuple):
+    """The first values of a sample of the user's function, in pieces."""
+
+    instance: Instance
+    draw: _Draw
+    pieces: tuple[np.ndarray, ...]
+
+
 def _draw_for(instance: Instance, method: str, size: int, repeat: int, seed: int) -> _Draw:
     return _Draw(method, size, instance.problem.lower or (), instance.problem.upper or (), repeat, seed)
 
 
-def _evaluate(instances: Sequence[Instance], x: np.ndarray) -> np.ndarray:
-    """One row of values per instance."""
-    y = np.empty((len(instances), len(x)))
-    for row, instance in zip(y, instances, strict=True):
-        try:
-            row[:] = instance.evaluator().many(x)
-        except KodkodError:
-            raise
-        except Exception as error:
-            raise KodkodError(
-                f"{instance.problem.key} raised {describe(error)}; let it return NaN where it has no value"
-            ) from error
-    return y
+def _work_id(key: str, design: _Draw) -> str:
+    return content_hash("sample", key, design)
 
 
-def _split(draw: _Draw, instances: list[Instance]) -> list[tuple[list[Instance], slice]]:
+def _stage(instance: Instance) -> str:
+    return f"sample {instance.problem.function_code}"
+
+
+def _evaluate(instances: Sequence[Instance], x: np.ndarray) -> tuple[np.ndarray, BaseException | None]:
+    """One row of values per instance, as far as they got, and what stopped a user's function."""
+    instance = instances[0]
+    if instance.function is None:
+        return np.array([one.evaluator().many(x) for one in instances], float), None
+    evaluator, y = instance.evaluator(), []
+    try:
+        for points in [x] if instance.function.vectorized else x[:, None]:
+            y += list(evaluator.many(points))
+    except (KodkodError, KeyboardInterrupt) as error:
+        return np.array([y], float), error
+    except (Exception, SystemExit) as error:
+        advice = "Let it return NaN where it has no value"
+        return np.array([y], float), KodkodError(
+            f"{instance.problem.key} raised an exception:\n{located(error)}\n{advice}"
+        )
+    return np.array([y], float), None
+
+
+def _split(draw: _Draw, instances: list[Instance], start: int) -> list[tuple[list[Instance], slice]]:
     """Tasks for one design: a suite's instances go several at a time, and a user's function in parts."""
     if function := instances[0].function:
         step = draw.size if function.vectorized else max(_TASK_POINTS, math.ceil(draw.size / _MOST_PARTS))
-        return [(instances, slice(start, start + step)) for start in range(0, draw.size, step)]
+        return [(instances, slice(first, first + step)) for first in range(start, draw.size, step)]
     step = max(1, min(120, _TASK_COORDINATES // (draw.size * len(draw.lower))))
-    return [(instances[start : start + step], slice(0, draw.size)) for start in range(0, len(instances), step)]
+    return [(instances[first : first + step], slice(0, draw.size)) for first in range(0, len(instances), step)]
 
 
-def _samples(plan: dict[_Draw, list[Instance]], workers: Workers) -> Iterator[Sample]:
-    tasks = [(draw, *task) for draw, instances in plan.items() for task in _split(draw, instances)]
+def _samples(
+    plan: Mapping[_Draw, list[Instance]], begun: Mapping[_Draw, np.ndarray], workers: Workers
+) -> Iterator[Sample | _Begun]:
+    tasks = [(draw, *task) for draw, group in plan.items() for task in _split(draw, group, len(begun.get(draw, ())))]
     designs: dict[_Draw, Design] = {}  # only those whose values are under way
 
     def arguments() -> Iterator[tuple[list[Instance], np.ndarray]]:
@@ -78,39 +116,81 @@ def _samples(plan: dict[_Draw, list[Instance]], workers: Workers) -> Iterator[Sa
                 designs[draw] = make_design(*draw)
             yield instances, designs[draw].x[rows]
 
-    results = zip(workers.map(_evaluate, arguments(), len(tasks), "Sampling"), tasks, strict=True)
-    parts: list[np.ndarray] = []
-    for y, (draw, instances, rows) in results:
-        parts.append(y)
-        if rows.stop >= draw.size:
+    pieces: list[np.ndarray] = []
+    for (y, error), (draw, instances, _) in zip(
+        workers.map(_evaluate, arguments(), len(tasks), "Sampling"), tasks, strict=True
+    ):
+        pieces += [y] if pieces or draw not in begun else [begun[draw][None], y]
+        if sum(piece.shape[1] for piece in pieces) == draw.size:
             design = designs.pop(draw) if instances[-1] is plan[draw][-1] else designs[draw]
             yield from (
-                Sample(i.problem, i.number, design, row) for i, row in zip(instances, np.hstack(parts), strict=True)
+                Sample(i.problem, i.number, design, row) for i, row in zip(instances, np.hstack(pieces), strict=True)
             )
-            parts = []
+            pieces = []
+        elif y.size:
+            yield _Begun(instances[0], draw, tuple(pieces))
+        if error:
+            raise error
 
 
-def _held(store: Store, method: str, seed: int) -> set[tuple[str, int, int, int]]:
-    if not store.path.exists():
-        return set()
-    condition = where({"design": [method], "seed": [seed]})
-    return set(store.rows(f"SELECT problem, instance, sample_size, repeat FROM samples WHERE {condition}"))
+def _held(connection: Connection, method: str, seed: int, doomed: str = "false") -> set[tuple[str, int, int, int]]:
+    condition = f"{where({'design': [method], 'seed': [seed]})} AND NOT ({doomed})"
+    return set(
+        connection.execute(f"SELECT problem, instance, sample_size, repeat FROM samples WHERE {condition}").fetchall()
+    )
 
 
-def _store(store: Store, method: str, seed: int, samples: list[Sample]) -> None:
-    with store.write(creating=True) as connection:
-        held = _held(store, method, seed)  # another process may be doing the same work
-        by_owner = defaultdict(list)
-        for one in samples:
-            problem = one.problem
-            if (problem.key, one.instance, len(one.y), one.design.repeat) not in held:
-                own = isinstance(problem.function, str)
-                by_owner[f"{problem.suite}/{problem.function}" if own else problem.suite].append(one)
-        for owner, new in by_owner.items():
-            options = {"design": method, "seed": seed}
-            name = f"sample {owner} {method} seed {seed}"
-            digest, problems = content_hash("sample", owner, options), [one.problem for one in new]
-            extend_source(connection, Experiment(name, "sample", digest, problems, samples=new, options=options))
+def _begun(store: Store, plan: Mapping[_Draw, list[Instance]], rules: Rules) -> dict[_Draw, np.ndarray]:
+    """The values that an earlier command left of these samples, if the same code gave them."""
+    draws = {_work_id(group[0].problem.key, draw): draw for draw, group in plan.items() if group[0].function}
+    if not draws or not store.exists:
+        return {}
+    found = {}
+    for work_id, stage, blob in store.rows(
+        f"SELECT work_id, stage, arrays FROM partial_results WHERE {one_of('work_id', draws)}"
+    ):
+        draw, y = draws[work_id], unpacked(blob)["y"]
+        if rules.same_code or stage == _stage(plan[draw][0]):
+            found[draw] = y[: draw.size - 1]
+        else:
+            log.warning(
+                "Starting afresh: the %d values of %s so far are from other code.", len(y), plan[draw][0].problem.key
+            )
+    return found
+
+
+def _store(
+    instances: list[Instance],
+    method: str,
+    seed: int,
+    rules: Rules,
+    batch: list[Sample | _Begun],
+    connection: Connection,
+) -> Counter[str]:
+    """Returns how much it deleted."""
+    samples, deleted = [item for item in batch if isinstance(item, Sample)], Counter[str]()
+    for draw, begun in {item.draw: item for item in batch if isinstance(item, _Begun)}.items():
+        forget_parts(connection, work_id := _work_id(begun.instance.problem.key, draw))
+        save_parts(connection, work_id, _stage(begun.instance), {0: {"y": np.hstack(begun.pieces)[0]}})
+    keys = {one.problem.key for one in samples}
+    landing = [instance for instance in instances if instance.problem.key in keys]
+    for change in to_replace(connection, function_changes(connection, landing, with_optimum=False), rules):
+        deleted.update(delete(connection, change.resting))
+    held = _held(connection, method, seed)  # another process may be doing the same work
+    by_owner = defaultdict(list)
+    for one in samples:
+        problem, design = one.problem, one.design
+        is_own = isinstance(problem.function, str)
+        if is_own:
+            draw = _Draw(method, len(one.y), problem.lower or (), problem.upper or (), design.repeat, seed)
+            forget_parts(connection, _work_id(problem.key, draw))
+        if (problem.key, one.instance, len(one.y), design.repeat) not in held:
+            by_owner[f"{problem.suite}/{problem.function}" if is_own else problem.suite].append(one)
+    for owner, new in by_owner.items():
+        options, name = {"design": method, "seed": seed}, f"sample {owner} {method} seed {seed}"
+        digest, problems = content_hash("sample", owner, options), [one.problem for one in new]
+        extend_source(connection, Experiment(name, "sample", digest, problems, samples=new, options=options))
+    return deleted
 
 
 def _parse_sizes(size: Sizes) -> list[Evaluations]:
@@ -120,41 +200,20 @@ def _parse_sizes(size: Sizes) -> list[Evaluations]:
     return [Evaluations.parse(one) for one in listed]
 
 
-def sample(
-    store: Store,
-    suite: Names | Function = None,
-    *,
-    function: Function | str | None = None,
-    functions: Numbers = None,
-    dimensions: Numbers = None,
-    instances: Numbers = None,
-    size: Sizes = "100d",
-    repeats: int = 1,
-    design: str = "lhs",
-    seed: int = 0,
-    jobs: int | None = None,
-    scheduler: str | None = None,
-) -> pa.Table:
-    """Evaluate a suite's instances, or your own `Function`, on sample designs and store the values.
-
-    `size` is one or more numbers of points, `100d` meaning 100 per dimension. `design` is `lhs`,
-    `improved-lhs`, `sobol` or `uniform`. All instances of a dimension share each design. Only samples
-    that the archive lacks are computed, so an interrupted call resumes.
-
-    Returns one row per suite, dimension and size: how many `samples` were asked for, and how many `added`.
-    """
-    dimensions = dimensions_for(store, suite, function, dimensions)
-    chosen = choose_instances(suite, function, functions, dimensions, instances)
-    sizes, method = _parse_sizes(size), design.lower()
-    repeats, seed = whole_number(repeats, "--repeats"), whole_number(seed, "--seed", 0)
-    check_count(len(chosen) * len(sizes) * repeats, "samples")
-    workers = workers_for(jobs, scheduler, user_code=chosen[0].function is not None)
-    check_problems(store, {chosen[0].problem, *(i.problem for i in chosen if i.function)})
-    held = _held(store, method, seed)
+def sample(store: Store, instances: list[Instance], designs: Designs, rules: Rules, workers: Workers) -> pa.Table:
+    sizes, method = _parse_sizes(designs.size), designs.method.lower()
+    repeats, seed = whole_number(designs.repeats, "--repeats"), whole_number(designs.seed, "--seed", 0)
+    check_count(len(instances) * len(sizes) * repeats, "samples")
+    store.check_writable()
+    held = set()
+    if store.exists:
+        with store.write() as connection:
+            changes = to_replace(connection, function_changes(connection, instances, with_optimum=False), rules)
+            held = _held(connection, method, seed, " OR ".join(c.resting["samples"] for c in changes) or "false")
 
     plan: dict[_Draw, list[Instance]] = defaultdict(list)
     asked, added = Counter[tuple[str, int, int]](), Counter[tuple[str, int, int]]()
-    for (name, dimension), members in itertools.groupby(chosen, lambda i: (i.problem.suite, i.dimension)):
+    for (name, dimension), members in itertools.groupby(instances, lambda i: (i.problem.suite, i.dimension)):
         group = [(instance, instance.key) for instance in members]
         for points in sorted({one.at(dimension) for one in sizes}):
             check_design(method, points, dimension)
@@ -164,9 +223,13 @@ def sample(
                     plan[_draw_for(missing[0], method, points, repeat, seed)] += missing
                     added[name, dimension, points] += len(missing)
 
-    with batches(functools.partial(_store, store, method, seed), most=20_000) as keep:
-        for one in _samples(plan, workers):
-            keep(one)
+    def write(batch: list[Sample | _Begun]) -> None:
+        report_deleted(land(store, partial(_store, instances, method, seed, rules, batch)))
+
+    function = instances[0].function
+    with allowing_state([function.objective] if function else []), batches(write, most=20_000) as keep:
+        for item in _samples(plan, _begun(store, plan, rules), workers_for(workers, user_code=bool(function))):
+            keep(item)
     if not plan:
         log.info("The archive has all these samples already.")
     columns = ("suite", "dimension", "sample_size", "design", "samples", "added")
@@ -174,19 +237,10 @@ def sample(
     return pa.table(list(zip(*rows, strict=True)), names=columns)
 
 
-def draw_sample(
-    function: Function,
-    size: str | int,
-    *,
-    dimension: int | None = None,
-    design: str = "lhs",
-    repeat: int = 1,
-    seed: int = 0,
-    jobs: int | None = None,
-    scheduler: str | None = None,
-) -> Sample:
+def draw_sample(function: Function, dimension: int, size: str | int, design: str, seed: int) -> Sample:
     """The sample of your function that `sample` would store, without an archive."""
     instance = Instance(function.problem(dimension), 1, function)
-    draw = _draw_for(instance, design, Evaluations.parse(size).at(instance.dimension), repeat, seed)
-    (drawn,) = _samples({draw: [instance]}, workers_for(jobs, scheduler, user_code=True))
+    draw = _draw_for(instance, design, Evaluations.parse(size).at(dimension), 1, seed)
+    with allowing_state([function.objective]):
+        (drawn,) = (item for item in _samples({draw: [instance]}, {}, Workers(1)) if isinstance(item, Sample))
     return drawn

@@ -11,17 +11,20 @@ import numpy as np
 from ..workers import one_thread
 from .optimizers import Optimizer
 from .problems import Instance
-from .recorder import Recorder
-from .run_store import Trace
+from .recorder import Recorder, Trace
 
 _global_generators = threading.RLock()  # a Dask worker's threads share them
 
 
-class _Boxed(Recorder):
-    """The objective as `run` shows it to optimisers: always to be minimised, and clipped to its bounds."""
+class _Minimised(Recorder):
+    """The objective as `run` shows it: always to be minimised, and never calling a user's function outside its box."""
+
+    def __init__(self, instance: Instance, budget: int, target: float | None, seed: int) -> None:
+        super().__init__(instance, budget=budget, target=target, seed=seed)
+        self._reflects |= instance.function is not None
 
     def _one(self, x: np.ndarray) -> float:
-        return self._sign * super()._one(np.minimum(np.maximum(x, self.lower), self.upper))
+        return self._sign * super()._one(x)
 
 
 @contextmanager
@@ -40,7 +43,7 @@ def _seeded(seed: int) -> Iterator[None]:
 
 def make_run(optimizer: Optimizer, instance: Instance, budget: int, target: float | None, seed: int) -> Trace:
     optimize = optimizer.load()
-    f = _Boxed(instance, budget=budget, target=target, seed=seed)
+    f = _Minimised(instance, budget, target, seed)
     # Another seed than the optimiser's, so that a function's noise does not follow its steps.
     with one_thread(), _seeded(seed ^ 0x9E3779B9), warnings.catch_warnings():
         if optimizer.library:

@@ -10,18 +10,19 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba
 from matplotlib.patches import Rectangle
 
-from ..analyses.performance.ert import ert_relation, format_target
+from ..analyses.data.fixed_target import Ert
+from ..analyses.data.measures import Measure
 from ..schema import sql
-from ..schema.targets import STANDARD_TARGETS
+from ..schema.targets import STANDARD_TARGETS, format_target
 from .charts import Chart
-from .scope import Problem, Scope, in_dimension
 from .style import COLOURS, GREY, MUTED, PLAIN, Palette, label, owned, power, short
+from .subject import Problem, Subject, in_dimension
 
 MOST_ROWS, MOST_COLUMNS = 60, 8
 
 
 class Winner(NamedTuple):
-    """The algorithms with the least ERT at the hardest target that any reached, and how many had a figure there."""
+    """The algorithms of least loss, for ERT at the hardest target that any reached, and how many had a figure there."""
 
     problem: Problem
     algorithms: list[str]
@@ -30,20 +31,35 @@ class Winner(NamedTuple):
     is_upper_bound: bool
 
 
-def read_winners(scope: Scope) -> list[Winner]:
-    """A winner for each problem on which the main target, or else an easier standard one, was reached."""
-    target, figures = scope.main_target, f"FROM {ert_relation(scope.main_target, scope.instances)}"
-    if scope.instances is None:
-        figures += f" UNION ALL FROM ert WHERE {sql.one_of('target', [t for t in STANDARD_TARGETS if t > target])}"
-    rows = scope.store.rows(f"""
-        WITH figures AS (SELECT * FROM ({figures}) WHERE {scope.condition}),
+def _at_easier_targets(subject: Subject, problems: list[str]) -> dict[str, tuple[list[str], float, int, bool]]:
+    easier = [target for target in STANDARD_TARGETS if target > subject.measure.target]
+    rows = subject.store.rows(f"""
+        WITH figures AS (
+            FROM ert WHERE {subject.scope.on_cells} AND {sql.where({"problem": problems, "target": easier})}),
         hardest AS (SELECT problem, min(target) AS target FROM figures WHERE isfinite(ert) GROUP BY problem)
         SELECT problem, list(algorithm ORDER BY algorithm) FILTER (ert = least), target, count(*),
             bool_or(is_upper_bound)
         FROM (SELECT *, min(ert) OVER (PARTITION BY problem) AS least FROM figures JOIN hardest USING (problem, target))
         GROUP BY problem, target""")
-    found = {key: rest for key, *rest in rows}
-    return [Winner(problem, *found[problem.key]) for problem in scope.problems if problem.key in found]
+    return {key: (names, target, rivals, is_bound) for key, names, target, rivals, is_bound in rows}
+
+
+def read_winners(subject: Subject) -> list[Winner]:
+    """A winner for each problem that has a finite loss or, failing that, an ERT at an easier standard target."""
+    measure, found = subject.measure, {}
+    losses = subject.losses(measure)
+    for row, (unit, values) in enumerate(zip(losses.units, losses.values, strict=True)):
+        if np.isfinite(least := np.nanmin(values)):
+            names = sorted(losses.algorithms[column] for column in np.flatnonzero(values == least))
+            found[unit.problem] = (
+                names,
+                measure.target,
+                int((~np.isnan(values)).sum()),
+                bool(losses.is_bound[row].any()),
+            )
+    if isinstance(measure, Ert) and subject.scope.has_whole_problems:
+        found |= _at_easier_targets(subject, [problem.key for problem in subject.problems if problem.key not in found])
+    return [Winner(problem, *found[problem.key]) for problem in subject.problems if problem.key in found]
 
 
 def draw(
@@ -76,10 +92,12 @@ def draw(
             ax.text(x + 0.965, y + 0.54, reached, ha="right", va="center", color=MUTED, fontsize="x-small", **PLAIN)
 
 
-def _notes(winners: Sequence[Winner], target: float, field: int) -> Iterator[str]:
+def _notes(winners: Sequence[Winner], measure: Measure, field: int) -> Iterator[str]:
+    target = measure.target
+    where = f"at {power(target)}" if isinstance(measure, Ert) else f"by the {measure.title}"
     wins = Counter(name for winner in winners if winner.target == target for name in winner.algorithms)
     if wins:
-        yield f"Most wins at {power(target)}: " + ", ".join(f"{name} ({n})" for name, n in wins.most_common(5)) + "."
+        yield f"Most wins {where}: " + ", ".join(f"{name} ({n})" for name, n in wins.most_common(5)) + "."
     if any(winner.target != target for winner in winners):
         yield f"Pale cells: none reached {power(target)}, so they show the best at the hardest target reached."
     if any(winner.rivals < field for winner in winners):
@@ -87,22 +105,20 @@ def _notes(winners: Sequence[Winner], target: float, field: int) -> Iterator[str
     if any(len(winner.algorithms) > 1 for winner in winners):
         yield "+n: tied with n others."
     if any(winner.is_upper_bound for winner in winners):
-        yield "Some of the ERTs compared are upper bounds, so close calls may be wrong."
+        yield "Some of the figures compared are upper bounds, so close calls may be wrong."
 
 
-def charts(scope: Scope) -> Iterator[Chart]:
-    winners, target = read_winners(scope), scope.main_target
+def charts(subject: Subject) -> Iterator[Chart]:
+    winners, target = read_winners(subject), subject.measure.target
     if not winners:
         return
-    field, matrix = len(scope.algorithms), scope.matrix(target)
-    judged = {winner.problem.key for winner in winners} | set(
-        np.array(matrix.problems)[~np.isnan(matrix.ert).all(axis=0)]
-    )
-    known = [problem for problem in scope.problems if problem.key in judged]
+    field, units = len(subject.algorithms), subject.losses(subject.measure).units
+    judged = {winner.problem.key for winner in winners} | {unit.problem for unit in units}
+    known = [problem for problem in subject.problems if problem.key in judged]
     families = list(dict.fromkeys(problem.family for problem in known))
     dimensions = sorted({problem.dimension for problem in known}, key=lambda dimension: dimension or 0)
     wins = Counter(winner.algorithms[0] for winner in winners)
-    palette = scope.palette if field <= len(COLOURS) else Palette(name for name, _ in wins.most_common())
+    palette = subject.palette if field <= len(COLOURS) else Palette(name for name, _ in wins.most_common())
     pages = [
         (families[row : row + MOST_ROWS], dimensions[column : column + MOST_COLUMNS])
         for row in range(0, len(families), MOST_ROWS)
@@ -115,6 +131,6 @@ def charts(scope: Scope) -> Iterator[Chart]:
                 f"part {number}",
                 [partial(draw, winners=shown, problems=problems, target=target, palette=palette, field=field)],
                 (min(1.9 * len(columns), 8.6), 0.21 * len({problem.family for problem in problems})),
-                list(_notes(shown, target, field)),
+                list(_notes(shown, subject.measure, field)),
                 lines=4 * len(shown),
             )

@@ -14,8 +14,8 @@ from ..analyses.performance.convergence import Convergence, read_convergence
 from ..progress import listing
 from ..schema.targets import FINAL_TARGET
 from .charts import MOST_PANELS, SMALL, Chart
-from .scope import Problem, Scope, in_dimension
 from .style import Palette, decades, owned, title
+from .subject import Problem, Subject, in_dimension
 
 MOST_BANDS = 6
 _HUGE = 1e150  # matplotlib's arithmetic overflows near the largest floats
@@ -55,33 +55,35 @@ def draw(ax: Axes, convergence: Convergence, palette: Palette | None = None, nam
     title(ax, name or convergence.problem)
 
 
-def _pages(scope: Scope) -> Iterator[tuple[str, tuple[int, int], list[Problem]]]:
-    if scope.alone or len(scope.problems) <= MOST_PANELS:
-        for start in range(0, len(scope.problems), MOST_PANELS):
-            yield "all problems", (0, start), scope.problems[start : start + MOST_PANELS]
+def _pages(subject: Subject) -> Iterator[tuple[str, tuple[int, int], list[Problem]]]:
+    if subject.alone or len(subject.problems) <= MOST_PANELS:
+        for start in range(0, len(subject.problems), MOST_PANELS):
+            yield "all problems", (0, start), subject.problems[start : start + MOST_PANELS]
         return
-    for dimension in scope.dimensions:
-        problems = [problem for problem in scope.problems if problem.dimension == dimension]
+    for dimension in subject.dimensions:
+        problems = [problem for problem in subject.problems if problem.dimension == dimension]
         for start in range(0, len(problems), MOST_PANELS):
             part = f", part {start // MOST_PANELS + 1}" if len(problems) > MOST_PANELS else ""
             yield in_dimension(dimension) + part, (dimension or 0, start), problems[start : start + MOST_PANELS]
 
 
-def charts(scope: Scope) -> Iterator[Chart]:
+def charts(subject: Subject) -> Iterator[Chart]:
     """A panel per problem, and a chart per dimension unless the problems are few."""
-    if not scope.store.rows(f"SELECT 1 FROM {scope.runs} WHERE resolution != 'target' LIMIT 1"):
+    if not subject.store.rows(f"SELECT 1 FROM {subject.scope.runs} WHERE resolution != 'target' LIMIT 1"):
         return
-    for heading, place, problems in _pages(scope):
+    for heading, place, problems in _pages(subject):
         titles = {
             p.key: p.title + (f", {in_dimension(p.dimension)}" if heading == "all problems" else "") for p in problems
         }
-        found = read_convergence(scope.store, scope.runs, list(titles))
+        ends = {problem.key: subject.most_evaluations(problem.dimension) for problem in problems}
+        whole = read_convergence(subject.store, subject.scope.runs, list(titles))
+        found = [cut for each in whole if (cut := each.until(ends[each.problem])).curves]
         if not found:
             continue
         drawn = {(algorithm, each.problem) for each in found for algorithm in each.curves}
-        palette = scope.palette if scope.alone else scope.palette.among(algorithm for algorithm, _ in drawn)
+        palette = subject.palette if subject.alone else subject.palette.among(algorithm for algorithm, _ in drawn)
         notes = []
-        if absent := sorted({algorithm for algorithm, problem in scope.cells - drawn if problem in titles}):
+        if absent := sorted({algorithm for algorithm, problem in subject.cells - drawn if problem in titles}):
             notes.append(f"Left out where their data gives no median curve: {listing(absent)}.")
         if any(curve.sparse for each in found for curve in each.curves.values()):
             notes.append(

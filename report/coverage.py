@@ -9,9 +9,10 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba_array
 from matplotlib.patches import Patch
 
+from ..analyses.data.fixed_target import Ert
 from .charts import Chart
-from .scope import Problem, Scope, in_dimension
 from .style import GREY, MUTED, label, legend, name_rows, power
+from .subject import Problem, Subject, in_dimension
 
 STATES = {
     "not run": "#ffffff",
@@ -35,8 +36,10 @@ def _name_spans(ax: Axes, names: Sequence[object], offset: float, **options: obj
         start += count
 
 
-def draw(ax: Axes, states: np.ndarray, algorithms: Sequence[str], problems: Sequence[Problem], target: str) -> None:
-    """A cell per algorithm and problem; `states` indexes `STATES`."""
+def draw(
+    ax: Axes, states: np.ndarray, algorithms: Sequence[str], problems: Sequence[Problem], target: str | None
+) -> None:
+    """A cell per algorithm and problem; `states` indexes `STATES`. Only ERT has a `target`."""
     ax.imshow(
         np.round(255 * to_rgba_array(list(STATES.values()))).astype(np.uint8)[states],
         aspect="auto",
@@ -51,29 +54,38 @@ def draw(ax: Axes, states: np.ndarray, algorithms: Sequence[str], problems: Sequ
         ax.vlines(np.arange(1, len(problems)) - 0.5, -0.5, len(algorithms) - 0.5, color="white", linewidth=0.3)
     _name_spans(ax, [(p.suite, in_dimension(p.dimension)) for p in problems], 0.1, color=MUTED)
     _name_spans(ax, [p.suite for p in problems], 0.26, fontweight="bold")
+    by_target = [state.replace("this target", f"{target}").replace("reached", f"reached {target}") for state in STATES]
+    names = by_target if target else ["not run", "run, but no figure", "found no value", "has a figure"]
     entries = {
-        state.replace("this target", target).replace("reached", f"reached {target}"): Patch(
-            facecolor=colour, edgecolor=GREY, linewidth=0.5
-        )
-        for code, (state, colour) in reversed(list(enumerate(STATES.items())))
+        names[code]: Patch(facecolor=colour, edgecolor=GREY, linewidth=0.5)
+        for code, colour in reversed(list(enumerate(STATES.values())))
         if (states == code).any()
     }
     above = (0, 1 + 0.38 * ax.figure.dpi / ax.bbox.height)
     legend(ax, entries, loc="lower left", bbox_to_anchor=above, ncols=4, handlelength=1, borderpad=0, borderaxespad=0)
 
 
-def charts(scope: Scope) -> Iterator[Chart]:
-    if not scope.cells:
+def charts(subject: Subject) -> Iterator[Chart]:
+    if not subject.cells:
         return
-    matrix = scope.matrix(scope.main_target)
-    row, column = ({name: i for i, name in enumerate(names)} for names in (matrix.algorithms, matrix.problems))
-    states = (~np.isnan(matrix.ert)).astype(np.int8) + np.isfinite(matrix.ert)
-    states[[row[a] for a, _ in scope.cells], [column[p] for _, p in scope.cells]] += 1
-    order = sorted(
-        range(len(scope.problems)), key=lambda c: (scope.problems[c].suite, scope.problems[c].dimension or 0)
+    measure, algorithms = subject.measure, subject.algorithms
+    row, column = (
+        {name: i for i, name in enumerate(names)} for names in (algorithms, [p.key for p in subject.problems])
     )
-    problems, rows = [scope.problems[c] for c in order], min(len(states), MOST_NAMED)
+    losses, states = subject.losses(measure), np.zeros((len(row), len(column)), np.int8)
+    states[:, [column[unit.problem] for unit in losses.units]] = losses.present.T.astype(np.int8) + np.isfinite(
+        losses.values.T
+    )
+    states[[row[a] for a, _ in subject.cells], [column[p] for _, p in subject.cells]] += 1
+    order = sorted(
+        range(len(subject.problems)), key=lambda c: (subject.problems[c].suite, subject.problems[c].dimension or 0)
+    )
+    problems, rows = [subject.problems[c] for c in order], min(len(states), MOST_NAMED)
     panel = partial(
-        draw, states=states[:, order], algorithms=matrix.algorithms, problems=problems, target=power(scope.main_target)
+        draw,
+        states=states[:, order],
+        algorithms=algorithms,
+        problems=problems,
+        target=power(measure.target) if isinstance(measure, Ert) else None,
     )
     yield Chart("coverage", [panel], (min(7.6, 2.5 + 0.2 * len(problems)), rows * (0.22 if rows <= 15 else 0.125)))

@@ -9,11 +9,13 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.font_manager import FontProperties
 
+from ..analyses.data.fixed_target import Ert
 from ..analyses.performance.ecdf import Ecdf, read_ecdf, target_sets
 from ..progress import listing
+from ..schema import sql
 from .charts import Chart
-from .scope import Scope, in_dimension
 from .style import MUTED, Palette, counted, decades, label, owned, power, spread, title
+from .subject import Subject, in_dimension
 
 MOST_NAMED = 60
 
@@ -70,9 +72,9 @@ def draw(ax: Axes, ecdf: Ecdf, palette: Palette | None = None) -> None:
     title(ax, f"{problems}, {in_dimension(ecdf.dimension)}, {_targets(ecdf)}")
 
 
-def _notes(scope: Scope, ecdf: Ecdf) -> Iterator[str]:
-    problems = {p.key: p.family for p in scope.problems if p.dimension == ecdf.dimension}
-    present = {algorithm for algorithm, problem in scope.cells if problem in problems}
+def _notes(subject: Subject, ecdf: Ecdf) -> Iterator[str]:
+    problems = {p.key: p.family for p in subject.problems if p.dimension == ecdf.dimension}
+    present = {algorithm for algorithm, problem in subject.cells if problem in problems}
     if absent := sorted(present - set(ecdf.algorithms)):
         yield f"Left out, having no runs that recorded these targets on all of these problems: {listing(absent)}."
     if skipped := [family for key, family in problems.items() if key not in ecdf.problems]:
@@ -81,28 +83,34 @@ def _notes(scope: Scope, ecdf: Ecdf) -> Iterator[str]:
         yield "Dashed curves are lower bounds: their runs may have reached a target before they recorded it."
 
 
-def _size(algorithms: int, scope: Scope) -> tuple[float, float]:
-    if algorithms <= 16 and scope.alone and len(scope.dimensions) > 2:
+def _size(algorithms: int, subject: Subject) -> tuple[float, float]:
+    if algorithms <= 16 and subject.alone and len(subject.dimensions) > 2:
         return 3.0, 2.0
-    return (5.0 if scope.alone else 6.0, 3.1) if algorithms <= 26 else (6.2, 0.112 * min(algorithms, MOST_NAMED))
+    return (5.0 if subject.alone else 6.0, 3.1) if algorithms <= 26 else (6.2, 0.112 * min(algorithms, MOST_NAMED))
 
 
-def charts(scope: Scope) -> Iterator[Chart]:
+def charts(subject: Subject) -> Iterator[Chart]:
     """One for each set of targets and each dimension: as in COCO, dimensions are never pooled."""
-    sets = target_sets(scope.store, scope.runs) if scope.target is None else [(scope.target,)]
-    sets = sets[:1] if scope.alone else sets
-    for dimension in scope.dimensions if sets else []:
-        runs = scope.narrowed(dimension=[dimension]).runs
+    sets = (
+        [(subject.asked.target,)] if isinstance(subject.asked, Ert) else target_sets(subject.store, subject.scope.runs)
+    )
+    sets = sets[:1] if subject.alone else sets
+    for dimension in subject.dimensions if sets else []:
+        runs = f"(FROM {subject.scope.runs} WHERE {sql.one_of('dimension', [dimension])})"
         for number, targets in enumerate(sets):
-            ecdf = read_ecdf(scope.store, runs, targets, dimension, seed=scope.seed)
+            ecdf = read_ecdf(subject.store, runs, targets, dimension, seed=subject.seed)
             if ecdf is None:
                 continue
+            shown = max(
+                np.count_nonzero(ecdf.budgets * (dimension or 1) <= subject.most_evaluations(dimension) * 1.001), 2
+            )
+            ecdf = replace(ecdf, budgets=ecdf.budgets[:shown], shares=ecdf.shares[:, :shown])
             count = len(ecdf.algorithms)
             yield Chart(
                 in_dimension(dimension) + (f", {counted(len(targets), 'target')}" if len(sets) > 1 else ""),
-                [partial(draw, ecdf=ecdf, palette=scope.palette.among(ecdf.algorithms))],
-                _size(count, scope),
-                list(_notes(scope, ecdf)),
+                [partial(draw, ecdf=ecdf, palette=subject.palette.among(ecdf.algorithms))],
+                _size(count, subject),
+                list(_notes(subject, ecdf)),
                 lines=3 * count,
                 gap=1.1 + 0.06 * min(max(map(len, ecdf.algorithms)), 36),
                 place=(number, dimension or 0),

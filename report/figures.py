@@ -7,22 +7,20 @@ from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
 from functools import partial
 from importlib import import_module
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..errors import KodkodError, distrusting
-from ..files import replacing
+from ..files import destination, replacing
 from ..progress import listing, log
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-    from ..archive.filters import Names, Numbers
     from ..archive.results import Analysis, Result
     from ..archive.store import Store
     from .charts import Chart
-    from .scope import Scope
+    from .subject import Subject
 
 
 class Kind(NamedTuple):
@@ -38,7 +36,7 @@ class Kind(NamedTuple):
     def fits(self, analysis: Analysis) -> bool:
         return any(table in analysis.tables for table in self.tables)
 
-    def charts(self, source: Scope | Result) -> Iterator[Chart]:
+    def charts(self, source: Subject | Result) -> Iterator[Chart]:
         return import_module(f".{self.module}", __package__).charts(source)
 
 
@@ -55,8 +53,8 @@ KINDS = {
     ),
     "ert": Kind(
         "scaling",
-        "ERT against dimension",
-        "Expected evaluations to reach the target, divided by the dimension. Lower is better. "
+        "Performance against dimension",
+        "Expected evaluations to reach the target, divided by the dimension, or another loss. Lower is better. "
         "A line breaks where the target was never reached, or where there is no figure.",
         "ERT of one function in several dimensions",
     ),
@@ -69,7 +67,7 @@ KINDS = {
     "best": Kind(
         "best",
         "Best algorithm",
-        "The algorithm with the least ERT on each function and dimension.",
+        "The algorithm with the least ERT, or other loss, on each function and dimension.",
         "a target that some algorithm reached",
     ),
     "map": Kind(
@@ -119,27 +117,14 @@ _METADATA: dict[str, dict[str, Any]] = {"pdf": {"CreationDate": None}, "svg": {"
 MOST_PANELS, MOST_INCHES = 200, 100
 
 
-def check_destination(store: Store, path: str | os.PathLike[str]) -> Path:
-    """Refuse, before any work, a path that is the archive or that cannot be written."""
-    target = Path(path).expanduser()
-    if target.exists() and store.path.exists() and target.samefile(store.path):
-        raise KodkodError(f"writing {target} would overwrite the archive; choose another file")
-    if target.is_dir() or not target.parent.is_dir():
-        why = "it is a folder" if target.is_dir() else f"there is no folder {target.parent}"
-        raise KodkodError(f"cannot write {target}: {why}")
-    return target
-
-
 def _stored(store: Store, kind: Kind, reference: str | None) -> Result:
     from ..archive.results import find_analyses, result
 
     fitting = dict.fromkeys(a.name for a in find_analyses(store) if kind.fits(a))
     if not fitting:
-        raise KodkodError(f"{store.path} has no result for this plot; `kodkod {kind.command}` makes one")
+        raise KodkodError(f"{store} has no result for this plot; `kodkod {kind.command}` makes one")
     if reference is None and len(fitting) > 1:
-        raise KodkodError(
-            f"{store.path} has several results for this plot; choose with --result: {listing(fitting, 20)}"
-        )
+        raise KodkodError(f"{store} has several results for this plot; choose with --result: {listing(fitting, 20)}")
     found = result(store, reference or next(iter(fitting)))
     if not kind.fits(found.analysis):
         raise KodkodError(
@@ -150,22 +135,15 @@ def _stored(store: Store, kind: Kind, reference: str | None) -> Result:
     return found
 
 
-def _read(store: Store, name: str, reference: str | None, filters: dict[str, Any]) -> list[Chart]:
-    from .scope import Scope
-
-    kind, given = KINDS[name], {option: value for option, value in filters.items() if value is not None}
-    source: Scope | Result
+def _read(subject: Subject, name: str, reference: str | None) -> list[Chart]:
+    kind, store = KINDS[name], subject.store
+    source: Subject | Result = subject
     if kind.tables:
-        if given:
-            options = listing(f"--{option}" for option in given)
-            raise KodkodError(f"the plot {name} shows a stored result as it is, so {options} cannot apply")
         source = _stored(store, kind, reference)
     elif reference is not None:
         raise KodkodError(f"the plot {name} is drawn from runs, so --result cannot apply")
-    else:
-        source = Scope.of(store, **given, alone=True)
-        if name != "coverage" and len(source.suites) > 1:
-            raise KodkodError(f"{store.path} has several suites; choose with --suite: {listing(source.suites, 20)}")
+    elif name != "coverage" and len(subject.suites) > 1:
+        raise KodkodError(f"{store} has several suites; choose with --suite: {listing(subject.suites, 20)}")
     charts: list[Chart] = []
     for chart in kind.charts(source):
         charts.append(chart)
@@ -175,35 +153,32 @@ def _read(store: Store, name: str, reference: str | None, filters: dict[str, Any
                 "narrow it with --algorithms, --functions or --dimensions"
             )
     if not charts:
-        why = source.recorded if isinstance(source, Scope) else f"{source.analysis.label} has no figures for it"
-        raise KodkodError(f"{store.path} cannot give the plot {name}, which needs {kind.needs}: {why}")
+        why = (
+            f"{_stored(store, kind, reference).analysis.label} has no figures for it"
+            if kind.tables
+            else subject.recorded
+        )
+        raise KodkodError(f"{store} cannot give the plot {name}, which needs {kind.needs}: {why}")
     return sorted(charts, key=lambda chart: chart.place)
 
 
 def plot(
-    store: Store,
+    subject: Subject,
     kind: str,
-    path: str | os.PathLike[str] | None = None,
-    *,
-    ax: Axes | Sequence[Axes] | None = None,
-    result: str | None = None,
-    algorithms: Names = None,
-    suite: Names = None,
-    functions: Numbers = None,
-    dimensions: Numbers = None,
-    instances: Numbers = None,
-    target: float | None = None,
-    seed: int | None = None,
+    path: str | os.PathLike[str] | None,
+    ax: Axes | Sequence[Axes] | None,
+    result: str | None,
+    given: list[str],
 ) -> Figure:
-    """Draw one of the `KINDS` and return its figure; with a `path`, also save it as PDF, SVG or PNG.
-
-    `ax` is the matplotlib axes to draw on, one for each panel. `result` names the stored analysis for the
-    kinds that show one; the filters apply to the others. Whatever is left out is logged.
-    """
+    """`given` names the options that chose the subject."""
     if kind not in KINDS:
         raise KodkodError(f"there is no plot {kind!r}; choose from {', '.join(KINDS)}")
-    destination = None if path is None else check_destination(store, path)
-    ending = destination.suffix.lower()[1:] if destination else "png"
+    if KINDS[kind].tables and given:
+        options = listing(f"--{option}" for option in given)
+        raise KodkodError(f"the plot {kind} shows a stored result as it is, so {options} cannot apply")
+    store = subject.store
+    target = None if path is None else destination(path, store)
+    ending = target.suffix.lower()[1:] if target else "png"
     if ending not in _METADATA:
         raise KodkodError(f"cannot tell the format of {path}; let its name end in .pdf, .svg or .png")
     from matplotlib import rc_context
@@ -211,16 +186,15 @@ def plot(
     from .charts import draw_on, joined, paper_figure
     from .style import RC
 
-    filters = {"algorithms": algorithms, "suite": suite, "functions": functions, "dimensions": dimensions}
-    guard = partial(distrusting, f"the result in {store.path}") if KINDS[kind].tables else nullcontext
+    guard = partial(distrusting, f"the result in {store}") if KINDS[kind].tables else nullcontext
     with store.hold(), guard():
-        chart = joined(_read(store, kind, result, filters | {"instances": instances, "target": target, "seed": seed}))
+        chart = joined(_read(subject, kind, result))
     with rc_context(RC if ax is None else {}):
         with guard():
             figure = paper_figure(chart) if ax is None else draw_on(chart, ax)
-        if destination:
+        if target:
             dpi = min(300, 12_000 / max(figure.get_size_inches()))
-            with replacing(destination) as scratch:
+            with replacing(target) as scratch:
                 figure.savefig(
                     scratch,
                     format=ending,

@@ -13,17 +13,14 @@ from typing import Any
 import jinja2
 
 from .. import __version__
-from ..archive.filters import Names, Numbers
-from ..archive.store import Store
-from ..archive.subset import Subset, narrowed
+from ..archive.subset import narrowed
 from ..errors import KodkodError, distrusting
-from ..files import replacing
+from ..files import destination, replacing
 from ..progress import listing
 from ..workers import Workers
 from . import sections
-from .figures import check_destination
-from .scope import Scope
 from .sections import Plot, Section, Table
+from .subject import Subject
 from .svg import inline
 
 
@@ -55,16 +52,16 @@ def _headline(total: int) -> str:
     return f"{total:,}"
 
 
-def _read(scope: Scope, subset: Subset) -> dict[str, Any]:
+def _read(subject: Subject) -> dict[str, Any]:
     """Everything on the page, read over one connection."""
     about = defaultdict(list)
-    for key, value in scope.store.rows("SELECT key, value FROM about"):
+    for key, value in subject.store.rows("SELECT key, value FROM about"):
         about[key].append(value)
-    overview, suites = sections.performance_sections(scope)
+    overview, suites = sections.performance_sections(subject)
     # A filtered report, like a filtered export, says nothing of the rest.
-    with scope.store.hold() as connection, narrowed(connection, subset):
-        analyses, versions = sections.analysis_sections(scope.store)
-        totals, inventory = sections.totals(scope), sections.inventory(scope)
+    with subject.store.hold() as connection, narrowed(connection, subject.scope):
+        analyses, versions = sections.analysis_sections(subject.store)
+        totals, inventory = sections.totals(subject), sections.inventory(subject)
     return {
         "about": about,
         "totals": {name: _headline(total) for name, total in totals.items()},
@@ -72,7 +69,7 @@ def _read(scope: Scope, subset: Subset) -> dict[str, Any]:
         "suites": suites,
         "analyses": analyses,
         "tables": [*inventory, *versions],
-        "algorithms": sorted(scope.algorithms, key=lambda name: (name.lower(), name)),
+        "algorithms": sorted(subject.algorithms, key=lambda name: (name.lower(), name)),
     }
 
 
@@ -105,43 +102,19 @@ def _render(content: dict[str, Any], workers: Workers) -> str:
 
 
 def report(
-    store: Store,
-    path: str | os.PathLike[str] = "report.html",
-    *,
-    title: str | None = None,
-    algorithms: Names = None,
-    suite: Names = None,
-    functions: Numbers = None,
-    dimensions: Numbers = None,
-    instances: Numbers = None,
-    target: float | None = None,
-    seed: int = 0,
-    jobs: int | None = None,
+    subject: Subject, path: str | os.PathLike[str], title: str | None, filters: dict[str, Any], workers: Workers
 ) -> Path:
-    """Write an HTML report of the archive, which needs no other file and no network, and return its path.
-
-    The filters choose the data, and stored analyses are shown if all their inputs are chosen. The title defaults to the
-    archive's own, or else to its file's name. `seed` is that of the simulated restarts.
-    """
-    destination, workers = check_destination(store, path), Workers(jobs)
-    filters: dict[str, Any] = {
-        "algorithms": algorithms,
-        "suite": suite,
-        "functions": functions,
-        "dimensions": dimensions,
-    }
-    filters = {name: value for name, value in (filters | {"instances": instances}).items() if value is not None}
+    """`filters` are the options that chose the subject, as the page is to name them."""
+    store = subject.store
+    target, filters = destination(path, store), {name: value for name, value in filters.items() if value is not None}
     with store.hold():
-        scope = Scope.of(store, **filters, target=target, seed=seed)
-        if filters and not scope.cells:
-            raise KodkodError(
-                f"{store.path} has no runs or ERT that match the options; `kodkod info` lists what it has"
-            )
-        content = _read(scope, Subset.of(store, **filters))
+        if filters and not subject.cells:
+            raise KodkodError(f"{store} has no runs or ERT that match the options; `kodkod info` lists what it has")
+        content = _read(subject)
     content["title"] = title or next(iter(content["about"]["title"]), store.path.stem)
     content["filters"] = {k: v if isinstance(v, str | int) else listing(v, 12) for k, v in filters.items()}
-    with distrusting(f"a result in {store.path}"):
+    with distrusting(f"a result in {store}"):
         page = _render(content, workers)
-    with replacing(destination) as scratch:
+    with replacing(target) as scratch:
         scratch.write_bytes(page.encode(errors="replace"))
-    return destination
+    return Path(path).expanduser()

@@ -2,22 +2,23 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 
-from ..analyses.performance.summary import summary_table
-from ..archive.results import Analysis, Result, read_analyses, stale_ids
+from ..analyses.data.fixed_target import Ert
+from ..analyses.data.losses import settle
+from ..analyses.performance.summary import summary_tables
+from ..archive.results import Analysis, Result, read_analyses, stale_ids, typed
 from ..archive.store import Store
 from ..errors import KodkodError, distrusting
 from ..progress import listing
 from ..schema.runs import RESOLUTIONS
 from .charts import Chart
 from .figures import KINDS, Kind
-from .scope import Scope, columns_of
 from .style import counted, power
+from .subject import Subject
 
 # The limits that keep a report's time and size bounded. `kodkod plot` and the filter options reach the rest.
 MOST_SUITES, MOST_ALGORITHMS, MOST_ANALYSES, MOST_ROWS = 12, 300, 24, 300
@@ -53,10 +54,10 @@ class Section:
     stale: bool = False
 
 
-def read_plot(name: str, scope: Scope, budget: float = BUDGET) -> Plot:
+def read_plot(name: str, subject: Subject, budget: float = BUDGET) -> Plot:
     kind = KINDS[name]
     charts: list[Chart] = []
-    for chart in kind.charts(scope):
+    for chart in kind.charts(subject):
         budget -= chart.cost
         if charts and (budget < 0 or len(charts) == MOST_VIEWS):
             return Plot(
@@ -66,56 +67,61 @@ def read_plot(name: str, scope: Scope, budget: float = BUDGET) -> Plot:
     return Plot(kind, charts, "" if charts else f"needs {kind.needs}")
 
 
-def _ranking(scope: Scope) -> Iterator[Table]:
-    matrix = scope.matrix(scope.main_target)
-    matrix = columns_of(matrix, np.flatnonzero(~np.isnan(matrix.ert).all(axis=0)))
-    if not matrix.problems:
+def _ranking(subject: Subject) -> Iterator[Table]:
+    measure = subject.measure
+    try:
+        settled = settle(subject.store, subject.scope, measure, insist=False)
+    except KodkodError:  # the plots say what the data lacks
         return
-    rows = summary_table(matrix)
-    rows = rows.filter(np.array(rows["problems"]) > 0)
+    declared, rows = next(iter(summary_tables(subject.store, settled.scope, settled.losses, settled.missing).items()))
+    rows = typed(rows, declared)
     unused = [name for name in ("missing", "is_upper_bound") if not any(rows[name].to_pylist())]
-    caption = (
-        "A problem is solved if some run reached the target. Mean log ERT is the mean of log₁₀(ERT / dimension) over "
-        "the solved ones; low and high are its 2.5th and 97.5th percentiles."
-    )
-    if "missing" not in unused:
-        caption += " Algorithms that miss problems come last, and their rates are over the problems they have."
-    if silent := sorted(set(matrix.algorithms) - set(rows["algorithm"].to_pylist())):
-        caption += f" Left out, having no ERT at this target: {listing(silent)}."
-    first = ["algorithm", "success_rate", "solved", "problems"]
+    first, title, caption = ["algorithm"], f"By the {measure.title}", []
+    if isinstance(measure, Ert):
+        first, title = (
+            ["algorithm", "success_rate", "solved", "problems"],
+            f"Results at the target {power(measure.target)}",
+        )
+        caption.append(
+            "A problem is solved if some run reached the target. Mean log ERT is the mean of log₁₀(ERT / dimension) "
+            "over the solved ones; low and high are its 2.5th and 97.5th percentiles."
+        )
     columns = first + [name for name in rows.column_names if name not in first + unused]
-    yield Table(f"Results at the target {power(scope.main_target)}", rows.select(columns), caption)
+    comments = {column.name: column.comment for column in declared.columns}
+    yield Table(title, rows.select(columns), " ".join([*caption, *settled.notes]), comments)
 
 
-def _bounded(scope: Scope) -> tuple[Scope, str]:
-    if len(scope.algorithms) <= MOST_ALGORITHMS:
-        return scope, ""
+def _bounded(subject: Subject) -> tuple[Subject, str]:
+    if len(subject.algorithms) <= MOST_ALGORITHMS:
+        return subject, ""
     remark = f"Only {MOST_ALGORITHMS} algorithms are shown, the strongest first; choose others with --algorithms."
-    return scope.narrowed(algorithm=scope.algorithms[:MOST_ALGORITHMS]), remark
+    return subject.within(replace(subject.scope, algorithms=tuple(subject.algorithms[:MOST_ALGORITHMS]))), remark
 
 
-def performance_sections(scope: Scope) -> tuple[list[Section], list[Section]]:
+def performance_sections(subject: Subject) -> tuple[list[Section], list[Section]]:
     """The overview, and a section for each of the largest suites; neither if there are no runs and no ERT."""
-    if not scope.cells:
+    if not subject.cells:
         return [], []
-    sizes = Counter(problem.split("/")[0] for _, problem in scope.cells)
-    largest = sorted(scope.suites, key=lambda name: -sizes[name])
-    shown, (overview, remark) = largest[:MOST_SUITES], _bounded(scope)
+    sizes = Counter(problem.split("/")[0] for _, problem in subject.cells)
+    largest = sorted(subject.suites, key=lambda name: -sizes[name])
+    shown, (overview, remark) = largest[:MOST_SUITES], _bounded(subject)
     if shown != largest:
         remark += f" These suites have no section; choose them with --suite: {listing(largest[MOST_SUITES:], 30)}."
-    suites = [_suite_section(name, scope.suites[name], BUDGET / len(shown)) for name in shown]
+    suites = [_suite_section(name, subject.suites[name], BUDGET / len(shown)) for name in shown]
     return [Section("Overview", remark, [read_plot("coverage", overview)])], suites
 
 
-def _suite_section(name: str, scope: Scope, budget: float) -> Section:
-    count, dimensions = len(scope.algorithms), sorted(filter(None, scope.dimensions))
-    summary = f"{counted(count, 'algorithm')} on {counted(len(scope.problems), 'problem')}"
-    summary += f", in dimension{'s' * (len(dimensions) > 1)} {listing(dimensions, 10)}." if dimensions else "."
-    scope, remark = _bounded(scope)
-    recorded = scope.recorded
+def _suite_section(name: str, subject: Subject, budget: float) -> Section:
+    count, dimensions = len(subject.algorithms), sorted(filter(None, subject.dimensions))
+    summary = f"{counted(count, 'algorithm')} on {counted(len(subject.problems), 'problem')}"
+    summary += (
+        f", in {'dimensions' if len(dimensions) > 1 else 'dimension'} {listing(dimensions, 10)}." if dimensions else "."
+    )
+    subject, remark = _bounded(subject)
+    recorded = subject.recorded
     summary += f" {recorded[0].upper()}{recorded[1:]}. {remark}"
-    ecdf, *others = (read_plot(kind, scope, budget) for kind in ("ecdf", "ert", "convergence", "best"))
-    return Section(name, summary, [ecdf, *_ranking(scope), *others])
+    ecdf, *others = (read_plot(kind, subject, budget) for kind in ("ecdf", "ert", "convergence", "best"))
+    return Section(name, summary, [ecdf, *_ranking(subject), *others])
 
 
 def _stored_table(result: Result, name: str) -> Table:
@@ -137,7 +143,7 @@ def _analysis_section(result: Result, stale: bool) -> Section:
         shown = [name for name in analysis.tables if name in (analysis.tables[0], *ALSO_SHOWN)]
         parts += [_stored_table(result, name) for name in shown]
     except KodkodError as error:
-        summary = f"It cannot be shown: {error.message.replace(str(result.store.path), 'the archive')}."
+        summary = f"It cannot be shown: {error.message.replace(str(result.store), 'the archive')}."
     return Section(analysis.name, summary, parts, analysis, stale)
 
 
@@ -160,12 +166,11 @@ def analysis_sections(store: Store) -> tuple[list[Section], list[Table]]:
         for a in analyses
     ]
     caption = f"Only the latest versions, of at most {MOST_ANALYSES} names, are shown above."
-    return sections, [Table("All stored results", pa.Table.from_pylist(versions), caption)] * (
-        len(analyses) > len(latest)
-    )
+    has_older = len(analyses) > len(latest)
+    return sections, [Table("All stored results", pa.Table.from_pylist(versions), caption)] if has_older else []
 
 
-def inventory(scope: Scope) -> list[Table]:
+def inventory(subject: Subject) -> list[Table]:
     """Tables of what the archive holds."""
     recorded = " ".join(f"WHEN '{key}' THEN '{text}'" for key, text in RESOLUTIONS.items())
     queries = {
@@ -175,7 +180,7 @@ def inventory(scope: Scope) -> list[Table]:
                 count(*) FILTER (status != 'finished') AS failed_or_unfinished,
                 array_to_string(list_sort(list(DISTINCT CASE resolution {recorded} ELSE 'ERT only' END)), '; ')
                     AS recorded
-            FROM {scope.records} GROUP BY algorithm ORDER BY lower(algorithm), algorithm""",
+            FROM {subject.scope.records} GROUP BY algorithm ORDER BY lower(algorithm), algorithm""",
         "Landscape features": """
             SELECT feature_set, suite, count(DISTINCT feature) AS features,
                 count(DISTINCT (problem, instance)) AS instances, count(value) AS "values",
@@ -190,18 +195,18 @@ def inventory(scope: Scope) -> list[Table]:
                 (SELECT count(*) FROM ingest_log l WHERE l.source_id = s.source_id) AS oddities,
                 left(sha256, 16) AS "SHA-256" FROM sources s ORDER BY name, source_id""",
     }
-    return [Table(title, rows) for title, query in queries.items() if len(rows := scope.store.arrow(query))]
+    return [Table(title, rows) for title, query in queries.items() if len(rows := subject.store.arrow(query))]
 
 
-def totals(scope: Scope) -> dict[str, Any]:
+def totals(subject: Subject) -> dict[str, Any]:
     """The headline counts that are not zero."""
-    ((runs, evaluations, figures, samples, instances, results),) = scope.store.rows(f"""
+    ((runs, evaluations, figures, samples, instances, results),) = subject.store.rows(f"""
         SELECT count(run_id), sum(evaluations), count(ert), (SELECT count(*) FROM samples),
             (SELECT count(DISTINCT (problem, instance)) FROM features), (SELECT count(*) FROM analyses)
-        FROM {scope.records}""")
+        FROM {subject.scope.records}""")
     counts = {
-        "algorithms": len(scope.algorithms),
-        "problems": len(scope.problems),
+        "algorithms": len(subject.algorithms),
+        "problems": len(subject.problems),
         "runs": runs,
         "evaluations": evaluations,
         "imported ERT figures": figures,

@@ -11,9 +11,22 @@ ORDER = "algorithm, suite, function, dimension, problem, target DESC"
 TARGET_LIST = f"[{', '.join(f'{target:.17e}' for target in STANDARD_TARGETS)}]"
 _LEVELS = f"(SELECT unnest({TARGET_LIST}) AS target, unnest(range(1, {len(STANDARD_TARGETS) + 1})) AS level)"
 
-# A failed run with no value is a trial that never hits; a raw value with no optimum is no trial.
+# A run with no value is a trial that never hits; a raw value with no optimum is no trial.
 _HAS_ERRORS = """resolution IN ('improvements', 'targets', 'checkpoints')
     AND (best_error IS NOT NULL OR best_value IS NULL)"""
+
+
+# Ctrl-C is none of the algorithm's doing, so such a run enters no figure. A log that breaks off does, as in COCO.
+INTERRUPTED = "(status = 'unfinished' AND outside IS NOT NULL)"
+# Such a run cannot say whether it would have reached a harder target.
+STOPPED = "coalesce(best_error <= stop_target, false)"
+# A crash counts with the evaluations it cost, but crashes alone do not show that a target is out of reach.
+TELLS = "hit IS NOT NULL OR status != 'failed'"
+
+
+def counted(runs: str) -> str:
+    """The runs of a relation that enter figures."""
+    return f"(FROM {runs} WHERE NOT {INTERRUPTED})"
 
 
 def is_standard(target: str) -> str:
@@ -27,8 +40,10 @@ def _recorded_trials(runs: str) -> str:
 def standard_trials(runs: str) -> str:
     """Trials at the standard targets, and at any that a source recorded."""
     return f"""
-    SELECT r.*, unnest({TARGET_LIST}) AS target, unnest(i.hits) AS hit, r.resolution = 'checkpoints' AS loose
-    FROM {runs} r JOIN run_index i USING (run_id) WHERE {_HAS_ERRORS}
+    SELECT * FROM (
+        SELECT r.*, unnest({TARGET_LIST}) AS target, unnest(i.hits) AS hit, r.resolution = 'checkpoints' AS loose
+        FROM {runs} r JOIN run_index i USING (run_id) WHERE {_HAS_ERRORS}
+    ) WHERE hit IS NOT NULL OR NOT {STOPPED}
     UNION ALL {_recorded_trials(runs)}"""
 
 
@@ -40,7 +55,7 @@ def trials_at(runs: str, target: str) -> str:
     FROM {runs} r LEFT JOIN (
         SELECT run_id, min(evaluations) AS hit FROM trajectories WHERE best_error <= {target} GROUP BY run_id
     ) h USING (run_id)
-    WHERE {_HAS_ERRORS}
+    WHERE {_HAS_ERRORS} AND (h.hit IS NOT NULL OR NOT {STOPPED})
     UNION ALL {_recorded_trials(runs)} WHERE h.target = {target}"""
 
 
@@ -49,7 +64,7 @@ def weighted(runs: str, keys: str = CELL) -> str:
 
     Weights are whole numbers wherever that is practical, so that sums are exact in any order.
     """
-    cell = "algorithm, problem" + ("" if keys == CELL else ", repeated")
+    runs, cell = counted(runs), "algorithm, problem" + ("" if keys == CELL else ", repeated")
     # The outer join loses no row; it keeps DuckDB from expecting billions of them.
     return f"""(
     WITH repeats AS (
@@ -77,7 +92,7 @@ def ert_of(trials: str, keys: str = CELL) -> str:
     SELECT {keys}, target, count(*) AS runs, count(hit) AS successes,
         {_ert("sum(weight * coalesce(hit, evaluations, 0))", "sum(if(hit IS NULL, 0, weight))")},
         bool_or(loose AND hit IS NOT NULL) AS is_upper_bound
-    FROM ({trials}) GROUP BY {keys}, target HAVING count(*) = min(cell_runs)"""
+    FROM ({trials}) GROUP BY {keys}, target HAVING count(*) = min(cell_runs) AND bool_or({TELLS})"""
 
 
 def _standard_ert(runs: str) -> str:
@@ -89,7 +104,8 @@ def _standard_ert(runs: str) -> str:
     return f"""
     WITH judged AS MATERIALIZED (FROM {runs}),
     cells AS MATERIALIZED (
-        SELECT {CELL}, cell, count(*) AS runs, sum(weight * coalesce(evaluations, 0)) AS length
+        SELECT {CELL}, cell, count(*) AS runs, sum(weight * coalesce(evaluations, 0)) AS length,
+            max(best_error) FILTER ({STOPPED}) AS hardest, bool_and(status = 'failed') AS crashed
         FROM judged WHERE {_HAS_ERRORS} GROUP BY ALL HAVING count(*) = min(cell_runs)),
     reached AS (
         SELECT cell, level, count(*) AS successes, sum(weight) AS wins, sum(weight * (length - hit)) AS saved,
@@ -100,6 +116,7 @@ def _standard_ert(runs: str) -> str:
     SELECT {CELL}, target, runs, coalesce(successes, 0) AS successes, {_ert("length - saved", "wins")},
         coalesce(loose, false) AS is_upper_bound
     FROM cells CROSS JOIN {_LEVELS} LEFT JOIN reached USING (cell, level)
+    WHERE coalesce(target >= hardest, true) AND (successes IS NOT NULL OR NOT crashed)
     UNION ALL {ert_of(standard_trials(with_recorded))}"""
 
 

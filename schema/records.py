@@ -32,6 +32,7 @@ class Problem:
     lower: tuple[float, ...] | None = None
     upper: tuple[float, ...] | None = None
     descriptors: str | None = None  # JSON
+    function_code: str | None = None
 
     @property
     def key(self) -> str:

@@ -173,6 +173,7 @@ def build_runs(
     budget: Any = None,
     seed: Any = None,
     message: Any = None,
+    stop_target: Any = None,
     run_id: Any = None,
 ) -> Runs:
     """Make a batch with one run per entry of `problem`, an index into `problems`.
@@ -213,6 +214,7 @@ def build_runs(
         "budget": (budget, pa.int64()),
         "seed": (seed, pa.int64()),
         "message": (_without_folders(_column(message, pa.string(), count)), pa.string()),
+        "stop_target": (stop_target, pa.float64()),
         "digest": (digest.view(np.int64), pa.int64()),
     }
     table = pa.table({name: _column(values, kind, count) for name, (values, kind) in columns.items()})

@@ -1,253 +1,292 @@
-"""The tables that hold experiments, and the record of analyses."""
+"""The tables that hold experiments, and the record of analyses.
 
-from typing import Any
+Owned rows are deleted in the order of these declarations, so `ingest_log` comes after `sources`.
+"""
 
-import sqlalchemy as sa
-
-from .columns import (
+from .declaration import (
+    ALGORITHM,
     BIGINT,
     BIGINTS,
     BLOB,
     BOOLEAN,
     DOUBLE,
     DOUBLES,
+    INSTANCE,
     INTEGER,
     MATRIX,
+    PROBLEM,
+    PROBLEM_KEY,
     TEXT,
     TIMESTAMP,
-    algorithm_column,
-    column,
-    instance_column,
-    problem_columns,
-    table,
+    Column,
+    Reference,
+    Table,
+    refers,
 )
 
-
-def _source_id(required: bool = True) -> sa.Column[Any]:
-    return column("source_id", TEXT, "The source that brought the row", required=required)
-
-
-def _run_id() -> sa.Column[Any]:
-    return column("run_id", BIGINT, "The run; derived from content, so equal in every archive", required=True)
+FORMATS = ("0001", "0002")  # every format version, oldest first
+FACTS = ("runs", "imported_ert", "samples", "features")  # what sources bring
+TABLES: dict[str, Table] = {}
 
 
-def _best() -> list[sa.Column[Any]]:
-    return [
-        column("best_value", DOUBLE, "Best objective value so far; NULL if not recorded"),
-        column("best_error", DOUBLE, "Distance of that value from the optimum; NULL if unknown"),
-    ]
+def _declare(
+    name: str,
+    comment: str,
+    *columns: Column,
+    key: str | None = None,
+    owner: Reference | None = None,
+    references: tuple[Reference, ...] = (),
+) -> None:
+    TABLES[name] = Table(name, comment, columns, key, owner, references)
 
 
-def _sampling() -> list[sa.Column[Any]]:
-    return [
-        column("design", TEXT, "How the points were drawn"),
-        column("sample_size", INTEGER, "Number of points"),
-        column("repeat", INTEGER, "Which independent draw, from 1"),
-    ]
+_SOURCE_ID = Column("source_id", TEXT, "The source that brought the row", required=True)
+_RUN_ID = Column("run_id", BIGINT, "The run; derived from content, so equal in every archive", required=True)
+_BEST = (
+    Column("best_value", DOUBLE, "Best objective value so far; NULL if not recorded"),
+    Column("best_error", DOUBLE, "Distance of that value from the optimum; NULL if unknown"),
+)
+_SAMPLING = (
+    Column("design", TEXT, "How the points were drawn"),
+    Column("sample_size", INTEGER, "Number of points"),
+    Column("repeat", INTEGER, "Which independent draw, from 1"),
+)
+_BOUNDS = (
+    Column("lower", DOUBLES, "Lower bound of each variable; NULL if unknown"),
+    Column("upper", DOUBLES, "Upper bound of each variable; NULL if unknown"),
+)
+_OF_A_FACT = (refers("source_id", "sources"), refers("problem", "problems"))
 
-
-def _bounds() -> list[sa.Column[Any]]:
-    return [
-        column("lower", DOUBLES, "Lower bound of each variable; NULL if unknown"),
-        column("upper", DOUBLES, "Upper bound of each variable; NULL if unknown"),
-    ]
-
-
-table(
+_declare(
     "about",
     "Title, authors, licence and citations of the archive",
-    column("key", TEXT, "title, author, licence or citation", required=True),
-    column("value", TEXT, "The text", required=True),
+    Column("key", TEXT, "title, author, licence or citation", required=True),
+    Column("value", TEXT, "The text", required=True),
 )
 
-table(
+_declare(
     "sources",
     "One row per data set, competition entry or experiment",
-    column("source_id", TEXT, "Hash of the content and the options", required=True),
-    column("name", TEXT, "Name of the file or folder, without its location", required=True),
-    column("format", TEXT, "The loader or command that made it", required=True),
-    column("sha256", TEXT, "SHA-256 of the file; for a folder, of its files' hashes"),
-    column("options", TEXT, "The options it was read with, as JSON", required=True),
-    column("citation", TEXT, "Whom to credit, or where it was published"),
-    column("records", BIGINT, "Runs, ERT figures, samples and feature values it brought", required=True),
-    column("ingested_at", TIMESTAMP, "When it was read, in UTC", required=True),
-    column("kodkod_version", TEXT, "The release that read it", required=True),
+    Column("source_id", TEXT, "Hash of the content and the options", required=True),
+    Column("name", TEXT, "Name of the file or folder, without its location", required=True),
+    Column("format", TEXT, "The loader or command that made it", required=True),
+    Column("sha256", TEXT, "SHA-256 of the file; for a folder, of its files' hashes"),
+    Column("options", TEXT, "The options it was read with, as JSON", required=True),
+    Column("citation", TEXT, "Whom to credit, or where it was published"),
+    Column("records", BIGINT, "Runs, ERT figures, samples and feature values it brought", required=True),
+    Column("ingested_at", TIMESTAMP, "When it was read, in UTC", required=True),
+    Column("kodkod_version", TEXT, "The release that read it", required=True),
+    key="source_id",
+    owner=refers("source_id", *FACTS),
 )
 
-table(
+_declare(
     "ingest_log",
     "Each oddity met in a source, and what was done about it",
-    _source_id(),
-    column("file", TEXT, "File within the source"),
-    column("line", BIGINT, "Line within the file, from 1"),
-    column("kind", TEXT, "Short label shared by oddities of one sort", required=True),
-    column("message", TEXT, "What was found and what was done", required=True),
+    _SOURCE_ID,
+    Column("file", TEXT, "File within the source"),
+    Column("line", BIGINT, "Line within the file, from 1"),
+    Column("kind", TEXT, "Short label shared by oddities of one sort", required=True),
+    Column("message", TEXT, "What was found and what was done", required=True),
+    owner=refers("source_id", "sources"),
 )
 
-table(
+_declare(
     "algorithms",
     "What each source says about its algorithms",
-    _source_id(),
-    algorithm_column(),
-    column("settings", TEXT, "Settings or description, as JSON", required=True),
+    _SOURCE_ID,
+    ALGORITHM,
+    Column("settings", TEXT, "Settings or description, as JSON", required=True),
+    key="source_id, algorithm",
+    owner=refers("source_id, algorithm", "runs", "imported_ert"),
 )
 
-table(
+_declare(
     "problems",
     "One row per function, variant and dimension",
-    *problem_columns(),
-    column("function_name", TEXT, "Name of the function"),
-    column("variant", TEXT, "What tells apart problems of one function and dimension"),
-    column("direction", TEXT, "min or max", required=True),
-    *_bounds(),
-    column("descriptors", TEXT, "Whatever else identifies the problem, as JSON"),
+    *PROBLEM,
+    Column("function_name", TEXT, "Name of the function"),
+    Column("variant", TEXT, "What tells apart problems of one function and dimension"),
+    Column("direction", TEXT, "min or max", required=True),
+    *_BOUNDS,
+    Column("descriptors", TEXT, "Whatever else identifies the problem, as JSON"),
+    Column("function_code", TEXT, "Fingerprint of a user's own function"),
+    key="problem",
+    owner=refers("problem", *FACTS),
 )
 
-table(
+_declare(
     "runs",
     "One row per run of an algorithm on an instance",
-    _run_id(),
-    _source_id(),
-    algorithm_column(),
-    *problem_columns(),
-    instance_column(),
-    column("evaluations", BIGINT, "Length of the run"),
-    *_best(),
-    column(
+    _RUN_ID,
+    _SOURCE_ID,
+    ALGORITHM,
+    *PROBLEM,
+    INSTANCE,
+    Column("evaluations", BIGINT, "Length of the run"),
+    *_BEST,
+    Column(
         "resolution",
         TEXT,
         "What was recorded: improvements, targets, checkpoints, target or final",
         required=True,
     ),
-    column("status", TEXT, "finished, unfinished (its log breaks off) or failed", required=True),
-    column("budget", BIGINT, "Evaluations it was allowed; NULL if not stated"),
-    column("seed", BIGINT, "Its seed; NULL if not stated"),
-    column("message", TEXT, "Why it failed"),
+    Column(
+        "status", TEXT, "finished, unfinished (interrupted, or its log breaks off) or failed (crashed)", required=True
+    ),
+    Column("budget", BIGINT, "Evaluations it was allowed; NULL if not stated"),
+    Column("seed", BIGINT, "Its seed; NULL if not stated"),
+    Column("message", TEXT, "Why it crashed; exports keep only the type of the exception"),
+    Column("best_x", DOUBLES, "The best point, where kodkod made or recorded the run"),
+    Column("seconds", DOUBLE, "How long it took, likewise"),
+    Column("stop_target", DOUBLE, "The error at which it was to stop; once there, it cannot say how it would go on"),
+    Column("outside", TEXT, "Points outside the box were evaluated, reflected or clipped; NULL for a loaded run"),
+    Column("algorithm_settings", TEXT, "The settings it was made or recorded with, as JSON"),
+    Column("algorithm_code", TEXT, "Fingerprints of the code that made it, as JSON"),
+    key="run_id",
+    references=(*_OF_A_FACT, refers("source_id, algorithm", "algorithms"), refers("run_id", "run_index")),
 )
 
-table(
+_declare(
     "trajectories",
     "Each recorded strict improvement of a run",
-    _run_id(),
-    column("evaluations", BIGINT, "Evaluations spent when it was recorded", required=True),
-    *_best(),
+    _RUN_ID,
+    Column("evaluations", BIGINT, "Evaluations spent when it was recorded", required=True),
+    *_BEST,
+    owner=refers("run_id", "runs"),
 )
 
-table(
+_declare(
     "run_index",
     "Derived from each run when it is stored, to keep ERT and staleness checks fast",
-    _run_id(),
-    column("hits", BIGINTS, "First hit of 1e2, 10^1.8, ... as far as the run got", required=True),
-    column("digest", BIGINT, "Checksum of everything the run recorded", required=True),
+    _RUN_ID,
+    Column("hits", BIGINTS, "First hit of 1e2, 10^1.8, ... as far as the run got", required=True),
+    Column("digest", BIGINT, "Checksum of everything the run recorded", required=True),
+    key="run_id",
+    owner=refers("run_id", "runs"),
 )
 
-table(
+_declare(
     "recorded_hits",
     "Hits of runs that recorded set targets and no values",
-    _run_id(),
-    column("target", DOUBLE, "The error to reach", required=True),
-    column("hit", BIGINT, "The evaluation that reached it; NULL if none did"),
+    _RUN_ID,
+    Column("target", DOUBLE, "The error to reach", required=True),
+    Column("hit", BIGINT, "The evaluation that reached it; NULL if none did"),
+    owner=refers("run_id", "runs"),
 )
 
-table(
+_declare(
     "checkpoints",
     "Evaluation counts at which all of a source's runs on a problem recorded their best",
-    _source_id(),
-    algorithm_column(),
-    column("problem", TEXT, "suite/function[/variant]/dimension", required=True),
-    column("evaluations", BIGINTS, "The counts, rising", required=True),
+    _SOURCE_ID,
+    ALGORITHM,
+    PROBLEM_KEY,
+    Column("evaluations", BIGINTS, "The counts, rising", required=True),
+    key="source_id, algorithm, problem",
+    owner=refers("source_id, algorithm, problem", "runs"),
 )
 
-table(
+_declare(
     "imported_ert",
     "ERT figures that came without their runs",
-    _source_id(),
-    algorithm_column(),
-    *problem_columns(),
-    column("target", DOUBLE, "The error to reach", required=True),
-    column("ert", DOUBLE, "Expected running time in evaluations", required=True),
+    _SOURCE_ID,
+    ALGORITHM,
+    *PROBLEM,
+    Column("target", DOUBLE, "The error to reach", required=True),
+    Column("ert", DOUBLE, "Expected running time in evaluations", required=True),
+    key="algorithm, problem, target",
+    references=(*_OF_A_FACT, refers("source_id, algorithm", "algorithms")),
 )
 
-table(
+_declare(
     "ert",
     "Expected running time at the 51 standard targets, and at any that a source names",
-    algorithm_column(),
-    *problem_columns(),
-    column("target", DOUBLE, "The error to reach; a hit is error <= target", required=True),
-    column("runs", BIGINT, "Number of runs; NULL for an imported figure"),
-    column("successes", BIGINT, "Runs that hit the target; NULL for an imported figure"),
-    column("ert", DOUBLE, "Evaluations per success, instances weighted equally; infinite with none"),
-    column("origin", TEXT, "runs or imported", required=True),
-    column("is_upper_bound", BOOLEAN, "Whether hits may have come before they were recorded", required=True),
+    ALGORITHM,
+    *PROBLEM,
+    Column("target", DOUBLE, "The error to reach; a hit is error <= target", required=True),
+    Column("runs", BIGINT, "Number of runs; NULL for an imported figure"),
+    Column("successes", BIGINT, "Runs that hit the target; NULL for an imported figure"),
+    Column("ert", DOUBLE, "Evaluations per success, instances weighted equally; infinite with none"),
+    Column("origin", TEXT, "runs or imported", required=True),
+    Column("is_upper_bound", BOOLEAN, "Whether hits may have come before they were recorded", required=True),
+    key="algorithm, problem, target",
 )
 
-table(
+_declare(
     "designs",
     "Each matrix of sample points, stored once",
-    column("design_id", TEXT, "Hash of the points and bounds", required=True),
-    *_bounds(),
-    column("x", MATRIX, "The points, one list each", required=True),
+    Column("design_id", TEXT, "Hash of the points and bounds", required=True),
+    *_BOUNDS,
+    Column("x", MATRIX, "The points, one list each", required=True),
+    key="design_id",
+    owner=refers("design_id", "samples"),
 )
 
-table(
+_declare(
     "samples",
     "The objective values of one instance on one design",
-    column("sample_id", TEXT, "Hash of the instance, the design and the values", required=True),
-    _source_id(),
-    *problem_columns(),
-    instance_column(),
-    *_sampling(),
-    column("seed", BIGINT, "Seed of the design; NULL if it was imported"),
-    column("design_id", TEXT, "The points, in designs", required=True),
-    column("y", DOUBLES, "One value per point", required=True),
+    Column("sample_id", TEXT, "Hash of the instance, the design and the values", required=True),
+    _SOURCE_ID,
+    *PROBLEM,
+    INSTANCE,
+    *_SAMPLING,
+    Column("seed", BIGINT, "Seed of the design; NULL if it was imported"),
+    Column("design_id", TEXT, "The points, in designs", required=True),
+    Column("y", DOUBLES, "One value per point", required=True),
+    key="sample_id",
+    references=(*_OF_A_FACT, refers("design_id", "designs")),
 )
 
-table(
+_declare(
     "feature_sets",
     "What each name in features.feature_set stands for",
-    column("feature_set", TEXT, "Name of the set", required=True),
-    column("version", INTEGER, "Version of its definition; NULL if imported"),
-    column("scaling", TEXT, "What was done to X and y first; NULL if unknown"),
-    column("origin", TEXT, "computed or imported", required=True),
+    Column("feature_set", TEXT, "Name of the set", required=True),
+    Column("version", INTEGER, "Version of its definition; NULL if imported"),
+    Column("scaling", TEXT, "What was done to X and y first; NULL if unknown"),
+    Column("origin", TEXT, "computed or imported", required=True),
+    key="feature_set",
+    owner=refers("feature_set", "features"),
 )
 
-table(
+_declare(
     "features",
     "One row per sample and landscape feature",
-    column("feature_set", TEXT, "The set, in feature_sets", required=True),
-    column("sample_id", TEXT, "The sample; NULL for an imported value"),
-    _source_id(),
-    *problem_columns(),
-    instance_column(),
-    *_sampling(),
-    column("feature", TEXT, "Name of the feature", required=True),
-    column("value", DOUBLE, "Its value; NULL where it is undefined"),
-    column("reason", TEXT, "Why it is undefined"),
+    Column("feature_set", TEXT, "The set, in feature_sets", required=True),
+    Column("sample_id", TEXT, "The sample; NULL for an imported value"),
+    _SOURCE_ID,
+    *PROBLEM,
+    INSTANCE,
+    *_SAMPLING,
+    Column("feature", TEXT, "Name of the feature", required=True),
+    Column("value", DOUBLE, "Its value; NULL where it is undefined"),
+    Column("reason", TEXT, "Why it is undefined"),
+    references=(*_OF_A_FACT, refers("feature_set", "feature_sets")),
 )
 
-table(
+_declare(
     "analyses",
     "One row per version of an analysis; its rows are in the result_ tables",
-    column("analysis_id", TEXT, "UUID, equal in every archive", required=True),
-    column("kind", TEXT, "Which analysis", required=True),
-    column("name", TEXT, "Local label", required=True),
-    column("version", INTEGER, "Counts from 1 under each name", required=True),
-    column("parameters", TEXT, "Everything it was run with, resolved, as JSON", required=True),
-    column("seed", BIGINT, "Seed of its random numbers"),
-    column("inputs", TEXT, "Which data it read, as JSON", required=True),
-    column("input_fingerprint", TEXT, "Hash of that data when it ran", required=True),
-    column("tables", TEXT, "The result tables it wrote, the main one first, as JSON", required=True),
-    column("notes", TEXT, "Its remarks, as JSON", required=True),
-    column("replayable", BOOLEAN, "False if a time limit shaped the result", required=True),
-    column("library_versions", TEXT, "Releases of kodkod and its libraries, as JSON", required=True),
-    column("created_at", TIMESTAMP, "When it ran, in UTC", required=True),
+    Column("analysis_id", TEXT, "UUID, equal in every archive", required=True),
+    Column("kind", TEXT, "Which analysis", required=True),
+    Column("name", TEXT, "Local label", required=True),
+    Column("version", INTEGER, "Counts from 1 under each name", required=True),
+    Column("parameters", TEXT, "Everything it was run with, resolved, as JSON", required=True),
+    Column("seed", BIGINT, "Seed of its random numbers"),
+    Column("inputs", TEXT, "Which data it read, as JSON", required=True),
+    Column("input_fingerprint", TEXT, "Hash of that data when it ran", required=True),
+    Column("tables", TEXT, "The result tables it wrote, the main one first, as JSON", required=True),
+    Column("notes", TEXT, "Its remarks, as JSON", required=True),
+    Column("replayable", BOOLEAN, "False if a time limit shaped the result", required=True),
+    Column("library_versions", TEXT, "Releases of kodkod and its libraries, as JSON", required=True),
+    Column("created_at", TIMESTAMP, "When it ran, in UTC", required=True),
+    key="analysis_id",
 )
 
-table(
+_declare(
     "partial_results",
-    "Finished parts of an interrupted analysis, deleted when it completes",
-    column("work_id", TEXT, "Hash of the analysis and its inputs", required=True),
-    column("stage", TEXT, "Which step of the analysis", required=True),
-    column("part", BIGINT, "Which task of that step, from 0", required=True),
-    column("arrays", BLOB, "Its result, in NumPy's npz format", required=True),
+    "Finished parts of an interrupted analysis or sample, deleted when it completes",
+    Column("work_id", TEXT, "Hash of the work and its inputs", required=True),
+    Column("stage", TEXT, "Which step of the work", required=True),
+    Column("part", BIGINT, "Which task of that step, from 0", required=True),
+    Column("arrays", BLOB, "Its result, in NumPy's npz format", required=True),
 )

@@ -7,6 +7,10 @@ STANDARD_TARGETS = tuple(10 ** (k / 5) if k % 5 else float(f"1e{k // 5}") for k 
 FINAL_TARGET = STANDARD_TARGETS[-1]
 
 
+def format_target(target: float) -> str:
+    return f"{target:.4g}".replace("e-0", "e-")
+
+
 def snap_target(target: float) -> float:
     """The standard target that `target` equals but for rounding, else `target` itself."""
     return next((t for t in STANDARD_TARGETS if math.isclose(t, target, rel_tol=1e-12)), target)

@@ -13,7 +13,7 @@ import kodkod
 from kodkod.analyses.jobs import Job
 from kodkod.cli.demo import LOGS
 from kodkod.papers.sampling_effects.published import SOURCES
-from kodkod.schema import snapshot
+from kodkod.schema.tables import FORMATS
 
 FOLDER = Path(__file__).resolve().parents[1] / "tests" / "formats"
 TABLES = {
@@ -47,6 +47,7 @@ def fill(archive: kodkod.Archive, scratch: Path) -> None:
     archive.features("core-unit")
     archive.summarize()
     archive.summarize(budget="100d", name="fixed-budget")
+    archive.summarize(measure="anytime", budget="100d", name="anytime")
     archive.portfolio()
     archive.validate_selector(folds=2)
     archive.bootstrap_selector(resamples=5, folds=2, trees=3)
@@ -74,7 +75,7 @@ def main() -> None:
         archive = kodkod.open(scratch / "archive.duckdb")
         fill(archive, scratch)
         archive.export(scratch / "folder")
-        with tarfile.open(FOLDER / f"{snapshot.revisions()[-1]}.tar.xz", "x:xz") as tar:
+        with tarfile.open(FOLDER / f"{FORMATS[-1]}.tar.xz", "x:xz") as tar:
             for path in [archive.path, *sorted((scratch / "folder").iterdir())]:
                 entry = tarfile.TarInfo(path.relative_to(scratch).as_posix())  # with no owner or date
                 entry.size = path.stat().st_size

@@ -1,6 +1,7 @@
 """Rewrite the reference part of the docs on the CLI, the Python API and the schema, from the source."""
 
 import inspect
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -8,19 +9,15 @@ from typing import Any
 import click
 
 import kodkod
+from kodkod.api.glossary import MEANINGS
+from kodkod.api.kinds import result_tables
 from kodkod.cli.main import cli
-from kodkod.schema.migrate import models
+from kodkod.schema.tables import TABLES
 
 DOCS = Path(__file__).resolve().parents[1] / "docs"
 MARK = "<!-- The rest is written by scripts/write_reference.py. -->\n"
 _COMMON = {"--format", "-o", "-h"}
-_TYPES = {
-    "String": "text",
-    "Integer": "integer",
-    "BigInteger": "integer",
-    "LargeBinary": "blob",
-    "DateTime": "timestamp",
-}
+_TYPES = {"VARCHAR": "text", "BIGINT": "integer"}
 
 
 def _cell(text: str) -> str:
@@ -51,36 +48,35 @@ def _entry(name: str, target: Any) -> str:
     signature = inspect.signature(target)
     plain = [p.replace(annotation=p.empty) for p in signature.parameters.values()]
     signature = signature.replace(parameters=plain, return_annotation=signature.empty)
-    text = (inspect.getdoc(target) or "").split("\n\n>>>")[0]
-    return f"\n### {name}\n\n`{name}{signature}`\n\n{text}\n"
+    text, _, arguments = (inspect.getdoc(target) or "").split("\n\n>>>")[0].partition("\n\nArgs:")
+    meanings = re.findall(r"(?ms)^    (\w+): (.*?)(?=^    \w|\Z)", arguments)
+    own = "".join(f"\n- `{key}`: {_cell(meaning)}" for key, meaning in meanings if _cell(meaning) != MEANINGS.get(key))
+    return f"\n### {name}\n\n`{name}{signature}`\n\n{text}\n" + (own and f"{own}\n")
 
 
 def functions() -> Iterator[str]:
     archive = kodkod.open("a.duckdb")
-    for name in ("open", "Function", "Recorder", "compute_features"):
+    yield "\n### Shared parameters\n\n| Parameter | Means, unless a method says otherwise |\n|---|---|\n"
+    yield from (f"| `{name}` | {_cell(meaning)} |\n" for name, meaning in MEANINGS.items())
+    for name in ("open", "Function", "Recorder", "compute_features", "FeatureSet"):
         yield _entry(f"kodkod.{name}", getattr(kodkod, name))
-    for name in vars(kodkod.Archive):
+    for name in (name for base in kodkod.Archive.__mro__ for name in vars(base)):
         if not name.startswith("_"):
             yield _entry(f"archive.{name}", getattr(archive, name))
 
 
-def _type(kind: Any) -> str:
-    if hasattr(kind, "item_type"):
-        return _type(kind.item_type) + "[]" * (kind.dimensions or 1)
-    return _TYPES.get(type(kind).__name__, type(kind).__name__.lower())
+def _type(kind: str) -> str:
+    name, bracket, rest = kind.partition("[")
+    return _TYPES.get(name, name.lower()) + bracket + rest
 
 
 def tables() -> Iterator[str]:
-    results = []
-    for name, table in models().tables.items():
-        if name.startswith("result_"):
-            names = ", ".join(column.name for column in list(table.columns)[2:])
-            results.append(f"| `{name.removeprefix('result_')}` | {_cell(str(table.comment))} | {names} |\n")
-        else:
-            yield f"\n### {name}\n\n{table.comment}.\n\n| Column | Type | |\n|---|---|---|\n"
-            yield from (f"| `{c.name}` | {_type(c.type)} | {_cell(str(c.comment))} |\n" for c in table.columns)
+    for name, table in TABLES.items():
+        yield f"\n### {name}\n\n{table.comment}.\n\n| Column | Type | |\n|---|---|---|\n"
+        yield from (f"| `{c.name}` | {_type(c.type)} | {_cell(c.comment)} |\n" for c in table.columns)
     yield "\n## Result tables\n\n| View | Holds | Columns |\n|---|---|---|\n"
-    yield from sorted(results)
+    for name, result in sorted(result_tables().items()):
+        yield f"| `{name}` | {_cell(result.comment)} | {', '.join(column.name for column in result.columns)} |\n"
 
 
 def pages() -> dict[Path, str]:

@@ -10,7 +10,7 @@ from typing import Any
 import pyarrow as pa
 
 from ..archive.connection import Connection, blank, transaction, translated
-from ..archive.sources import Overlap, add_source, are_independent, extend_source, overlap_rule, would_add
+from ..archive.sources import Overlap, add_source, are_independent, extend_source, would_add
 from ..archive.store import Store
 from ..errors import IngestError, KodkodError
 from ..loaders.files.packs import Pack
@@ -58,6 +58,7 @@ class _Landing:
     def __init__(self, store: Store, overlap: Overlap, dry_run: bool) -> None:
         self.store, self.overlap, self.dry_run = store, overlap, dry_run
         self.pending: list[Reading] = []
+        self.pending_bytes = 0
         self.rows: list[dict[str, Any]] = []
         self.refusals: list[KodkodError] = []
 
@@ -66,15 +67,16 @@ class _Landing:
             self.refusals.append(reading)
             return
         self.pending.append(reading)
-        if sum(source.nbytes for _, source in self.pending) > BATCH_BYTES:
+        self.pending_bytes += reading.source.nbytes
+        if self.pending_bytes > BATCH_BYTES:
             self.flush()
 
     def flush(self) -> None:
-        batch, self.pending = self.pending, []
+        batch, self.pending, self.pending_bytes = self.pending, [], 0
         if not batch:
             return
         with ExitStack() as stack:
-            if self.dry_run and not self.store.path.exists():
+            if self.dry_run and not self.store.exists:
                 connection = stack.enter_context(blank())
             else:
                 connection = stack.enter_context(self.store.hold(write=not self.dry_run, creating=True))
@@ -88,7 +90,7 @@ class _Landing:
     def _store_together(self, connection: Connection, sources: list[Source]) -> bool:
         """One transaction for all is several times as fast. If it fails, storing them singly finds the culprit."""
         try:
-            with translated(self.store.path), transaction(connection):
+            with translated(self.store), transaction(connection):
                 if not are_independent(connection, sources):
                     return False
                 extend_source(connection, *sources)
@@ -99,7 +101,7 @@ class _Landing:
         return True
 
     def _store(self, connection: Connection, source: Source) -> None:
-        with translated(f"cannot store it in {self.store.path}"):
+        with translated(f"cannot store it in {self.store}"):
             if self.dry_run:
                 is_new = would_add(connection, source, self.overlap)
             else:
@@ -126,28 +128,18 @@ class _Landing:
 
 def ingest(
     store: Store,
-    *sources: Location | Iterable[Location],
-    format: str | None = None,
-    append: bool = False,
-    replace: bool = False,
-    dry_run: bool = False,
-    cite: str | None = None,
-    jobs: int | None = None,
-    **options: Any,
+    sources: Iterable[Location | Iterable[Location]],
+    format: Any,
+    options: dict[str, Any],
+    overlap: Overlap,
+    dry_run: bool,
+    cite: str | None,
+    jobs: int | None,
 ) -> pa.Table:
-    """Load files, folders, packed files or `coco:NAME` data sets; return one row per source.
-
-    The format is recognised by content unless given. `options` are those of `kodkod ingest`, such as
-    `suite` and `algorithm`; `cite` says whom to credit.
-
-    Content that the archive has already changes nothing. New runs of an algorithm
-    on problems that it has are refused, unless you `append` them or let them `replace` the old ones.
-
-    Each source lands whole or not at all. If any is refused, the others still land, and `IngestError` is
-    raised at the end.
-    """
+    if not dry_run:
+        store.check_writable()
     settings = make_options(format, options)
-    landing = _Landing(store, overlap_rule(append, replace), dry_run)
+    landing = _Landing(store, overlap, dry_run)
     packs: list[Pack | KodkodError] = []
     for location in (x for s in sources for x in ([s] if isinstance(s, str | os.PathLike) else s)):
         try:

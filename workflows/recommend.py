@@ -1,16 +1,19 @@
 """`selector recommend`: ask a stored selector about a user's sample or function."""
 
 import os
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import ArrayLike
 
-from ..analyses.jobs import Job, compute, run_analysis
+from ..analyses import jobs
+from ..analyses.jobs import run_analysis
 from ..analyses.landscape.resampling import resampled_features
 from ..analyses.landscape.sample import checked_arrays
 from ..analyses.landscape.sets import compute_features
+from ..analyses.selectors.answer import KIND
 from ..analyses.selectors.resampled import by_name
 from ..analyses.selectors.train import Trained, load
 from ..archive.filters import Numbers, parse_numbers
@@ -39,22 +42,17 @@ class Recommendation(NamedTuple):
 
 def recommend(
     store: Store,
-    sample: SampleLike | None = None,
-    *,
-    function: "Function | None" = None,
-    dimensions: Numbers = None,
-    direction: str = "min",
-    selector: str | None = None,
-    size: str | int | None = None,
-    resamples: int = 200,
-    seed: int = 0,
-    name: str | None = None,
+    sample: SampleLike | None,
+    function: "Function | None",
+    dimensions: Numbers,
+    direction: str,
+    selector: str | None,
+    using: Sequence[Any],
+    size: str | int | None,
+    resamples: int,
+    seed: int,
+    name: str | None,
 ) -> Recommendation:
-    """The algorithm or schedule for a `sample` (a file, or a pair x, y) or for a `function`, which is sampled.
-
-    A schedule can also be had for a dimension alone. `direction` says whether the sample's y is to be minimised or
-    maximised. The answer is stored with the sample's unit-free features, never with its points.
-    """
     if sample is not None and function is not None:
         raise KodkodError("give a sample or a function, not both")
     if not 1 <= resamples <= MAX_RESAMPLES or direction not in ("min", "max"):
@@ -65,9 +63,9 @@ def recommend(
         raise KodkodError("a recommendation is for one dimension; give one number, from 1, to --dimensions")
     with store.hold():
         if not find_analyses(store, kind="selector"):
-            raise KodkodError(f"{store.path} has no trained selector; make one with `kodkod selector train`")
+            raise KodkodError(f"{store} has no trained selector; make one with `kodkod selector train`")
         stored = result(store, selector, kind="selector")
-        trained = load(stored)
+        trained = load(stored, jobs.by_name(using))
     points = None
     if function is not None:
         dimension = function.problem(dimension).dimension
@@ -84,12 +82,9 @@ def recommend(
         "sample_size": None if points is None else len(points[1]),
         "features": None if points is None else _features(trained, *points, resamples, seed),
     }
-    if not os.access(store.path, os.W_OK):
-        outcome = compute("recommendation", Job(store, parameters, seed))
-        return Recommendation(next(iter(outcome.tables.values())), outcome.notes, None)
     inputs = [reads("analyses", analysis_id=[stored.analysis.analysis_id])]
-    answer = run_analysis(store, "recommendation", parameters, inputs, name=name, seed=seed)
-    return Recommendation(answer.table, answer.analysis.notes, answer.analysis.label)
+    answer = run_analysis(store, KIND, parameters, inputs, name=name, seed=seed, using=using)
+    return Recommendation(answer.table, answer.analysis.notes, answer.analysis.label if answer.stored else None)
 
 
 def _drawn(
@@ -99,7 +94,7 @@ def _drawn(
     from ..experiments.sampling import draw_sample
 
     design = next((name for name in METHODS if name == trained.design), "lhs")
-    drawn = draw_sample(function, size or trained.sample_size(dimension), dimension=dimension, design=design, seed=seed)
+    drawn = draw_sample(function, dimension, size or trained.sample_size(dimension), design, seed)
     log.info("Evaluated the function at %s points.", f"{len(drawn.y):,}")
     return _checked("the function's sample", drawn.design.x, drawn.y, drawn.problem.direction)
 

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from ...errors import KodkodError
 from .sample import Bounds, Design, Sample, checked_arrays, checked_bounds
-from .sets import feature_set_named, filled_sheet, instance_slices, numerics
+from .sets import FeatureSet, feature_set_named, filled_sheet, instance_slices, numerics
 
 
 def resample_indices(n: int, seed: int, resample: int, *, replace: bool = True) -> np.ndarray:
@@ -28,7 +28,7 @@ def resample_indices(n: int, seed: int, resample: int, *, replace: bool = True) 
 def resampled_features(
     x: ArrayLike,
     y: ArrayLike,
-    feature_set: str = "core",
+    feature_set: str | FeatureSet = "core",
     *,
     seed: int,
     resamples: Sequence[int],

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, cached_property
 from importlib import import_module
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,27 +13,45 @@ from threadpoolctl import ThreadpoolController
 
 from ...errors import KodkodError
 from .sample import Design, Sample, checked_arrays, checked_bounds
-from .sheet import Group, Reason, Sheet
+from .sheet import FeatureGroup, Group, Reason, Sheet
 
 MAX_DIMENSION = 1000
 MAX_POINTS = 1_000_000
 MAX_POINTS_WITH_DISTANCES = 200_000  # every pair of points is visited
 _BATCH_VALUES = 2**20  # instances are taken this many values at a time, which bounds the memory
+_FLACCO = ("disp", "ela_distr", "ela_level", "ela_meta", "ic", "nbc", "pca")
+_GROUPS = ("core", *_FLACCO)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class FeatureSet:
-    """A named list of feature groups. Each group is the module of that name, imported on first use."""
+    """Groups of landscape features under one name.
+
+    Args:
+        name: What its values are stored under.
+        members: Your own groups, and kodkod's by name, such as "nbc".
+        version: Of the definitions. Raise it whenever a value changes, and old values never mix with new ones.
+        scaling: "none", or "unit" to put x in the unit box and y in [0, 1] first.
+    """
 
     name: str
-    version: int  # of the definitions: it rises whenever a value changes
-    scaling: str  # "none", or "unit" for x in the unit box and y in [0, 1]
-    group_names: tuple[str, ...]
+    members: Sequence[str | FeatureGroup]
+    version: int = 1
+    scaling: Literal["none", "unit"] = "none"
 
-    @property
+    def __post_init__(self) -> None:
+        if unknown := [member for member in self.members if isinstance(member, str) and member not in _GROUPS]:
+            raise KodkodError(f"kodkod has no feature group {unknown[0]}; choose from {', '.join(_GROUPS)}")
+
+    @cached_property
     def groups(self) -> list[Group]:
-        """The groups, in the order of `names`."""
-        return [import_module(f".{name}", __package__).GROUP for name in self.group_names]
+        """The groups, in the order of `names`. kodkod's own are imported on first use."""
+        return [
+            import_module(f".{member}", __package__).GROUP
+            if isinstance(member, str)
+            else Group(tuple(member.names), member.fill, uses_distances=getattr(member, "uses_distances", False))
+            for member in self.members
+        ]
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -60,15 +78,13 @@ class FeatureSet:
             )
 
 
-_FLACCO = ("disp", "ela_distr", "ela_level", "ela_meta", "ic", "nbc", "pca")
-
 FEATURE_SETS = {
     definition.name: definition
     for definition in (
-        FeatureSet("core", 1, "none", ("core",)),
-        FeatureSet("core-unit", 1, "unit", ("core",)),
-        FeatureSet("flacco", 1, "none", _FLACCO),
-        FeatureSet("flacco-unit", 1, "unit", _FLACCO),
+        FeatureSet("core", ["core"]),
+        FeatureSet("core-unit", ["core"], scaling="unit"),
+        FeatureSet("flacco", _FLACCO),
+        FeatureSet("flacco-unit", _FLACCO, scaling="unit"),
     )
 }
 
@@ -81,27 +97,35 @@ class Features(NamedTuple):
     reasons: np.ndarray  # of the same shape: text where undefined, else None
 
 
-def feature_set_named(name: str) -> FeatureSet:
-    """The set of that name, or a refusal that lists the sets."""
-    if name not in FEATURE_SETS:
+def feature_set_named(name: str | FeatureSet) -> FeatureSet:
+    """The set of that name, in any letter case, or a refusal that lists the sets. The user's own passes through."""
+    if isinstance(name, FeatureSet):
+        if FEATURE_SETS.get(name.name.lower(), name) is not name:
+            raise KodkodError(f"{name.name} is one of kodkod's feature sets; give yours another name")
+        return name
+    if name.lower() not in FEATURE_SETS:
         raise KodkodError(f"kodkod computes no feature set {name!r}; choose from {', '.join(FEATURE_SETS)}")
-    return FEATURE_SETS[name]
+    return FEATURE_SETS[name.lower()]
 
 
 def compute_features(
     x: ArrayLike,
     y: ArrayLike,
-    feature_set: str = "core",
+    feature_set: str | FeatureSet = "core",
     *,
     lower: ArrayLike | None = None,
     upper: ArrayLike | None = None,
     groups: Sequence[str] | None = None,
 ) -> Features:
-    """The landscape features of the points `x`, (n, D), with values `y` to be minimised.
+    """The landscape features of a sample.
 
-    `y` is (n,), or (instances, n) for instances that share the design, and so the work on it.
-    The unit-free sets map the box from `lower` to `upper` (by default, that of the points) onto the
-    unit box, and y onto [0, 1]. `groups` keeps only some groups of the set, such as ["ic", "nbc"].
+    Args:
+        x: The points, (n, D).
+        y: Their values, to be minimised: (n,), or (instances, n) for instances that share the points and the work.
+        feature_set: core, flacco, their unit-free forms core-unit and flacco-unit, or your own `FeatureSet`.
+        lower: The lower bounds of the box that the unit-free sets map onto the unit box; by default the points' own.
+        upper: Its upper bounds.
+        groups: Only these groups of the set, such as ["ic", "nbc"].
 
     >>> x = np.random.default_rng(1).uniform(-5, 5, (200, 2))
     >>> features = compute_features(x, x[:, 0] ** 2 + 4 * x[:, 1] ** 2)
@@ -163,7 +187,7 @@ def filled_sheet(definition: FeatureSet, sample: Sample) -> Sheet:
 def _with_groups(definition: FeatureSet, groups: Sequence[str] | None) -> FeatureSet:
     if groups is None:
         return definition
-    if not groups or not set(groups) <= set(definition.group_names):
-        known = ", ".join(definition.group_names)
+    if not groups or not all(name in definition.members for name in groups):
+        known = ", ".join(map(str, definition.members))
         raise KodkodError(f"{groups!r} is not a list of groups of {definition.name}; choose from {known}")
-    return replace(definition, group_names=tuple(name for name in definition.group_names if name in groups))
+    return replace(definition, members=[member for member in definition.members if member in groups])

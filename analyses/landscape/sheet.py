@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from enum import Enum
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -73,8 +73,18 @@ class Sheet:
         return _TEXTS[np.where(overflowed, _CODES[Reason.OVERFLOW], self._codes).T]
 
 
+class FeatureGroup(Protocol):
+    """Features that are computed together. One that rests on distances between points also has `uses_distances`."""
+
+    @property
+    def names(self) -> Sequence[str]: ...
+
+    def fill(self, sample: "Sample", sheet: Sheet, /) -> None:
+        """Set each `sheet[name]`, by instance, from `sample.y` (instances, n) and `sample.design.columns` (D, n)."""
+
+
 class Group(NamedTuple):
-    """Features that are computed together."""
+    """A feature group with all its options."""
 
     names: tuple[str, ...]
     fill: Callable[["Sample", Sheet], None]

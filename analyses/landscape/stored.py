@@ -6,46 +6,33 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
-from ...archive.filters import Names, Numbers, only_choice, parse_names, problem_filter
+from ...archive.connection import registered
+from ...archive.filters import Names, only_choice, parse_names
+from ...archive.scope import Scope
 from ...archive.sources import declare_feature_set
-from ...archive.store import Store, registered
+from ...archive.store import Store
 from ...errors import KodkodError
 from ...progress import listing, log
 from ...schema.sql import literal
 from ...workers import Workers, batches
-from .reading import SampleGroup, group_arrays, sample_groups
+from ..data.samples import SampleGroup, group_arrays, sample_groups
 from .sets import FEATURE_SETS, Features, FeatureSet, compute_features, feature_set_named, instances_at_once
 
 _SAMPLES_PER_TASK = {False: 512, True: 48}  # by whether the set uses distances: about a second of work at most
 
 
-def features(
-    store: Store,
-    feature_set: Names = None,
-    *,
-    suite: Names = None,
-    functions: Numbers = None,
-    dimensions: Numbers = None,
-    instances: Numbers = None,
-    jobs: int | None = None,
-    scheduler: str | None = None,
-) -> pa.Table:
-    """Fill the table `features` for the samples that lack `feature_set`, which may name several sets.
-
-    Left out, it is the one set computed before, or else `core`. Values are written in batches, so an
-    interrupted call resumes. Returns, by set, suite, dimension and sample size, the number of `samples`,
-    how many of them were `computed` now, and the number of `undefined` values.
-    """
-    workers = Workers(jobs, scheduler)
-    chosen = problem_filter(suite, functions, dimensions, instances)
+def features(store: Store, sets: Names | FeatureSet, scope: Scope, workers: Workers) -> pa.Table:
+    store.require()
+    store.check_writable()
+    chosen = scope.with_withdrawn().on_instances
     with store.hold():
         _require_samples(store, chosen)
-        definitions = [feature_set_named(name.lower()) for name in parse_names(feature_set) or [_usual_set(store)]]
+        named = [sets] if isinstance(sets, FeatureSet) else parse_names(sets) or [_usual_set(store)]
+        definitions = [feature_set_named(name) for name in named]
         plans = {definition: _missing(store, definition, chosen) for definition in definitions}
     for definition, groups in plans.items():
-        tasks = (
-            (definition.name, group, *arrays) for group, arrays in zip(groups, group_arrays(store, groups), strict=True)
-        )
+        sent = definition.name if definition.name in FEATURE_SETS else definition
+        tasks = ((sent, group, *arrays) for group, arrays in zip(groups, group_arrays(store, groups), strict=True))
         with batches(partial(_write, store, definition), most=200) as add:
             for found in workers.map(_compute, tasks, len(groups), f"{definition.name} features"):
                 add(found)
@@ -59,10 +46,8 @@ def _require_samples(store: Store, chosen: str) -> None:
             "SELECT problem FROM samples GROUP BY problem ORDER BY min((suite, function, dimension))"
         )
         if problems:
-            raise KodkodError(
-                f"{store.path} has no sample that fits these options; it has samples of {listing(problems)}"
-            )
-        raise KodkodError(f"{store.path} has no samples; draw some with `kodkod sample`, or `kodkod ingest` yours")
+            raise KodkodError(f"{store} has no sample that fits these options; it has samples of {listing(problems)}")
+        raise KodkodError(f"{store} has no samples; draw some with `kodkod sample`, or `kodkod ingest` yours")
 
 
 def _usual_set(store: Store) -> str:
@@ -77,7 +62,7 @@ def _missing(store: Store, definition: FeatureSet, chosen: str) -> list[SampleGr
         if (version, origin) != (definition.version, "computed"):
             held = "imported values" if origin != "computed" else f"values by version {version} of the definitions"
             raise KodkodError(
-                f"{store.path} holds {held} as the set {definition.name}, and those never mix with new ones; "
+                f"{store} holds {held} as the set {definition.name}, and those never mix with new ones; "
                 "choose another --set, or `kodkod remove` the sources that have them"
             )
     lacking = f"NOT EXISTS (FROM features f WHERE feature_set = {name} AND f.sample_id = samples.sample_id)"
@@ -91,7 +76,9 @@ def _tasks(definition: FeatureSet, group: SampleGroup) -> Iterator[SampleGroup]:
         yield group._replace(sample_ids=group.sample_ids[start : start + step])
 
 
-def _compute(feature_set: str, group: SampleGroup, x: np.ndarray, y: np.ndarray) -> tuple[list[str], Features]:
+def _compute(
+    feature_set: str | FeatureSet, group: SampleGroup, x: np.ndarray, y: np.ndarray
+) -> tuple[list[str], Features]:
     return group.sample_ids, compute_features(x, y, feature_set, lower=group.lower, upper=group.upper)
 
 
@@ -132,7 +119,9 @@ def _summary(store: Store, definition: FeatureSet, chosen: str, computed: list[S
         for reason, names, samples in store.rows(f"""
             SELECT reason, list(DISTINCT feature ORDER BY feature), count(DISTINCT sample_id)
             FROM {rows} AND value IS NULL AND sample_id IN (FROM _new) GROUP BY reason ORDER BY reason"""):
-            log.info("NULL in %d sample%s, as %s: %s.", samples, "s" * (samples > 1), reason, listing(names, 3))
+            log.info(
+                "NULL in %d %s, as %s: %s.", samples, "samples" if samples > 1 else "sample", reason, listing(names, 3)
+            )
         return store.arrow(f"""
             SELECT feature_set, suite, dimension, sample_size, count(DISTINCT sample_id) AS samples,
                 count(DISTINCT sample_id) FILTER (sample_id IN (FROM _new)) AS computed,

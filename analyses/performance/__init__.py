@@ -1,3 +1,1 @@
-"""Fixed-target and fixed-budget performance."""
-
-KINDS = {"summary": ".summary"}
+"""Fixed-target, fixed-budget and anytime performance."""

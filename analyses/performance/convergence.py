@@ -6,8 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from ...archive.store import Store, registered
-from ...schema import sql
+from ...archive.connection import registered
+from ...archive.store import Store
+from ...schema import ert, sql
+from ...schema.targets import FINAL_TARGET
 
 STEPS_PER_DECADE = 10
 
@@ -31,6 +33,15 @@ class Convergence:
     problem: str
     measure: str
     curves: dict[str, Curve]
+
+    def until(self, evaluations: float) -> "Convergence":
+        """The curves up to so many evaluations, where they have a median by then."""
+        curves = {}
+        for algorithm, curve in self.curves.items():
+            kept = curve.evaluations <= evaluations
+            if np.isfinite(curve.quartiles[1, kept]).any():
+                curves[algorithm] = Curve(curve.evaluations[kept], curve.quartiles[:, kept], curve.sparse)
+        return Convergence(self.problem, self.measure, curves)
 
 
 def best_so_far(run: np.ndarray, spent: np.ndarray, cost: np.ndarray, runs: int, grid: np.ndarray) -> np.ndarray:
@@ -64,6 +75,7 @@ def _cells(runs: str) -> str:
     WITH cells AS (
         SELECT algorithm, problem, count(*) AS runs, max(coalesce(r.evaluations, 0)) AS last,
             bool_and(resolution = 'final') AS final,
+            max(stop_target) FILTER ({ert.STOPPED} AND best_error > {FINAL_TARGET}) AS stop,
             count(best_error) = count(coalesce(best_error, best_value)) AS has_error,
             count(best_value) = count(coalesce(best_error, best_value)) AS has_value,
             if(bool_and(resolution = 'checkpoints'), list(DISTINCT c.evaluations), []) AS marks
@@ -71,7 +83,7 @@ def _cells(runs: str) -> str:
         HAVING count(coalesce(best_error, best_value)) > 0 AND (
             bool_and(resolution = 'final' AND coalesce(budget, r.evaluations) IS NOT NULL)
             OR bool_and(resolution NOT IN ('final', 'target'))))
-    SELECT algorithm, problem, runs, last, final, if(len(marks) = 1, marks[1], NULL) AS marks,
+    SELECT algorithm, problem, runs, last, final, stop, if(len(marks) = 1, marks[1], NULL) AS marks,
         count(*) FILTER (has_error) OVER rivals >= count(*) FILTER (has_value) OVER rivals AS by_error,
         if(by_error OR direction = 'min', 1, -1) AS sign
     FROM cells JOIN (SELECT problem, direction FROM problems) USING (problem)
@@ -93,10 +105,10 @@ def _points(runs: str) -> str:
 def read_convergence(store: os.PathLike[str], runs: str, problems: list[str]) -> list[Convergence]:
     """The curves of a relation of runs on each of the `problems` that has any.
 
-    A run that has ended keeps its last result, and one that failed without a value counts as worst.
-    Runs that recorded only their final result give one point per budget.
+    A run that has ended keeps its last result, and one that failed without a value counts as worst. A curve
+    ends at the target that stopped its runs. Runs that recorded only their final result give one point per budget.
     """
-    store, runs = Store(store), f"(SELECT * FROM {runs} WHERE {sql.one_of('problem', problems)})"
+    store, runs = Store(store), f"(SELECT * FROM {ert.counted(runs)} WHERE {sql.one_of('problem', problems)})"
     with store.hold() as connection:
         cells = store.arrow(_cells(runs))
         with registered(connection, _cells=cells.append_column("cell", pa.arange(0, len(cells)))):
@@ -114,6 +126,8 @@ def read_convergence(store: os.PathLike[str], runs: str, problems: list[str]) ->
         else:
             grid = np.array(row["marks"] or _grid(row["last"]))
             values = quartiles(best_so_far(run[own], spent[own], cost[own], row["runs"], grid))
+        if row["stop"] and row["by_error"]:
+            values[:, 1:][values[:, :-1] <= row["stop"]] = np.nan
         if np.isfinite(values[1]).any():
             empty = Convergence(row["problem"], "error" if row["by_error"] else "value", {})
             curve = Curve(grid, row["sign"] * values[:: row["sign"]], row["final"] or bool(row["marks"]))

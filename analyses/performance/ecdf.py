@@ -9,8 +9,9 @@ import pyarrow.compute as pc
 
 from ...archive.store import Store
 from ...schema import sql
-from ...schema.ert import standard_trials, trials_at, weighted
-from ...schema.targets import STANDARD_TARGETS
+from ...schema.ert import STOPPED, counted, standard_trials, trials_at, weighted
+from ...schema.targets import FINAL_TARGET, STANDARD_TARGETS
+from ..data.losses import complete_block
 
 BUDGETS = 10 ** (np.arange(12 * 25 + 1) / 25)
 MAX_TARGETS = 200
@@ -99,19 +100,6 @@ def runtime_ecdf(
     return np.minimum(np.cumsum(total[:-1]) / cells, 1)
 
 
-def complete_block(have: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Masks of rows and of columns that meet in true cells only, as many cells as a quick search finds.
-
-    Curves over different problems do not compare, so either a problem or an algorithm has to go.
-    """
-    fullest = have[np.argsort(-have.sum(axis=1), kind="stable")]
-    candidates = np.unique(np.r_[fullest, np.logical_and.accumulate(fullest)], axis=0)
-    widths = candidates.sum(axis=1)
-    covers = (candidates.astype(np.float32) @ have.T == widths[:, None]) & (widths[:, None] > 0)
-    best = np.lexsort((widths, covers.sum(axis=1) * widths))[-1]
-    return covers[best], candidates[best]
-
-
 def _with_errors(runs: str) -> str:
     """The runs whose hits of all standard targets are in `run_index`."""
     first = sql.literal(STANDARD_TARGETS[0])
@@ -119,21 +107,26 @@ def _with_errors(runs: str) -> str:
 
 
 def target_sets(store: Store, runs: str) -> list[tuple[float, ...]]:
-    """The sets of targets at which a relation of runs was recorded: the standard ones first, then by use."""
+    """The sets of targets at which a relation of runs was recorded: the standard ones first, then by use.
+
+    The standard ones end where a run was stopped.
+    """
     recorded = store.values(f"""
         SELECT targets FROM (
             SELECT list_sort(list(DISTINCT target), 'DESC') AS targets
             FROM {runs} JOIN recorded_hits USING (run_id) GROUP BY algorithm, problem)
         WHERE len(targets) <= {MAX_TARGETS} GROUP BY targets ORDER BY count(*) DESC, targets LIMIT 3""")
-    standard = [STANDARD_TARGETS] if store.rows(f"SELECT 1 FROM {_with_errors(runs)} LIMIT 1") else []
-    return list(dict.fromkeys([*standard, *map(tuple, recorded)]))
+    (stop,) = store.values(f"SELECT max(stop_target) FROM {runs} WHERE {STOPPED} AND best_error > {FINAL_TARGET}")
+    standard = tuple(target for target in STANDARD_TARGETS if target >= (stop or 0))
+    has_standard = standard and store.rows(f"SELECT 1 FROM {_with_errors(runs)} LIMIT 1")
+    return list(dict.fromkeys([*([standard] if has_standard else []), *map(tuple, recorded)]))
 
 
 def _read_hits(store: Store, runs: str, ids: np.ndarray, targets: tuple[float, ...]) -> tuple[np.ndarray, np.ndarray]:
     """Hits of the runs `ids`, NaN where they were not recorded, and which runs' hits are upper bounds."""
     hits, loose = np.full((len(ids), len(targets)), np.nan), np.zeros(len(ids), bool)
     by_id = np.argsort(ids)
-    if targets == STANDARD_TARGETS:
+    if targets == STANDARD_TARGETS[: len(targets)]:
         indexed = store.arrow(f"SELECT run_id, hits, loose FROM {_with_errors(runs)} JOIN run_index USING (run_id)")
         rows = by_id[np.searchsorted(ids[by_id], indexed["run_id"].to_numpy())]
         lists = pc.list_slice(indexed["hits"], 0, len(targets))
@@ -167,17 +160,20 @@ def read_ecdf(
 
     It keeps the `complete_block` of algorithms and problems all of whose runs recorded all the targets.
     """
-    store, targets = Store(store), tuple(targets)
+    store, runs, targets = Store(store), counted(runs), tuple(targets)
     with store.hold():
         table = store.arrow(f"""
-            SELECT run_id, algorithm, problem, coalesce(evaluations, 0)::DOUBLE AS length, weight::DOUBLE AS weight
+            SELECT run_id, algorithm, problem, coalesce(evaluations, 0)::DOUBLE AS length, weight::DOUBLE AS weight,
+                bool_or({STOPPED} AND best_error > {sql.literal(min(targets))}) OVER (PARTITION BY algorithm)
+                    OR bool_and(status = 'failed') OVER (PARTITION BY algorithm, problem) AS cannot_say
             FROM {weighted(runs)} ORDER BY algorithm, function, problem, instance, run_id""")
         if not len(table):
             return None
         hits, loose = _read_hits(store, runs, table["run_id"].to_numpy(), targets)
     coded = [table[name].combine_chunks().dictionary_encode() for name in ("algorithm", "problem")]
     (algorithm, problem), (names, keys) = [c.indices.to_numpy() for c in coded], [c.dictionary for c in coded]
-    have, unknown = np.zeros((len(names), len(keys)), bool), np.isnan(hits).any(axis=1)
+    have = np.zeros((len(names), len(keys)), bool)
+    unknown = np.isnan(hits).any(axis=1) | table["cannot_say"].to_numpy()
     have[algorithm, problem] = True
     have[algorithm[unknown], problem[unknown]] = False
     if not have.any():

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from ...archive.results import Outcome, result
-from ..jobs import Job
-from . import novelty
+from ..jobs import Job, Kind
+from . import novelty, outputs
 from .tables import from_rows, step_rows
 from .train import Trained, load
 
@@ -16,7 +16,7 @@ _FAMILIAR_RATIO = 2  # a dimension or sample size within this factor of those tr
 def compute(job: Job) -> Outcome:
     """`features` has a row for the sample and one for each resample. The points themselves are not kept."""
     p = job.parameters
-    trained = load(result(job.store, p["selector"], kind="selector"))
+    trained = load(result(job.store, p["selector"], kind="selector"), job.using)
     selector, dimension = trained.selector, int(p["dimension"])
     features = None if p["features"] is None else np.array(p["features"], float)
     trust, notes = _trust(trained, dimension, p["sample_size"], features)
@@ -27,8 +27,9 @@ def compute(job: Job) -> Outcome:
             "a paused run. The score is the chance of a hit by then on the training problems. The schedule depends "
             "on the dimension alone, so it survives all resampling."
         )
-        return Outcome({"recommended_schedule": from_rows(rows)}, [advice, *notes])
-    assert features is not None
+        return Outcome({outputs.RECOMMENDED_SCHEDULE: from_rows(rows)}, [advice, *notes])
+    if features is None or not selector.uses_features:
+        features = np.empty((2, 0))  # the sample and a resample, neither of which matters
     dimensions = np.full(len(features), dimension)
     scores = selector.scores(features[:1], dimensions[:1])[0].round(9)
     survival = np.bincount(selector.choose(features[1:], dimensions[1:]), minlength=len(scores)) / (len(features) - 1)
@@ -37,8 +38,9 @@ def compute(job: Job) -> Outcome:
         {"rank": rank, "algorithm": names[option], "score": scores[option], "survival": survival[option]} | trust
         for rank, option in enumerate(np.argsort(-scores, kind="stable"), 1)
     ]
-    advice = f"Run {rows[0]['algorithm']}, which survives {rows[0]['survival']:.0%} of {len(features) - 1:,} resamples."
-    return Outcome({"recommendation": from_rows(rows)}, [advice, *notes])
+    why = f"which survives {rows[0]['survival']:.0%} of {len(features) - 1:,} resamples"
+    advice = f"Run {rows[0]['algorithm']}, {why if selector.uses_features else 'whatever the function'}."
+    return Outcome({outputs.RECOMMENDATION: from_rows(rows)}, [advice, *notes])
 
 
 def _trust(
@@ -68,3 +70,6 @@ def _trust(
     if not usual / _FAMILIAR_RATIO <= size <= usual * _FAMILIAR_RATIO:
         notes.append(f"The sample has {size:,} points; features vary with the size, and training used about {usual:,}.")
     return {"novelty": distance, "is_unfamiliar": bool(unfamiliar or distance > 1)}, notes
+
+
+KIND = Kind("recommendation", compute, (outputs.RECOMMENDATION, outputs.RECOMMENDED_SCHEDULE))

@@ -7,64 +7,33 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from ...archive.filters import Names, Numbers
 from ...archive.results import Outcome, Result
 from ...archive.store import Store
 from ...errors import KodkodError
 from ...workers import Workers
-from ..jobs import Job, run_analysis
+from ..jobs import Job, Kind, run_analysis
 from ..landscape.sets import FEATURE_SETS
-from . import fitting
+from . import fitting, outputs
 from .folds import Validation
 from .models.arrays import Arrays
 from .reading import Study, sample_batches
 from .resampled import Resampled, batch_size, check_resamples, resample, scored, summarised
-from .scope import resolve_scope, sample_inputs
-from .settings import Settings
 from .tables import choices, fold_keys, from_columns, from_rows, validation_tables
-from .validate import featured_samples, remarks, validated
+from .validate import Lesson, Splits, remarks, validated, with_samples
 
 
 def bootstrap_selector(
-    store: Store,
-    model: str = "pairwise-forest",
-    *,
-    resamples: int = 2000,
-    split: str = "problem",
-    repeats: int = 1,
-    folds: int | None = None,
-    feature_set: str | None = None,
-    size: str | int | None = None,
-    design: str | None = None,
-    target: float | None = None,
-    algorithms: Names = None,
-    suite: Names = None,
-    functions: Numbers = None,
-    dimensions: Numbers = None,
-    instances: Numbers = None,
-    seed: int = 0,
-    name: str | None = None,
-    jobs: int | None = None,
-    scheduler: str | None = None,
-    **settings: Any,
+    store: Store, lesson: Lesson, splits: Splits, resamples: int, seed: int, name: str | None, workers: Workers
 ) -> Result:
-    """Validate as `validate_selector` does, then choose again on each of `resamples` resamples of every sample.
-
-    Gives the 95% interval and the bias of each measure and each feature, and how often each choice survives. The
-    default model is the paper's, as a schedule uses no sample and so cannot vary with it.
-    """
-    chosen = fitting.checked(Settings(model, **settings))
-    scope = resolve_scope(store, target, algorithms, suite, functions, dimensions)
-    samples = featured_samples(store, scope, feature_set, size, design, instances)
-    require_computed(store, samples["feature_set"])
-    cases = len(samples["problems"]) * len(samples["instances"]) * len(samples["repeats"])
-    check_resamples(resamples, cases * repeats)
-    protocol = {"split": split, "repeats": repeats, "folds": folds, "resamples": resamples}
-    parameters = scope.parameters | protocol | {"settings": asdict(chosen), "samples": samples}
-    inputs = scope.inputs + sample_inputs(samples, "features") + sample_inputs(samples, "samples")
-    workers = Workers(jobs, scheduler)
+    model, settings = fitting.checked(lesson.model, lesson.settings, lesson.measure)
+    settled, samples = with_samples(store, lesson.scope, lesson.measure, lesson.sampling)
+    require_computed(store, str(samples.feature_set))
+    check_resamples(resamples, len(samples.problems) * len(samples.instances) * len(samples.repeats) * splits.repeats)
+    options = {"resamples": resamples, "settings": asdict(settings), "samples": samples.parameters}
+    parameters = settled.parameters | asdict(splits) | options
+    inputs, using = settled.inputs + samples.inputs() + samples.inputs("samples"), [model, lesson.measure]
     return run_analysis(
-        store, "bootstrap", parameters, inputs, name=name, seed=seed, workers=workers, notes=scope.notes
+        store, KIND, parameters, inputs, name=name, seed=seed, workers=workers, notes=settled.notes, using=using
     )
 
 
@@ -85,10 +54,12 @@ def compute(job: Job) -> Outcome:
     tables = validation_tables(study, validation)
     grid = validation.scorer.grid(*validation.methods.values())
     measures, curves = scored(validation, found.options[0], grid)
-    bands = np.full((2, len(tables["selector_curves"])), np.nan)
-    bands[:, : len(grid)] = summarised(curves)[1:]
-    for name, band in zip(("low", "high"), bands, strict=True):
-        tables["selector_curves"] = tables["selector_curves"].append_column(name, pa.array(band, from_pandas=True))
+    if plain := tables.get(outputs.SELECTOR_CURVES):
+        low, high = np.full((2, len(plain)), np.nan)
+        _, low[: len(grid)], high[: len(grid)] = summarised(curves)
+        tables[outputs.SELECTOR_CURVES] = from_columns(
+            dict(zip(plain.column_names, plain.columns, strict=True), low=low, high=high)
+        )
     stability = _stability(study, validation, found.options[0])
     survival = stability["survival"].to_numpy()
     note = (
@@ -96,9 +67,9 @@ def compute(job: Job) -> Outcome:
         f"{np.mean(survival >= 0.95):.1%} of the choices survive at least 95% of them."
     )
     tables = {
-        "selector_bootstrap": from_rows(interval_rows(validation, measures)),
-        "selector_stability": stability,
-        "selector_feature_intervals": _feature_intervals(study, found.features),
+        outputs.SELECTOR_BOOTSTRAP: from_rows(interval_rows(validation, measures)),
+        outputs.SELECTOR_STABILITY: stability,
+        outputs.SELECTOR_FEATURE_INTERVALS: _feature_intervals(study, found.features),
         **tables,
     }
     return Outcome(tables, [*remarks(study, validation, p), note])
@@ -146,3 +117,15 @@ def _feature_intervals(study: Study, summary: np.ndarray) -> pa.Table:
     keys = study.case_keys(np.repeat(np.arange(len(values)), len(names)))
     found = {"value": values.ravel(), "bias": mean - values.ravel(), "low": low, "high": high}
     return from_columns(keys | {"feature": list(names) * len(values)} | found)
+
+
+KIND = Kind(
+    "bootstrap",
+    compute,
+    (
+        outputs.SELECTOR_BOOTSTRAP,
+        outputs.SELECTOR_STABILITY,
+        outputs.SELECTOR_FEATURE_INTERVALS,
+        *outputs.OF_VALIDATION,
+    ),
+)

@@ -1,13 +1,17 @@
 """What selectors learn from, as plain arrays.
 
-A *problem* is a function in one dimension, and has one ERT per algorithm. A *case* is one thing to choose for:
+A *problem* is a function in one dimension, and has one loss per algorithm. A *case* is one thing to choose for:
 a sample of one instance of a problem, or the problem itself where no features are used.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
+
+from ..data.fixed_target import Ert
+from ..data.measures import Measure
 
 PENALTY_DECADES = 1.0
 
@@ -32,16 +36,19 @@ class Runs:
 
 @dataclass(frozen=True)
 class Performance:
-    """The ERT of each problem (row) and algorithm (column), and the runs behind it.
+    """The loss of each problem (row) and algorithm (column) by a measure and, if that is ERT, the runs behind it.
 
-    `function` numbers the functions: problems that share a number are held out together.
+    `function` numbers the functions: problems that share a number are held out together. `after_sample` has the losses
+    within what a sample leaves of the budget, if the measure has one.
     """
 
     algorithms: tuple[str, ...]
     function: np.ndarray
     dimension: np.ndarray
-    ert: np.ndarray
+    loss: np.ndarray
     runs: Runs
+    measure: Measure = field(default_factory=Ert)
+    after_sample: np.ndarray | None = None
 
     @classmethod
     def from_runs(
@@ -56,23 +63,30 @@ class Performance:
         ert = per_success(spent, chance).reshape(shape)
         return cls(tuple(algorithms), function, dimension, ert, replace(runs, weight=weight))
 
-    def log_ert(self) -> np.ndarray:
-        """T = log10(ERT / D) of every cell."""
-        return np.log10(self.ert / self.dimension[:, None])
+    @property
+    def is_ert(self) -> bool:
+        return isinstance(self.measure, Ert)
+
+    def costs(self) -> np.ndarray:
+        """Every cell on the measure's scale, which for ERT is T = log10(ERT / D)."""
+        return self.measure.cost(self.loss, self.dimension[:, None])
+
+    def _cells(self, index: Any) -> "Performance":
+        return replace(
+            self, loss=self.loss[index], after_sample=None if self.after_sample is None else self.after_sample[index]
+        )
 
     def of_problems(self, problems: np.ndarray) -> "Performance":
         """A copy that holds nothing of the other problems."""
-        runs = self.runs
-        runs = replace(runs, problem=_renumber(problems, len(self.ert))[runs.problem])
-        runs = runs.take(runs.problem >= 0)
-        return Performance(self.algorithms, self.function[problems], self.dimension[problems], self.ert[problems], runs)
+        runs = replace(self.runs, problem=_renumber(problems, len(self.loss))[self.runs.problem])
+        function, dimension = self.function[problems], self.dimension[problems]
+        return replace(self._cells(problems), function=function, dimension=dimension, runs=runs.take(runs.problem >= 0))
 
     def of_algorithms(self, names: Sequence[str]) -> "Performance":
         """A copy with these algorithms, in this order."""
         columns = np.array([self.algorithms.index(name) for name in names])
         runs = replace(self.runs, algorithm=_renumber(columns, len(self.algorithms))[self.runs.algorithm])
-        runs = runs.take(runs.algorithm >= 0)
-        return replace(self, algorithms=tuple(names), ert=self.ert[:, columns], runs=runs)
+        return replace(self._cells(np.s_[:, columns]), algorithms=tuple(names), runs=runs.take(runs.algorithm >= 0))
 
 
 @dataclass(frozen=True)
@@ -89,7 +103,7 @@ class Cases:
     @classmethod
     def without_features(cls, performance: Performance) -> "Cases":
         """One case per problem."""
-        count = len(performance.ert)
+        count = len(performance.loss)
         zeros = np.zeros(count, np.int64)
         return cls(performance, np.arange(count), zeros, zeros, np.empty((count, 0)), ())
 
@@ -102,8 +116,18 @@ class Cases:
         return self.performance.dimension[self.problem]
 
     @property
-    def ert(self) -> np.ndarray:
-        return self.performance.ert[self.problem]
+    def loss(self) -> np.ndarray:
+        return self.performance.loss[self.problem]
+
+    @property
+    def paid(self) -> np.ndarray:
+        """Each algorithm's loss on each case once its sample is paid for."""
+        after = self.performance.after_sample
+        return self.loss + self.sample_size[:, None] if after is None else after[self.problem]
+
+    def costs(self, loss: np.ndarray) -> np.ndarray:
+        """Losses with a row per case, on the measure's scale."""
+        return self.performance.measure.cost(loss, self.dimension[:, None])
 
     def take(self, rows: np.ndarray) -> "Cases":
         """These cases alone. The performance of problems they do not mention is gone, so it cannot leak."""
@@ -127,14 +151,14 @@ def per_success(spent: np.ndarray, chance: np.ndarray) -> np.ndarray:
     return np.divide(spent, chance, out=np.full(np.shape(spent), np.inf), where=chance > 1e-12)
 
 
-def default_penalty(log_ert: np.ndarray) -> float:
-    """The T that stands for "unsolved": ten times the cost of the slowest solved cell."""
-    return float(log_ert[np.isfinite(log_ert)].max(initial=0.0)) + PENALTY_DECADES
+def default_penalty(costs: np.ndarray) -> float:
+    """The cost that stands for "unsolved": for ERT, ten times that of the slowest solved cell."""
+    return float(costs[np.isfinite(costs)].max(initial=0.0)) + PENALTY_DECADES
 
 
-def penalised(log_ert: np.ndarray, penalty: float) -> np.ndarray:
-    """T with the penalty in place of infinity."""
-    return np.where(np.isfinite(log_ert), log_ert, penalty)
+def penalised(costs: np.ndarray, penalty: float) -> np.ndarray:
+    """Costs with the penalty in place of infinity."""
+    return np.where(np.isfinite(costs), costs, penalty)
 
 
 def inner_folds(function: np.ndarray, seed: int, count: int = 5) -> Iterator[np.ndarray]:

@@ -1,81 +1,90 @@
 """The table of selector models, and fitting one with everything that belongs inside a fold."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from importlib import import_module
-from types import ModuleType
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 
 from ...errors import KodkodError
+from ..data.fixed_target import Ert
+from ..data.measures import Measure
+from ..data.options import own_object
 from . import complements
 from .cases import Cases, Performance, inner_folds, penalised
+from .models import by_dimension, pairwise_forest, regression, schedule
 from .models.arrays import Arrays, require
+from .models.protocol import Model
 from .plans import Plan, Step, plan_ert
 from .settings import Settings, check_penalty
 
 MAX_TREES = 10_000
-
-
-class Model(NamedTuple):
-    """A module with `fit`, `scores` and `check`; with `plan` too if its options are not single algorithms."""
-
-    module: str
-    uses_features: bool
-    max_algorithms: int
-
-
-MODELS = {
-    "schedule": Model(".models.schedule", uses_features=False, max_algorithms=500),
-    "regression": Model(".models.regression", uses_features=True, max_algorithms=500),
-    "pairwise-forest": Model(".models.pairwise_forest", uses_features=True, max_algorithms=16),
-}
+MAX_ALGORITHMS = 500
+MODELS: dict[str, Model] = {model.name: model for model in (schedule, by_dimension, regression, pairwise_forest)}
 AUTO = "auto"
+_RESERVED = ("algorithms", "model", "single_best", "option")  # stored beside a model's own arrays
 
 
-def uses_features(model: str) -> bool:
+def _most_algorithms(model: Model) -> int:
+    return int(getattr(model, "max_algorithms", MAX_ALGORITHMS))
+
+
+def model_named(name: str, using: Mapping[str, Any]) -> Model:
+    model: Model = MODELS.get(name) or own_object(using, name, "model")
+    return model
+
+
+def featureless(measure: Measure) -> Model:
+    """The default model. Schedules are costed by run times, which only ERT has."""
+    return MODELS["schedule" if isinstance(measure, Ert) else "by-dimension"]
+
+
+def uses_features(model: str | Model) -> bool:
     """Whether the model, or one that `auto` may pick, needs a sample."""
-    if model != AUTO and model not in MODELS:
-        raise KodkodError(f"there is no model {model}; choose from {', '.join([*MODELS, AUTO])}")
-    return model == AUTO or MODELS[model].uses_features
+    return model == AUTO or (MODELS[model] if isinstance(model, str) else model).uses_features
 
 
-def checked(settings: Settings) -> Settings:
-    """The settings with their portfolio method resolved, or a refusal."""
-    uses_features(settings.model)
+def checked(model: str | Model | None, settings: Settings, measure: Measure) -> tuple[str | Model, Settings]:
+    """The model, and the settings with its name and their portfolio method resolved; or a refusal."""
+    model = model or featureless(measure).name
+    if not isinstance(model, str) and model.name in (*MODELS, AUTO):
+        raise KodkodError(f"{model.name} is one of kodkod's models; give yours another name")
+    if isinstance(model, str) and model not in (*MODELS, AUTO):
+        raise KodkodError(
+            f"there is no model {model}; choose from {', '.join([*MODELS, AUTO])}, or pass your own object"
+        )
+    if model == "schedule" and not isinstance(measure, Ert):
+        raise KodkodError(f"a schedule is costed by ERT, not by the {measure.title}; leave out --model")
     check_penalty(settings.penalty)
     if not 1 <= settings.trees <= MAX_TREES:
         raise KodkodError(f"--trees must be from 1 to {MAX_TREES:,}")
+    settings = replace(settings, model=model if isinstance(model, str) else model.name)
     if settings.portfolio is None and settings.portfolio_size is None:
-        return settings
+        return model, settings
     method = complements.check_method(settings.portfolio, settings.portfolio_size, "--portfolio-size")
-    return replace(settings, portfolio=method)
+    return model, replace(settings, portfolio=method)
 
 
 @dataclass(frozen=True)
 class Selector:
     """A fitted model. It scores numbered options, each a plan; `arrays["algorithms"]` are the columns it may use."""
 
-    model: str
+    model: Model
     arrays: Arrays
-
-    @property
-    def _module(self) -> ModuleType:
-        return import_module(MODELS[self.model].module, __package__)
 
     @property
     def uses_features(self) -> bool:
         """Whether choosing takes a sample, which is then charged."""
-        return MODELS[self.model].uses_features
+        return self.model.uses_features
 
     @property
     def makes_schedules(self) -> bool:
         """Whether its options are schedules, not single algorithms."""
-        return hasattr(self._module, "plan")
+        return self.model is schedule
 
     def scores(self, features: np.ndarray, dimension: np.ndarray) -> np.ndarray:
         """(cases, options); higher is better."""
-        return self._module.scores(self.arrays, features, dimension)
+        return self.model.scores(self.arrays, features, dimension)
 
     def choose(self, features: np.ndarray, dimension: np.ndarray) -> np.ndarray:
         """The best option for each case, the first if several tie."""
@@ -83,13 +92,19 @@ class Selector:
 
     def plan(self, option: int, dimension: int) -> Plan:
         """What an option stands for in this dimension."""
-        plan = self._module.plan(self.arrays, option, dimension) if self.makes_schedules else (Step(option),)
+        plan = schedule.plan(self.arrays, option, dimension) if self.makes_schedules else (Step(option),)
         return tuple(step._replace(algorithm=int(self.arrays["algorithms"][step.algorithm])) for step in plan)
 
-    def ert(self, performance: Performance, problem: np.ndarray, option: np.ndarray) -> np.ndarray:
-        """The ERT of each option on the problem beside it. The two broadcast."""
-        if not self.makes_schedules:
-            return performance.ert[problem, self.arrays["algorithms"][option]]
+    def losses(self, cases: Cases, rows: np.ndarray, option: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The loss of each option on the case beside it, by itself and with any sample paid for. The two broadcast."""
+        if self.makes_schedules:
+            ert = self._schedule_ert(cases.performance, cases.problem[rows], option)
+            return ert, ert
+        columns = self.arrays["algorithms"][option]
+        loss = cases.loss[rows, columns]
+        return loss, cases.paid[rows, columns] if self.uses_features else loss
+
+    def _schedule_ert(self, performance: Performance, problem: np.ndarray, option: np.ndarray) -> np.ndarray:
         problem, option = np.broadcast_arrays(problem, option)
         dimension, result = performance.dimension[problem], np.empty(problem.shape)
         for size in np.unique(dimension):
@@ -100,48 +115,49 @@ class Selector:
 
     def check(self, algorithms: int, features: int) -> None:
         """Refuse a stored model that does not fit these numbers of algorithms and features, or is unsafe to run."""
-        require(self.model in MODELS, "model")
         columns = self.arrays["algorithms"]
-        require(columns.ndim == 1 and 0 < len(columns) <= MODELS[self.model].max_algorithms, "algorithms")
+        require(columns.ndim == 1 and 0 < len(columns) <= _most_algorithms(self.model), "algorithms")
         require(np.isin(columns, np.arange(algorithms)).all(), "algorithms")
-        self._module.check(self.arrays, features)
+        if check := getattr(self.model, "check", None):
+            check(self.arrays, features)
 
 
-def fit(cases: Cases, settings: Settings, seed: int) -> Selector:
+def fit(cases: Cases, settings: Settings, seed: int, using: Mapping[str, Any] | None = None) -> Selector:
     """Fit the penalty, the portfolio if asked, the choice of model if `auto`, and the model, to these cases alone."""
     performance = cases.performance
     columns = np.arange(len(performance.algorithms))
     if settings.portfolio:
         penalty = settings.penalty_for(performance)
-        columns = np.sort(
-            complements.choose(performance.log_ert(), penalty, settings.portfolio, settings.portfolio_size)
-        )
+        columns = np.sort(complements.choose(performance.costs(), penalty, settings.portfolio, settings.portfolio_size))
         cases = cases.of_algorithms([performance.algorithms[column] for column in columns])
-    name = _best_model(cases, settings, seed) if settings.model == AUTO else settings.model
-    if len(columns) > MODELS[name].max_algorithms:
+    model = _best_model(cases, settings, seed) if settings.model == AUTO else model_named(settings.model, using or {})
+    if len(columns) > _most_algorithms(model):
         raise KodkodError(
-            f"the model {name} takes at most {MODELS[name].max_algorithms} algorithms, not {len(columns)}; "
+            f"the model {model.name} takes at most {_most_algorithms(model)} algorithms, not {len(columns)}; "
             "name some with --algorithms, or let each fold pick with --portfolio-size 4"
         )
-    arrays = import_module(MODELS[name].module, __package__).fit(cases, settings, seed)
-    return Selector(name, arrays | {"algorithms": columns})
-
-
-def _best_model(cases: Cases, settings: Settings, seed: int) -> str:
-    """The model with the least penalised mean T on functions held out in turn."""
-    penalty = settings.penalty_for(cases.performance)
-
-    def loss(name: str) -> float:
-        total = 0.0
-        for held in inner_folds(cases.function, seed):
-            selector, test = (
-                fit(cases.take(~held), replace(settings, model=name, portfolio=None), seed),
-                cases.take(held),
+    arrays = {name: np.asarray(array) for name, array in model.fit(cases, settings, seed).items()}
+    for name, array in arrays.items():
+        if name in _RESERVED or array.dtype.kind not in "biuf" or np.isnan(array).any():
+            raise KodkodError(
+                f"the model {model.name} cannot keep {name}: that name is taken, or it is not all numbers"
             )
-            ert = selector.ert(test.performance, test.problem, selector.choose(test.features, test.dimension))
-            costs = np.log10((ert + test.sample_size * selector.uses_features) / test.dimension)
-            total += penalised(costs, penalty).sum()
-        return total
+    return Selector(model, arrays | {"algorithms": columns})
 
-    count = len(cases.performance.algorithms)
-    return min((name for name, model in MODELS.items() if count <= model.max_algorithms), key=loss, default="schedule")
+
+def _best_model(cases: Cases, settings: Settings, seed: int) -> Model:
+    """The model with the least penalised mean cost on functions held out in turn."""
+    performance = cases.performance
+    penalty = settings.penalty_for(performance)
+
+    def total(model: Model) -> float:
+        cost = 0.0
+        for held in inner_folds(cases.function, seed):
+            selector = fit(cases.take(~held), replace(settings, model=model.name, portfolio=None), seed)
+            test = cases.take(held)
+            _, paid = selector.losses(test, np.arange(held.sum()), selector.choose(test.features, test.dimension))
+            cost += penalised(performance.measure.cost(paid, test.dimension), penalty).sum()
+        return cost
+
+    models = [featureless(performance.measure), MODELS["regression"], MODELS["pairwise-forest"]]
+    return min((m for m in models if len(performance.algorithms) <= _most_algorithms(m)), key=total, default=models[0])

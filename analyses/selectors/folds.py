@@ -1,6 +1,6 @@
 """Cross-validation. A fold's model is fitted to a copy of the data from which the held-out cases are gone."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import starmap
@@ -51,25 +51,23 @@ class Validation:
 
     def trials(self, options: Iterable[np.ndarray]) -> Trials:
         """The trials that follow from each fold's options, which may have a leading axis for resamples."""
-        cases = self.cases
-        ert = [
-            f.selector.ert(cases.performance, cases.problem[f.held], o)
-            for f, o in zip(self.folds, options, strict=True)
+        parts = [
+            fold.selector.losses(self.cases, fold.held, option)
+            for fold, option in zip(self.folds, options, strict=True)
         ]
-        charge = [cases.sample_size[fold.held] * fold.selector.uses_features for fold in self.folds]
-        case = np.concatenate([fold.held for fold in self.folds])
-        return Trials(case, np.concatenate(ert, axis=-1), np.concatenate(charge))
+        loss, paid = (np.concatenate(part, axis=-1) for part in zip(*parts, strict=True))
+        return Trials(np.concatenate([fold.held for fold in self.folds]), loss, paid)
 
     @cached_property
     def methods(self) -> dict[str, Trials]:
         """The selector and its baselines. Random choice is exact: every algorithm once on every case."""
-        ert, selector = self.cases.ert, self.trials(fold.option for fold in self.folds)
-        single = np.concatenate([ert[fold.held, fold.single_best] for fold in self.folds])
+        loss, selector = self.cases.loss, self.trials(fold.option for fold in self.folds)
+        single = np.concatenate([loss[fold.held, fold.single_best] for fold in self.folds])
         return {
             "selector": selector,
-            "single best": Trials(selector.case, single, np.zeros(len(single))),
+            "single best": Trials(selector.case, single, single),
             "oracle": Trials.free(self.scorer.best),
-            "random": Trials.free(ert.T),
+            "random": Trials.free(loss.T),
         }
 
 
@@ -84,6 +82,7 @@ def cross_validate(
     map_tasks: Map = serial,
     stage: str = "folds",
     keep_repeats: int = 0,
+    using: Mapping[str, Any] | None = None,
 ) -> Validation:
     """Hold out each function in all its dimensions, or each instance number of all problems, in turn.
 
@@ -98,13 +97,16 @@ def cross_validate(
         for number, held in enumerate(_held_out(cases, split, folds, [seed, repeat]), 1)
     ]
     tasks = (
-        (cases, held, settings, _seed(seed, repeat, number), repeat <= keep_repeats) for repeat, number, held in plan
+        (cases, held, settings, _seed(seed, repeat, number), repeat <= keep_repeats, using)
+        for repeat, number, held in plan
     )
     done = []
     for found, where in zip(map_tasks(_fit_fold, tasks, len(plan), stage), plan, strict=True):
         arrays = dict(found)
         model, single_best, option = (arrays.pop(name) for name in ("model", "single_best", "option"))
-        done.append(Fold(*where, Selector(str(model), arrays), int(single_best), option))
+        done.append(
+            Fold(*where, Selector(fitting.model_named(str(model), using or {}), arrays), int(single_best), option)
+        )
     return Validation(cases, done, Scorer.of(cases, settings.penalty_for(cases.performance)))
 
 
@@ -130,16 +132,18 @@ def _held_out(cases: Cases, split: str, folds: int | None, seed: list[int]) -> l
     return [np.flatnonzero(np.isin(labels, group)) for group in groups]
 
 
-def _fit_fold(cases: Cases, held: np.ndarray, settings: Settings, seed: int, keep_model: bool) -> Arrays:
+def _fit_fold(
+    cases: Cases, held: np.ndarray, settings: Settings, seed: int, keep_model: bool, using: Mapping[str, Any] | None
+) -> Arrays:
     rest = np.setdiff1d(np.arange(len(cases.problem)), held)
     # Instances share their problem's runs, so without features, holding some out leaves the same training data.
     train = cases.take(rest) if len(rest) else cases
-    selector = fitting.fit(train, settings, seed)
-    costs = penalised(train.performance.log_ert(), settings.penalty_for(train.performance))
+    selector = fitting.fit(train, settings, seed, using)
+    costs = penalised(train.performance.costs(), settings.penalty_for(train.performance))
     keep = keep_model or selector.makes_schedules
     return {
         **(selector.arrays if keep else {"algorithms": selector.arrays["algorithms"]}),
-        "model": np.array(selector.model),
+        "model": np.array(selector.model.name),
         "single_best": costs[train.problem].mean(axis=0).argmin(),
         "option": selector.choose(cases.features[held], cases.dimension[held]),
     }

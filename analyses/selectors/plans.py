@@ -39,7 +39,7 @@ def hit_chances(plan: Plan, performance: Performance) -> np.ndarray:
 
 
 def _one_pass(plan: Plan, performance: Performance) -> tuple[np.ndarray, np.ndarray]:
-    count = len(performance.ert)
+    count = len(performance.loss)
     runs_of = {
         algorithm: performance.runs.take(performance.runs.algorithm == algorithm)
         for algorithm in {step.algorithm for step in plan}

@@ -1,62 +1,58 @@
 """`portfolio`: a few algorithms that complement each other."""
 
 import math
+from dataclasses import asdict, dataclass
 
 import numpy as np
 
-from ...archive.filters import Names, Numbers
 from ...archive.results import Outcome, Result
+from ...archive.scope import Scope, Unit
 from ...archive.store import Store
 from ...errors import KodkodError
-from ..jobs import Job, run_analysis
-from ..performance.ert import ert_matrix
-from . import complements
+from ..data.fixed_target import Ert
+from ..data.losses import settle_costs
+from ..data.measures import Measure
+from ..jobs import Job, Kind, run_analysis
+from . import complements, outputs
 from .cases import default_penalty, penalised
-from .scope import resolve_scope
-from .settings import check_penalty
+from .settings import check_penalty, costs_in_words
 from .tables import from_rows
 
 
-def portfolio(
-    store: Store,
-    method: str | None = None,
-    *,
-    size: int | None = None,
-    ballot: int | None = None,
-    factor: float | None = None,
-    penalty: float | None = None,
-    target: float | None = None,
-    algorithms: Names = None,
-    suite: Names = None,
-    functions: Numbers = None,
-    dimensions: Numbers = None,
-    name: str | None = None,
-) -> Result:
-    """Choose a portfolio, whose name can then stand wherever algorithms are listed.
+@dataclass(frozen=True)
+class Recipe:
+    method: str | None
+    size: int | None
+    ballot: int | None
+    factor: float | None
+    penalty: float | None
 
-    `greedy` (the default with a `size`) and `exact` minimise the mean over problems of the best member's
-    log10(ERT / dimension), an unsolved problem counting as `penalty`. `icarus` (the default without) lets each
-    problem rank up to `ballot` algorithms that solve it within `factor` times the least ERT, and adds the winners
-    of that vote until every solvable problem has such a member.
-    """
-    method = complements.check_method(method, size, "--size")
+
+def portfolio(store: Store, scope: Scope, measure: Measure, recipe: Recipe, name: str | None) -> Result:
+    size, ballot, factor = recipe.size, recipe.ballot, recipe.factor
+    method = complements.check_method(recipe.method, size, "--size")
     if method != "icarus" and (ballot is not None or factor is not None):
         raise KodkodError(f"--ballot and --factor belong to icarus, not to {method}; leave them out")
     if (ballot is not None and ballot < 1) or (factor is not None and not 1 <= factor < math.inf):
         raise KodkodError("--ballot and --factor must be finite and at least 1")
-    check_penalty(penalty)
-    scope = resolve_scope(store, target, algorithms, suite, functions, dimensions)
-    if size is not None and size > len(scope.algorithms):
-        raise KodkodError(f"there are only {len(scope.algorithms)} algorithms to choose from; lower --size")
-    options = {"method": method, "size": size, "ballot": ballot, "factor": factor, "penalty": penalty}
-    return run_analysis(store, "portfolio", scope.parameters | options, scope.inputs, name=name, notes=scope.notes)
+    if factor is not None and measure.name not in ("ert", "error"):
+        raise KodkodError(f"--factor is one of ERT or of errors, not of the {measure.title}; leave it out")
+    check_penalty(recipe.penalty)
+    settled = settle_costs(store, scope, measure)
+    if size is not None and size > len(settled.losses.algorithms):
+        raise KodkodError(f"there are only {len(settled.losses.algorithms)} algorithms to choose from; lower --size")
+    parameters = settled.parameters | asdict(recipe) | {"method": method}
+    return run_analysis(store, KIND, parameters, settled.inputs, name=name, notes=settled.notes, using=[measure])
+
+
+def _solved(best: np.ndarray) -> dict[str, float | None]:
+    solved = np.isfinite(best)
+    return {"success_rate": solved.mean(), "mean_log_ert": best[solved].mean() if solved.any() else None}
 
 
 def compute(job: Job) -> Outcome:
-    p = job.parameters
-    costs = ert_matrix(job.store, p["target"], p["algorithms"], p["problems"]).log_ert.T
-    if np.isnan(costs).any():
-        raise KodkodError("the data that it was run on is no longer all in the archive")
+    p, measure = job.parameters, job.measure
+    costs = job.losses().of_units([Unit(problem, None) for problem in p["problems"]]).costs
     penalty = default_penalty(costs) if p["penalty"] is None else p["penalty"]
     members = complements.choose(costs, penalty, p["method"], p["size"], p["ballot"], p["factor"])
     so_far = np.minimum.accumulate(costs[:, members], axis=1).T
@@ -64,15 +60,17 @@ def compute(job: Job) -> Outcome:
         {
             "algorithm": p["algorithms"][member],
             "best_on": int((np.isfinite(so_far[-1]) & (costs[:, member] == so_far[-1])).sum()),
-            "success_rate": np.isfinite(best).mean(),
-            "mean_log_ert": best[np.isfinite(best)].mean() if np.isfinite(best).any() else None,
             "penalised_mean": penalised(best, penalty).mean(),
+            **(_solved(best) if isinstance(measure, Ert) else {}),
         }
         for member, best in zip(members, so_far, strict=True)
     )
-    oracle = penalised(costs.min(axis=1), penalty).mean()
     note = (
-        f"Chosen by {p['method']} from {costs.shape[1]} algorithms on {len(costs)} problems; unsolved counts as "
-        f"T = {penalty:.3g}. All of them together have a penalised mean of {oracle:.3f}."
+        f"Chosen by {p['method']} from {costs.shape[1]} algorithms on {len(costs)} problems. "
+        f"{costs_in_words(measure, penalty)} "
+        f"All of them together have a penalised mean of {penalised(costs.min(axis=1), penalty).mean():.3f}."
     )
-    return Outcome({"portfolio": from_rows(rows)}, [note])
+    return Outcome({outputs.PORTFOLIO: from_rows(rows)}, [note])
+
+
+KIND = Kind("portfolio", compute, (outputs.PORTFOLIO,))

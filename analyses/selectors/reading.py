@@ -6,18 +6,21 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from ...archive.store import Store, registered
+from ...archive.scope import Unit
+from ...archive.store import Store
 from ...errors import KodkodError
 from ...schema import sql
-from ..landscape.reading import SampleGroup, group_arrays, sample_groups
+from ..data.features import Samples, read_features
+from ..data.fixed_target import Ert
+from ..data.losses import GONE, Losses, read_losses
+from ..data.samples import SampleGroup, group_arrays, sample_groups
+from ..jobs import Job
 from ..landscape.sets import compute_features, feature_set_named
-from ..performance.ert import ert_matrix
 from .cases import Cases, Performance, Runs
 from .resampled import Batch, by_name
-from .scope import Samples, sample_condition
 
-_GONE = "the data that it was run on is no longer all in the archive"
 ESTIMATED = (
     "Some ERT figures came without their runs. A schedule takes each for the length of every run, and charges an "
     "algorithm that fails up to its cut-off, so its costs are estimates."
@@ -43,64 +46,69 @@ class Study:
         return columns
 
 
-def read_study(store: Store, parameters: dict[str, Any]) -> Study:
-    """The performance data that the parameters name and, if they name samples, their stored features."""
-    study = read_performance(store, parameters)
-    return with_features(store, study, parameters["samples"]) if parameters.get("samples") else study
+def _whole(losses: Losses, job: Job) -> Losses:
+    return losses.of_units([Unit(problem, None) for problem in job.parameters["problems"]])
 
 
-def read_performance(store: Store, parameters: dict[str, Any]) -> Study:
-    """One case per problem. A cell with an ERT but no runs gets one run of that length, which hits if it is finite."""
-    target, algorithms, keys = parameters["target"], parameters["algorithms"], parameters["problems"]
-    with store.hold() as connection, registered(connection, _a=_numbered(algorithms), _p=_numbered(keys)):
-        ert = ert_matrix(store, target, algorithms, keys).ert.T
-        problems = store.arrow("""
-            SELECT suite, problem, function, dimension, function_name
-            FROM _p JOIN problems ON problem = key ORDER BY position""")
-        found = store.arrow(f"""
-            SELECT _p.position, _a.position, coalesce(hit, evaluations, 0)::DOUBLE, hit IS NOT NULL, weight::DOUBLE
-            FROM hits_at({sql.literal(target)}) JOIN _p ON problem = _p.key JOIN _a ON algorithm = _a.key
-            ORDER BY ALL""")
-    if np.isnan(ert).any() or len(problems) != len(keys):
-        raise KodkodError(_GONE)
+def _runs(job: Job, measure: Ert, losses: Losses) -> tuple[Runs, bool]:
+    """The runs behind each ERT, and whether some cell has none. That gets one of its length, which hits if finite."""
+    found = job.store.arrow(
+        f"""SELECT list_position($1, problem) - 1, list_position($2, algorithm) - 1,
+            coalesce(hit, evaluations, 0)::DOUBLE, hit IS NOT NULL, weight::DOUBLE
+        FROM ({measure.hits(job.store, job.scope)})
+        QUALIFY count(*) OVER (PARTITION BY algorithm, problem) = cell_runs ORDER BY ALL""",
+        [job.parameters["problems"], losses.algorithms],
+    )
     runs = Runs(*(column.to_numpy() for column in found.columns))
-    bare = np.ones(ert.shape, bool)
-    bare[runs.problem, runs.algorithm] = False
-    stand_ins = (*np.nonzero(bare), ert[bare], np.isfinite(ert[bare]), np.ones(bare.sum()))
-    runs = Runs(*(np.concatenate(pair) for pair in zip(vars(runs).values(), stand_ins, strict=True)))
+    bare = losses.runs == 0
+    runs, ert = runs.take(~bare[runs.problem, runs.algorithm]), losses.values[bare]
+    stand_ins = (*np.nonzero(bare), ert, np.isfinite(ert), np.ones(len(ert)))
+    return Runs(*(np.concatenate(pair) for pair in zip(vars(runs).values(), stand_ins, strict=True))), bool(len(ert))
+
+
+def read_performance(job: Job) -> Study:
+    """One case per problem."""
+    measure, runs, estimated = job.measure, Runs(*[np.empty(0, int)] * 5), False
+    with job.store.hold():
+        losses = _whole(job.losses(), job)
+        if isinstance(measure, Ert):
+            runs, estimated = _runs(job, measure, losses)
     # Variants of a function are held out with it.
     names = [
         (row["suite"], row["function_name"] or row["problem"] if row["function"] is None else row["function"])
-        for row in problems.to_pylist()
+        for row in losses.problems.to_pylist()
     ]
     numbers = {name: number for number, name in enumerate(dict.fromkeys(names))}
     function = np.array([numbers[name] for name in names])
-    performance = Performance.from_runs(algorithms, function, problems["dimension"].to_numpy().astype(int), runs)
-    return Study(Cases.without_features(replace(performance, ert=ert)), problems, estimated=bool(bare.any()))
+    performance = Performance.from_runs(losses.algorithms, function, losses.dimensions.astype(int), runs)
+    performance = replace(performance, loss=losses.values, measure=measure)
+    return Study(Cases.without_features(performance), losses.problems, estimated=estimated)
+
+
+def with_sample_paid(job: Job, study: Study, samples: Samples) -> Study:
+    """The study with the losses that are left once each sample is taken from the budget. ERT just grows by it."""
+    performance = study.cases.performance
+    if performance.is_ert:
+        return study
+    measure = performance.measure.after({size.dimension or 0: size.charged or 0 for size in samples.sizes})
+    losses = read_losses(job.store, job.scope, measure)
+    if losses.values.shape != performance.loss.shape or not losses.present.all():
+        raise KodkodError(f"some runs did not record what a sample leaves of the budget, so no {measure.title} is left")
+    performance = replace(performance, after_sample=_whole(losses, job).values)
+    return replace(study, cases=replace(study.cases, performance=performance))
 
 
 def with_features(store: Store, study: Study, samples: Samples) -> Study:
     """One case per sample, with its stored features."""
-    rows = f"(FROM features WHERE {sample_condition(samples, 'features')})"
-    with store.hold() as connection, registered(connection, _p=_numbered(study.problems["problem"].to_pylist())):
-        names = store.values(f"SELECT DISTINCT feature FROM {rows} ORDER BY 1")
-        with registered(connection, _f=_numbered(names)):
-            found = store.arrow(f"""
-                SELECT _p.position, instance, repeat, sample_id,
-                    list(_f.position) AS columns, list(coalesce(value, 'nan'::DOUBLE)) AS numbers
-                FROM {rows} JOIN _p ON problem = _p.key JOIN _f ON feature = _f.key GROUP BY ALL ORDER BY 1, 2, 3, 4""")
-    columns, numbers = (found[name].combine_chunks() for name in ("columns", "numbers"))
-    features = np.full((len(found), len(names)), np.nan)
-    features[columns.value_parent_indices().to_numpy(), columns.flatten().to_numpy()] = numbers.flatten().to_numpy()
-    return _of_samples(study, samples, found, features, names)
+    matrix = read_features(store, samples)
+    return _of_samples(study, samples, matrix.rows, matrix.values, matrix.names)
 
 
 def with_computed_features(store: Store, study: Study, samples: Samples, feature_set: str) -> Study:
     """One case per stored sample, with its features computed now."""
-    with store.hold() as connection, registered(connection, _p=_numbered(study.problems["problem"].to_pylist())):
-        found = store.arrow(f"""
-            SELECT position, instance, repeat, sample_id FROM samples JOIN _p ON problem = key
-            WHERE {sample_condition(samples, "samples")} ORDER BY ALL""")
+    found = store.arrow(f"""
+        SELECT problem, instance, repeat, sample_id FROM samples WHERE {samples.condition("samples")}
+        ORDER BY suite, function, dimension, problem, instance, repeat, sample_id""")
     names = feature_set_named(feature_set).names
     study = _of_samples(study, samples, found, np.empty((len(found), len(names))), sorted(names))
     for batch in sample_batches(store, study, 500)[1]:
@@ -120,20 +128,17 @@ def sample_batches(store: Store, study: Study, most: int) -> tuple[list[np.ndarr
     ]
     members = [np.array([case[key] for key in group.sample_ids]) for group in groups]
     if sum(map(len, members)) != len(keys):
-        raise KodkodError(_GONE)
+        raise KodkodError(GONE)
     parts = zip(members, groups, group_arrays(store, groups), strict=True)
     return members, (Batch(cases, *arrays, group.lower, group.upper) for cases, group, arrays in parts)
 
 
 def _of_samples(study: Study, samples: Samples, found: pa.Table, features: np.ndarray, names: list[str]) -> Study:
     if not len(found):
-        raise KodkodError(_GONE)
-    performance, problem = study.cases.performance, found["position"].to_numpy()
-    charged = {dimension: charge for dimension, _, charge in samples["sizes"]}
+        raise KodkodError(GONE)
+    performance = study.cases.performance
+    problem = pc.index_in(found["problem"], study.problems["problem"]).to_numpy()
+    charged = {size.dimension: size.charged for size in samples.sizes}
     size = np.array([charged[dimension] for dimension in performance.dimension[problem].tolist()])
     cases = Cases(performance, problem, found["instance"].fill_null(-1).to_numpy(), size, features, tuple(names))
     return replace(study, cases=cases, samples=found.select(["instance", "repeat", "sample_id"]))
-
-
-def _numbered(keys: list[str]) -> pa.Table:
-    return pa.table({"key": pa.array(keys, pa.string()), "position": np.arange(len(keys))})

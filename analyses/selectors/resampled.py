@@ -123,8 +123,8 @@ def scored(validation: Validation, options: list[np.ndarray], grid: np.ndarray) 
     rows, curves = [], []
     for start in range(0, len(options[0]), step):
         block = validation.trials(chosen[start : start + step] for chosen in options)
-        for ert in block.ert:
-            trials = Trials(block.case, ert, block.charge)
+        for loss, paid in zip(block.loss, block.paid, strict=True):
+            trials = Trials(block.case, loss, paid)
             rows.append(with_gap(scorer.measures(trials), baselines))
             curves.append(scorer.curve(trials, grid))
     return {name: np.array([row[name] for row in rows]) for name in rows[0]}, np.array(curves)

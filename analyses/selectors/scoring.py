@@ -5,56 +5,66 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..data.fixed_target import Ert
+from ..data.measures import Measure
 from .cases import Cases, penalised
 
 BASELINE = 0.491 / 3.170  # SR over mean T of random choice from the BBLL portfolio, as published
 CURVE_POINTS_PER_DECADE = 20
-_TIE = 1 + 1e-9
+_TIE = 1e-9
 
 Measures = dict[str, float]
 
 
 class Trials(NamedTuple):
-    """One entry per choice made: its case, the ERT of what was chosen, and the evaluations spent on choosing."""
+    """One entry per choice made: its case, and the loss of what was chosen, without and with any sample `paid`."""
 
     case: np.ndarray
-    ert: np.ndarray
-    charge: np.ndarray
+    loss: np.ndarray
+    paid: np.ndarray
 
     def take(self, rows: np.ndarray) -> "Trials":
         """The trials that an index or mask picks."""
         return Trials(*(column[rows] for column in self))
 
     @classmethod
-    def free(cls, ert: np.ndarray) -> "Trials":
-        """Choices that cost nothing to make, from their ERT as (cases,) or (choices per case, cases)."""
-        return cls(np.indices(ert.shape)[-1].ravel(), ert.ravel(), np.zeros(ert.size))
+    def free(cls, loss: np.ndarray) -> "Trials":
+        """Choices that cost nothing to make, from their losses as (cases,) or (choices per case, cases)."""
+        return cls(np.indices(loss.shape)[-1].ravel(), loss.ravel(), loss.ravel())
 
 
 @dataclass(frozen=True)
 class Scorer:
-    """Each case's dimension and least and greatest ERT, and the T that an unsolved case counts as."""
+    """Each case's dimension and least and greatest loss, and the cost that an unsolved case counts as."""
 
     dimension: np.ndarray
     best: np.ndarray
     worst: np.ndarray
     penalty: float
+    measure: Measure
 
     @classmethod
     def of(cls, cases: Cases, penalty: float) -> "Scorer":
         """The scorer for choices among the algorithms of these cases."""
-        return cls(cases.dimension, cases.ert.min(axis=1), cases.ert.max(axis=1), penalty)
+        return cls(cases.dimension, cases.loss.min(axis=1), cases.loss.max(axis=1), penalty, cases.performance.measure)
 
-    def log_ert(self, trials: Trials) -> np.ndarray:
-        """T = log10((ERT + charge) / D) of each trial."""
-        return np.log10((trials.ert + trials.charge) / self.dimension[trials.case])
+    def costs(self, trials: Trials) -> np.ndarray:
+        """The cost of each trial, which for ERT is T = log10((ERT + sample) / D)."""
+        return self.measure.cost(trials.paid, self.dimension[trials.case])
 
     def measures(self, trials: Trials) -> Measures:
         """The columns of `selector_validation`, but for the gap. NaN stands for undefined.
 
-        Whether a choice is the best or the worst goes by its own ERT, and ties count.
+        Whether a choice is the best or the worst goes by its own loss, and ties count.
         """
-        costs, best = self.log_ert(trials), self.best[trials.case]
+        costs, best = self.costs(trials), self.best[trials.case]
+        by_any_measure = {
+            "best_rate": np.mean(trials.loss <= best + np.abs(best) * _TIE),
+            "worst_rate": np.mean(trials.loss + np.abs(trials.loss) * _TIE >= self.worst[trials.case]),
+            "penalised_mean": penalised(costs, self.penalty).mean(),
+        }
+        if not isinstance(self.measure, Ert):
+            return by_any_measure
         solved = np.isfinite(costs)
         mean, (low, high) = np.nan, (np.nan, np.nan)
         if solved.any():
@@ -66,11 +76,11 @@ class Scorer:
             "low": low,
             "high": high,
             "success_rate": solved.mean(),
-            "best_rate": np.mean(trials.ert <= best * _TIE),
-            "worst_rate": np.mean(trials.ert * _TIE >= self.worst[trials.case]),
+            "best_rate": by_any_measure["best_rate"],
+            "worst_rate": by_any_measure["worst_rate"],
             "failure_rate": np.mean(~solved & np.isfinite(best)),
             "rho": solved.mean() / mean / BASELINE if mean > 0 else np.nan,
-            "penalised_mean": costs.mean(),
+            "penalised_mean": by_any_measure["penalised_mean"],
             "mean_relative_ert": relative.mean(),
             "median_relative_ert": np.median(relative),
         }
@@ -82,14 +92,14 @@ class Scorer:
 
     def grid(self, *methods: Trials) -> np.ndarray:
         """Evenly spaced values of T that span the solved trials."""
-        costs = np.concatenate([self.log_ert(trials) for trials in methods]) * CURVE_POINTS_PER_DECADE
+        costs = np.concatenate([self.costs(trials) for trials in methods]) * CURVE_POINTS_PER_DECADE
         costs = costs[np.isfinite(costs)]
         steps = np.arange(np.floor(costs.min(initial=0)), np.ceil(costs.max(initial=0)) + 2)
         return steps / CURVE_POINTS_PER_DECADE
 
     def curve(self, trials: Trials, grid: np.ndarray) -> np.ndarray:
         """The share of the trials solved at each T of the grid or less."""
-        return np.searchsorted(np.sort(self.log_ert(trials)), grid, side="right") / len(trials.case)
+        return np.searchsorted(np.sort(self.costs(trials)), grid, side="right") / len(trials.case)
 
 
 def with_gap(measures: Measures, baselines: dict[str, Measures]) -> Measures:

@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from ...schema.declaration import ResultTable
+from . import outputs
 from .fitting import Selector
 from .folds import Validation
 from .models import schedule
@@ -27,36 +29,39 @@ def from_columns(columns: dict[str, Any]) -> pa.Table:
     )
 
 
-def validation_tables(study: Study, validation: Validation) -> dict[str, pa.Table]:
+def validation_tables(study: Study, validation: Validation) -> dict[ResultTable, pa.Table]:
     """Everything that `selector validate` stores, the main table first."""
     cases, scorer, methods = validation.cases, validation.scorer, validation.methods
     problems = study.problems.to_pylist()
     functions = dict(zip(cases.performance.function.tolist(), problems, strict=True))
-    grid = scorer.grid(*methods.values())
     tables = {
-        "selector_validation": from_rows({"method": name, **row} for name, row in scorer.compare(methods).items()),
-        "selector_by_function": from_rows(
+        outputs.SELECTOR_VALIDATION: from_rows(
+            {"method": name, **row} for name, row in scorer.compare(methods).items()
+        ),
+        outputs.SELECTOR_BY_FUNCTION: from_rows(
             {**{key: functions[function][key] for key in ("suite", "function", "function_name")}, "method": name, **row}
             for function, name, row in breakdown(validation, cases.function)
         ),
-        "selector_by_dimension": from_rows(
+        outputs.SELECTOR_BY_DIMENSION: from_rows(
             {"dimension": dimension, "method": name, **row}
             for dimension, name, row in breakdown(validation, cases.dimension)
         ),
-        "selector_predictions": _predictions(study, validation),
-        "selector_curves": from_rows(
+        outputs.SELECTOR_PREDICTIONS: _predictions(study, validation),
+        outputs.SELECTOR_BEST: best_algorithms(study, cases.performance.algorithms),
+    }
+    if cases.performance.is_ert:
+        grid = scorer.grid(*methods.values())
+        tables[outputs.SELECTOR_CURVES] = from_rows(
             {"method": name, "log_ert": cost, "success_rate": share}
             for name, trials in methods.items()
             for cost, share in zip(grid, scorer.curve(trials, grid), strict=True)
-        ),
-        "selector_best": best_algorithms(study, cases.performance.algorithms),
-    }
+        )
     steps = [
         {"repeat": fold.repeat, "fold": fold.number, **row}
         for fold in validation.folds
         for row in schedule_rows(fold.selector, cases.performance.algorithms)
     ]
-    return tables | ({"selector_schedules": from_rows(steps)} if steps else {})
+    return tables | ({outputs.SELECTOR_SCHEDULES: from_rows(steps)} if steps else {})
 
 
 def breakdown(validation: Validation, labels: np.ndarray) -> Iterator[tuple[int, str, Measures]]:
@@ -70,10 +75,10 @@ def breakdown(validation: Validation, labels: np.ndarray) -> Iterator[tuple[int,
 def best_algorithms(study: Study, algorithms: Iterable[str]) -> pa.Table:
     """The best of these algorithms on each problem."""
     performance = study.cases.performance.of_algorithms(list(algorithms))
-    costs = performance.log_ert()
+    costs = performance.costs()
     names = [performance.algorithms[row.argmin()] if np.isfinite(row.min()) else None for row in costs]
     table = study.problems.drop_columns("function_name").append_column("algorithm", pa.array(names, pa.string()))
-    return table.append_column("log_ert", pa.array(costs.min(axis=1)))
+    return table.append_column("log_ert", pa.array(costs.min(axis=1))) if performance.is_ert else table
 
 
 def fold_keys(study: Study, validation: Validation) -> dict[str, Any]:
@@ -121,16 +126,18 @@ def step_rows(selector: Selector, algorithms: tuple[str, ...], dimension: int) -
 
 
 def _predictions(study: Study, validation: Validation) -> pa.Table:
-    scorer, methods = validation.scorer, validation.methods
-    names, trials = validation.cases.performance.algorithms, methods["selector"]
-    return from_columns(
-        {
-            **fold_keys(study, validation),
-            "ert": trials.ert,
-            "sample_size": trials.charge,
-            "log_ert": scorer.log_ert(trials),
-            "single_best": [names[fold.single_best] for fold in validation.folds for _ in fold.held],
-            "single_best_log_ert": scorer.log_ert(methods["single best"]),
-            "oracle_log_ert": scorer.log_ert(methods["oracle"])[trials.case],
+    cases, folds, scorer, methods = validation.cases, validation.folds, validation.scorer, validation.methods
+    trials = methods["selector"]
+    columns = fold_keys(study, validation) | {
+        "sample_size": np.concatenate([cases.sample_size[fold.held] * fold.selector.uses_features for fold in folds]),
+        "single_best": [cases.performance.algorithms[fold.single_best] for fold in folds for _ in fold.held],
+        "cost": scorer.costs(trials),
+    }
+    if cases.performance.is_ert:
+        columns |= {
+            "ert": trials.loss,
+            "log_ert": scorer.costs(trials),
+            "single_best_log_ert": scorer.costs(methods["single best"]),
+            "oracle_log_ert": scorer.costs(methods["oracle"])[trials.case],
         }
-    )
+    return from_columns(columns)

@@ -1,116 +1,90 @@
 """`selector train`: fit a selector to all the data, and keep it in the archive as arrays."""
 
-from dataclasses import asdict, dataclass
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from ...archive.filters import Names, Numbers
 from ...archive.results import Outcome, Result
 from ...archive.store import Store
 from ...errors import KodkodError
-from ...schema import sql
-from ..jobs import Job, run_analysis
-from ..landscape.sets import FEATURE_SETS, feature_set_named
-from . import fitting, novelty
+from ..data.features import Samples, choose_samples
+from ..data.losses import settle_costs
+from ..jobs import Job, Kind, run_analysis
+from ..landscape.sets import FeatureSet, feature_set_named
+from . import fitting, novelty, outputs
 from .fitting import Selector
 from .models.arrays import require
-from .reading import ESTIMATED, read_performance, with_computed_features, with_features
-from .scope import Samples, Scope, resolve_samples, resolve_scope, sample_condition, sample_inputs
-from .settings import DEFAULT_MODEL, Settings
+from .reading import ESTIMATED, read_performance, with_computed_features, with_features, with_sample_paid
+from .settings import Settings
 from .tables import from_rows, schedule_rows
+from .validate import Lesson, with_samples
 
 
-def train_selector(
-    store: Store,
-    model: str = DEFAULT_MODEL,
-    *,
-    feature_set: str = "core-unit",
-    size: str | int | None = None,
-    design: str | None = None,
-    target: float | None = None,
-    algorithms: Names = None,
-    suite: Names = None,
-    functions: Numbers = None,
-    dimensions: Numbers = None,
-    instances: Numbers = None,
-    seed: int = 0,
-    name: str | None = None,
-    **settings: Any,
-) -> Result:
-    """Train a selector for `recommend`. `settings` are those of `validate_selector`.
-
-    Features are always the unit-free form of `feature_set`, computed from the stored samples if need be, so that
-    rescaling a function or its bounds cannot change an answer. A schedule needs no samples, but uses any it finds
-    to tell when a function is unfamiliar.
-    """
-    chosen = fitting.checked(Settings(model, **settings))
-    definition = feature_set_named(feature_set.lower())
-    definition = definition if definition.unit else feature_set_named(f"{definition.name}-unit")
-    scope = resolve_scope(store, target, algorithms, suite, functions, dimensions)
-    if definition.name != feature_set.lower():
-        scope.notes.append(f"Used {definition.name}, so that a function's units cannot change the answer.")
-    samples = _training_samples(store, scope, fitting.uses_features(model), definition.name, size, design, instances)
-    features = {"name": definition.name, "version": definition.version} if samples else None
-    parameters = scope.parameters | {"settings": asdict(chosen), "samples": samples, "features": features}
-    inputs = scope.inputs + (
-        sample_inputs(samples, "features" if samples["feature_set"] else "samples") if samples else []
-    )
-    return run_analysis(store, "selector", parameters, inputs, name=name, seed=seed, notes=scope.notes)
-
-
-def _training_samples(
-    store: Store,
-    scope: Scope,
-    needed: bool,
-    feature_set: str,
-    size: str | int | None,
-    design: str | None,
-    instances: Numbers,
-) -> Samples | None:
+def train_selector(store: Store, lesson: Lesson, seed: int, name: str | None) -> Result:
+    model, settings = fitting.checked(lesson.model, lesson.settings, lesson.measure)
+    asked = feature_set_named(lesson.sampling.feature_set or "core-unit")
+    definition = asked if asked.unit else feature_set_named(f"{asked.name}-unit")
+    samples: Samples | None = None
     with store.hold():
-        if not store.rows(f"SELECT 1 FROM samples WHERE {sql.one_of('problem', scope.problems)} LIMIT 1"):
-            if needed:
-                raise KodkodError(f"{store.path} has no samples of these problems; draw some with `kodkod sample`")
-            return None
-        samples = resolve_samples(store, scope, None, size, design, instances, any_will_do=not needed)
-        lacking = store.rows(
-            f"""FROM samples s WHERE {sample_condition(samples, "samples")} AND NOT EXISTS (
-                FROM features f JOIN feature_sets USING (feature_set)
-                WHERE f.sample_id = s.sample_id AND feature_set = ? AND version = ?) LIMIT 1""",
-            [feature_set, FEATURE_SETS[feature_set].version],
-        )
-    if needed:
-        scope.keep(set(samples["problems"]), "which have no such samples")
-    return samples | {"feature_set": None if lacking else feature_set}
+        if fitting.uses_features(model):
+            settled, samples = with_samples(store, lesson.scope, lesson.measure, lesson.sampling, featured=False)
+        else:
+            settled = settle_costs(store, lesson.scope, lesson.measure)
+            if store.rows(f"SELECT 1 FROM samples WHERE {settled.scope.on_instances} LIMIT 1"):
+                samples = choose_samples(store, settled.scope, lesson.sampling, featured=False, any_will_do=True)
+        if samples and _has_features(store, samples, definition):
+            samples = replace(samples, feature_set=definition.name)
+    notes = settled.notes
+    if definition is not asked:
+        notes.append(f"Used {definition.name}, so that a function's units cannot change the answer.")
+    features = {"name": definition.name, "version": definition.version} if samples else None
+    options = {"settings": asdict(settings), "samples": samples and samples.parameters, "features": features}
+    inputs = settled.inputs + (samples.inputs("features" if samples.feature_set else "samples") if samples else [])
+    using = [model, lesson.measure]
+    return run_analysis(
+        store, KIND, settled.parameters | options, inputs, name=name, seed=seed, notes=notes, using=using
+    )
+
+
+def _has_features(store: Store, samples: Samples, definition: FeatureSet) -> bool:
+    return not store.rows(
+        f"""FROM samples s WHERE {samples.condition("samples")} AND NOT EXISTS (
+            FROM features f JOIN feature_sets USING (feature_set)
+            WHERE f.sample_id = s.sample_id AND feature_set = ? AND version = ?) LIMIT 1""",
+        [definition.name, definition.version],
+    )
 
 
 def compute(job: Job) -> Outcome:
     p = job.parameters
-    settings = fitting.checked(Settings(**p["settings"]))
-    study = plain = read_performance(job.store, p)
+    settings = Settings(**p["settings"])
+    model, settings = fitting.checked(job.using.get(settings.model, settings.model), settings, job.measure)
+    study = plain = read_performance(job)
     known = {}
-    if samples := p["samples"]:
-        if samples["feature_set"]:
-            study = with_features(job.store, plain, samples)
+    if samples := p["samples"] and Samples.stored(p["samples"]):
+        study = with_sample_paid(job, plain, samples) if fitting.uses_features(model) else plain
+        if samples.feature_set:
+            study = with_features(job.store, study, samples)
         else:
-            study = with_computed_features(job.store, plain, samples, p["features"]["name"])
+            study = with_computed_features(job.store, study, samples, p["features"]["name"])
         known = novelty.fit(study.cases.features, study.cases.function)
-    selector = fitting.fit((study if fitting.uses_features(settings.model) else plain).cases, settings, job.seed or 0)
+    selector = fitting.fit((study if fitting.uses_features(model) else plain).cases, settings, job.seed or 0, job.using)
     performance = plain.cases.performance
     summary = {
-        "model": selector.model,
+        "model": selector.model.name,
         "algorithms": len(selector.arrays["algorithms"]),
-        "problems": len(performance.ert),
+        "problems": len(performance.loss),
         "samples": len(study.cases.problem) if samples else 0,
         "feature_set": p["features"]["name"] if samples else None,
-        "target": p["target"],
+        "target": p["target"] if performance.is_ert else None,
     }
     arrays = selector.arrays | known | {"dimensions": np.unique(performance.dimension)}
-    tables = {"selector_model": from_rows([summary]), "selector_arrays": _packed(arrays)}
+    tables = {outputs.SELECTOR_MODEL: from_rows([summary]), outputs.SELECTOR_ARRAYS: _packed(arrays)}
     if steps := schedule_rows(selector, performance.algorithms):
-        tables["selector_schedules"] = from_rows(steps)
+        tables[outputs.SELECTOR_SCHEDULES] = from_rows(steps)
     return Outcome(tables, [ESTIMATED] if steps and study.estimated else [])
 
 
@@ -136,20 +110,20 @@ class Trained:
         return round(self.sizes[nearest] * dimension / nearest)
 
 
-def load(stored: Result) -> Trained:
+def load(stored: Result, using: Mapping[str, Any]) -> Trained:
     """Read a selector back. The archive may be a stranger's, so nothing is used before it is checked."""
     try:
-        return _load(stored)
+        return _load(stored, using)
     except (LookupError, TypeError, ValueError, AttributeError, OverflowError) as error:
         raise KodkodError(
             f"the selector {stored.analysis.label} is damaged; run `kodkod selector train` again"
         ) from error
 
 
-def _load(stored: Result) -> Trained:
+def _load(stored: Result, using: Mapping[str, Any]) -> Trained:
     p = stored.analysis.parameters
     with stored.store.hold():
-        model, table = stored["selector_model"]["model"][0].as_py(), stored["selector_arrays"]
+        model, table = fitting.model_named(stored.table["model"][0].as_py(), using), stored["selector_arrays"]
     arrays = {
         name.as_py(): np.array(numbers.values.to_numpy(zero_copy_only=False)).reshape(shape.as_py())
         for name, shape, numbers in zip(*table.columns, strict=True)
@@ -173,3 +147,6 @@ def _load(stored: Result) -> Trained:
     Selector(model, arrays).check(len(p["algorithms"]), count)
     whole = {key: arrays[key].astype(int) for key in ("algorithms", "dimensions")}
     return Trained(Selector(model, arrays | whole), tuple(map(str, p["algorithms"])), name, sizes, design)
+
+
+KIND = Kind("selector", compute, (outputs.SELECTOR_MODEL, outputs.SELECTOR_ARRAYS, outputs.SELECTOR_SCHEDULES))

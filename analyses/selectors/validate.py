@@ -1,72 +1,78 @@
 """`selector validate`: how a selector does on cases that it has not seen."""
 
 from collections import Counter
-from dataclasses import asdict
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
-from ...archive.filters import Names, Numbers
+import numpy as np
+
 from ...archive.results import Outcome, Result
+from ...archive.scope import Scope
 from ...archive.store import Store
+from ...errors import KodkodError
 from ...workers import Workers
-from ..jobs import Job, run_analysis
-from . import fitting
+from ..data.features import Samples, Sampling, choose_samples
+from ..data.losses import Settled, settle_costs
+from ..data.measures import Measure
+from ..jobs import Job, Kind, run_analysis
+from . import fitting, outputs
 from .folds import Validation, cross_validate
-from .reading import ESTIMATED, Study, read_study
-from .scope import Scope, resolve_feature_set, resolve_samples, resolve_scope, sample_inputs
-from .settings import DEFAULT_MODEL, Settings
+from .models.protocol import Model
+from .reading import ESTIMATED, Study, read_performance, with_features, with_sample_paid
+from .settings import Settings, costs_in_words
 from .tables import validation_tables
 
 
-def validate_selector(
-    store: Store,
-    model: str = DEFAULT_MODEL,
-    *,
-    split: str = "problem",
-    repeats: int = 1,
-    folds: int | None = None,
-    feature_set: str | None = None,
-    size: str | int | None = None,
-    design: str | None = None,
-    target: float | None = None,
-    algorithms: Names = None,
-    suite: Names = None,
-    functions: Numbers = None,
-    dimensions: Numbers = None,
-    instances: Numbers = None,
-    seed: int = 0,
-    name: str | None = None,
-    jobs: int | None = None,
-    scheduler: str | None = None,
-    **settings: Any,
-) -> Result:
-    """Cross-validate a selector beside the single best algorithm, the oracle and random choice.
+@dataclass(frozen=True)
+class Lesson:
+    """What a selector is to learn from, and how."""
 
-    `split="problem"` holds out each function in turn, and `"instance"` each instance number; `folds` groups them.
-    Whatever is fitted is fitted inside the fold, and a model that uses a sample pays for it. `settings` are
-    `portfolio`, `portfolio_size`, `penalty`, `trees` and `resume`.
-    """
-    chosen = fitting.checked(Settings(model, **settings))
-    scope = resolve_scope(store, target, algorithms, suite, functions, dimensions)
-    samples = None
-    if fitting.uses_features(model) or any(option is not None for option in (feature_set, size, design, instances)):
-        samples = featured_samples(store, scope, feature_set, size, design, instances)
-    protocol = {"split": split, "repeats": repeats, "folds": folds}
-    parameters = scope.parameters | protocol | {"settings": asdict(chosen), "samples": samples}
-    inputs = scope.inputs + (sample_inputs(samples, "features") if samples else [])
-    workers = Workers(jobs, scheduler)
-    return run_analysis(
-        store, "validation", parameters, inputs, name=name, seed=seed, workers=workers, notes=scope.notes
-    )
+    scope: Scope
+    measure: Measure
+    sampling: Sampling
+    model: str | Model | None
+    settings: Settings
 
 
-def featured_samples(
-    store: Store, scope: Scope, feature_set: str | None, size: str | int | None, design: str | None, instances: Numbers
-) -> dict[str, Any]:
-    """The samples whose stored features are to be used. The scope loses the problems that have none."""
+@dataclass(frozen=True)
+class Splits:
+    """How cases are held out."""
+
+    split: str
+    repeats: int
+    folds: int | None
+
+
+def with_samples(
+    store: Store, scope: Scope, measure: Measure, sampling: Sampling, featured: bool = True
+) -> tuple[Settled, Samples]:
+    """The losses on the problems that have samples of the chosen kind, and those samples."""
     with store.hold():
-        samples = resolve_samples(store, scope, resolve_feature_set(store, scope, feature_set), size, design, instances)
-    scope.keep(set(samples["problems"]), "which have no such features")
-    return samples
+        settled = settle_costs(store, scope.with_unknown_instances(), measure)
+        samples = choose_samples(store, replace(scope, problems=settled.scope.problems), sampling, featured=featured)
+    if any(size.charged is None for size in samples.sizes):
+        raise KodkodError("these features do not say how many evaluations they took; state it, as in --size 100d")
+    sampled = np.isin([unit.problem for unit in settled.losses.units], samples.problems)
+    return settled.keep(sampled, f"which have no such {'features' if featured else 'samples'}"), samples
+
+
+def validate_selector(
+    store: Store, lesson: Lesson, splits: Splits, seed: int, name: str | None, workers: Workers
+) -> Result:
+    model, settings = fitting.checked(lesson.model, lesson.settings, lesson.measure)
+    # A model without features is judged on the samples too if they are named, to stand beside one with features.
+    if fitting.uses_features(model) or lesson.sampling != Sampling():
+        settled, samples = with_samples(store, lesson.scope, lesson.measure, lesson.sampling)
+    else:
+        settled, samples = settle_costs(store, lesson.scope, lesson.measure), None
+    parameters = (
+        settled.parameters | asdict(splits) | {"settings": asdict(settings), "samples": samples and samples.parameters}
+    )
+    inputs = settled.inputs + (samples.inputs() if samples else [])
+    using = [model, lesson.measure]
+    return run_analysis(
+        store, KIND, parameters, inputs, name=name, seed=seed, workers=workers, notes=settled.notes, using=using
+    )
 
 
 def compute(job: Job) -> Outcome:
@@ -77,16 +83,22 @@ def compute(job: Job) -> Outcome:
 def validated(job: Job, keep_models: bool = False) -> tuple[Study, Validation]:
     """Read and cross-validate what the job's parameters describe."""
     p = job.parameters
-    study = read_study(job.store, p)
+    study, settings = read_performance(job), Settings(**p["settings"])
+    model, settings = fitting.checked(job.using.get(settings.model, settings.model), settings, job.measure)
+    if p["samples"]:
+        samples = Samples.stored(p["samples"])
+        study = with_sample_paid(job, study, samples) if fitting.uses_features(model) else study
+        study = with_features(job.store, study, samples)
     return study, cross_validate(
         study.cases,
-        fitting.checked(Settings(**p["settings"])),
+        settings,
         p["split"],
         repeats=p["repeats"],
         folds=p["folds"],
         seed=job.seed or 0,
         map_tasks=job.map,
         keep_repeats=p["repeats"] if keep_models else 0,
+        using=job.using,
     )
 
 
@@ -95,14 +107,18 @@ def remarks(study: Study, validation: Validation, parameters: dict[str, Any]) ->
     performance, folds, model = study.cases.performance, validation.folds, parameters["settings"]["model"]
     samples = f", {len(study.samples):,} samples" if study.samples is not None else ""
     notes = [
-        f"The selector is {model}: {len(performance.algorithms)} algorithms, {len(performance.ert)} problems{samples}, "
-        f"{folds[-1].number} folds by {parameters['split']}. Unsolved counts as T = {validation.scorer.penalty:.3g}."
+        f"The selector is {model}: {len(performance.algorithms)} algorithms, "
+        f"{len(performance.loss)} problems{samples}, {folds[-1].number} folds by {parameters['split']}. "
+        f"{costs_in_words(performance.measure, validation.scorer.penalty)}"
     ]
     if model == fitting.AUTO:
-        counts = Counter(fold.selector.model for fold in folds).most_common()
+        counts = Counter(fold.selector.model.name for fold in folds).most_common()
         notes.append(f"Inner validation chose {', '.join(f'{name} {count} times' for name, count in counts)}.")
     if parameters["split"] == "instance":
         notes.append("Instances share their problem's runs, so this split says little about new problems.")
     if study.estimated and any(fold.selector.makes_schedules for fold in folds):
         notes.append(ESTIMATED)
     return notes
+
+
+KIND = Kind("validation", compute, outputs.OF_VALIDATION)

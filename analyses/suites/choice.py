@@ -1,8 +1,11 @@
-"""What every suite method returns."""
+"""What a suite method is, and what it returns."""
 
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
+
+from .space import Space
 
 
 @dataclass(frozen=True)
@@ -22,3 +25,11 @@ class Choice:
     clusters: np.ndarray | None = None
     silhouettes: dict[int, float] | None = None
     replayable: bool = True
+
+
+class SuiteMethod(Protocol):
+    """A way of choosing instances. `choose` may also take `size`, `repeats` and `seed`, by those names."""
+
+    name: str
+
+    def choose(self, space: Space, /) -> Choice: ...

@@ -8,6 +8,7 @@ from ...errors import KodkodError
 from .choice import Choice, Suite
 from .space import Space, directions, numbered_by_size, row_blocks
 
+name = "clusters"
 CENTROIDS = {"mean": np.mean, "median": np.median}
 # The silhouette picks among this many cluster counts, from the minimum upwards.
 CANDIDATES = 21

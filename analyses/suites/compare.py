@@ -2,78 +2,43 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import asdict
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from ...archive.filters import Names, Numbers, parse_numbers, problem_filter
 from ...archive.inputs import reads
-from ...archive.results import Outcome, Result, result
+from ...archive.results import Outcome, Result
+from ...archive.scope import Scope, Unit, units_of
 from ...archive.store import Store
 from ...errors import KodkodError
 from ...progress import listing
 from ...schema import sql
-from ...schema.targets import FINAL_TARGET
-from ..jobs import Job, run_analysis
+from ..data.losses import Losses
+from ..data.measures import Measure
+from ..jobs import Job, Kind, run_analysis
+from . import outputs
 from .agreement import Trials, trials
-from .cells import Cells, Question, read_cells
 from .dsc import HUGE, means
 from .friedman import MIN_PROBLEMS, Verdict, judge
-from .pool import Unit, unit_name, units_of
 from .quality import in_words
-from .scope import Scope, ask, check_budgets, narrowed, settle
+from .ranking import Comparable, Ranking, comparable, stored_comparison
 
 
-def compare(
-    store: Store,
-    selection: str | None = None,
-    *,
-    algorithms: Names = None,
-    ranking: str = "dsc",
-    test: str = "ks",
-    alpha: float = 0.05,
-    target: float = FINAL_TARGET,
-    budget: str | int | None = None,
-    per: str | None = None,
-    suite: Names = None,
-    functions: Numbers = None,
-    dimensions: Numbers = None,
-    instances: Numbers = None,
-    seed: int = 0,
-    name: str | None = None,
-) -> Result:
-    """Rank the algorithms on each problem, then run Friedman's test and, if it rejects, Nemenyi's.
-
-    `ranking` is `dsc` (Deep Statistical Comparison, by the two-sample `test` `ks` or `ad`) or `mean`, both of
-    errors clipped at `target`, final or at `budget`; or `ert` at `target`. `per` is `instance` or `problem`;
-    left out, it is `instance` where the runs allow. With the name of a stored suite as `selection`, each of
-    its suites is tested, beside the full set it was chosen from and random suites of the same sizes.
-    """
-    condition, numbers = problem_filter(suite, functions, dimensions), parse_numbers(instances)
+def compare(store: Store, scope: Scope, measure: Measure, how: Ranking, seed: int, name: str | None) -> Result:
+    """With a selection, each of its suites is tested, beside the full set that they were chosen from."""
+    source, has_full_set = scope.selection, True
     with store.hold():
-        source, pool, remarks = None, [], []
-        if selection is not None:
-            source = result(store, selection, kind="suite").analysis.analysis_id
-            pool = units_of(_stored(store, "pool", source, f"{condition} AND {problem_filter(instances=numbers)}"))
-            condition = sql.one_of("problem", {problem for problem, _ in pool})
-            if per is None and any(instance is None for _, instance in pool):
-                per = "problem"
-                remarks.append("Working on problems, because the selection's features do not name their instances.")
-        question = ask(
-            store, algorithms, condition, numbers, ranking=ranking, test=test, alpha=alpha, target=target, budget=budget
-        )
-        scope = settle(store, question, per, named=algorithms is not None, chosen=source is not None)
-        has_full_set, notes = True, scope.gaps
         if source is None:
-            scope.refuse_if_small()
+            found = comparable(store, scope, measure, how)
+            notes = found.settled.notes
         else:
-            scope, has_full_set, notes = _on_selection(store, scope, source, pool)
-        notes = [*remarks, *scope.notes, *notes, *check_budgets(store, scope.question)]
-    parameters = asdict(scope.question) | {"units": scope.units, "selection": source, "full_set": has_full_set}
-    inputs = scope.question.inputs() + ([reads("analyses", analysis_id=[source])] if source else [])
-    return run_analysis(store, "comparison", parameters, inputs, name=name, seed=seed, notes=notes)
+            found, has_full_set, notes = _on_selection(store, replace(scope, members=None), source, measure, how)
+    found.refuse_if_small()
+    parameters = found.parameters | {"selection": source, "full_set": has_full_set}
+    inputs = found.settled.inputs + ([reads("analyses", analysis_id=[source])] if source else [])
+    return run_analysis(store, KIND, parameters, inputs, name=name, seed=seed, notes=notes, using=[measure])
 
 
 def _stored(store: Store, table: str, analysis_id: str, condition: str = "true") -> pa.Table:
@@ -84,22 +49,31 @@ def _stored(store: Store, table: str, analysis_id: str, condition: str = "true")
     )
 
 
-def as_compared(units: Iterable[Unit], per: str) -> list[Unit]:
+def as_compared(units: Iterable[Unit], per: str | None) -> list[Unit]:
     """Instances as the units of a comparison: where it works on problems, each problem comes once."""
-    return list(dict.fromkeys((problem, instance if per == "instance" else None) for problem, instance in units))
+    return list(dict.fromkeys(unit if per == "instance" else Unit(unit.problem, None) for unit in units))
 
 
-def _on_selection(store: Store, scope: Scope, source: str, pool: list[Unit]) -> tuple[Scope, bool, list[str]]:
-    """The scope within a selection's pool, whether it amounts to a full set, and remarks."""
-    per, usable = scope.question.per, set(scope.units)
-    members = set(units_of(_stored(store, "members", source)))
+def _on_selection(
+    store: Store, scope: Scope, source: str, measure: Measure, how: Ranking
+) -> tuple[Comparable, bool, list[str]]:
+    """What can be compared of a selection's pool, whether that amounts to a full set, and remarks."""
+    pool, notes = units_of(_stored(store, "pool", source, scope.on_instances)), []
+    if how.per is None and any(unit.instance is None for unit in pool):
+        how = replace(how, per="problem")
+        notes.append("Working on problems, because the selection's features do not name their instances.")
+    found = comparable(
+        store, replace(scope, problems=tuple({unit.problem: None for unit in pool})), measure, how, chosen=True
+    )
+    per, usable, members = found.how.per, set(found.units), set(units_of(_stored(store, "members", source)))
     chosen, everything = as_compared((u for u in pool if u in members), per), as_compared(pool, per)
-    if lacking := [unit_name(unit) for unit in chosen if unit not in usable]:
-        found = f"The selection holds {per}s on which the algorithms cannot be compared: {listing(lacking, 4)}."
+    if lacking := [unit for unit in chosen if unit not in usable]:
+        fault = f"The selection holds {per}s on which the algorithms cannot be compared: {listing(lacking, 4)}."
         ways = "Make the runs with `kodkod run --selection`, or keep to a part of it with --suite"
         ways += ", or pool each problem's instances with --per problem." if per == "instance" else "."
-        raise KodkodError(" ".join([found, *scope.gaps, ways]))
-    units, notes = [unit for unit in everything if unit in usable], []
+        raise KodkodError(" ".join([fault, *found.settled.gaps, ways]))
+    units = [unit for unit in everything if unit in usable]
+    notes += found.settled.remarks
     if len(members.difference(pool)):
         notes.append(f"The filters leave out {len(members.difference(pool))} of the chosen instances.")
     # Runs made for the selection alone are no fair standard to judge it by.
@@ -107,21 +81,12 @@ def _on_selection(store: Store, scope: Scope, source: str, pool: list[Unit]) -> 
     if not has_full_set:
         notes.append(f"Most of the {per}s that were not chosen lack runs, so there is no full set to agree with.")
     elif len(units) < len(everything):
-        left_out = listing((unit_name(unit) for unit in everything if unit not in usable), 4)
+        left_out = listing((unit for unit in everything if unit not in usable), 4)
         notes.append(f"The full set is {len(units)} of {len(everything)} {per}s; runs are lacking on {left_out}.")
-    scope = narrowed(scope, units if has_full_set else chosen)
-    scope.refuse_if_small()
-    return scope, has_full_set, notes
+    return found.only(units if has_full_set else chosen), has_full_set, notes
 
 
-def stored_cells(job: Job) -> tuple[Question, Cells]:
-    """The question in a job's parameters, and the cells of its units."""
-    question = Question(**{name: job.parameters[name] for name in Question.__dataclass_fields__})
-    units = [(problem, instance) for problem, instance in job.parameters["units"]]
-    return question, read_cells(job.store, question).take(units)
-
-
-def _suites(store: Store, source: str, units: list[Unit], per: str) -> tuple[dict[int, np.ndarray], list[str]]:
+def _suites(store: Store, source: str, units: list[Unit], per: str | None) -> tuple[dict[int, np.ndarray], list[str]]:
     """The rows of `units` in each of a selection's suites that is large enough, by repeat."""
     members, place = _stored(store, "members", source), {unit: row for row, unit in enumerate(units)}
     drawn = defaultdict(list)
@@ -139,13 +104,13 @@ def _suites(store: Store, source: str, units: list[Unit], per: str) -> tuple[dic
 
 
 def compute(job: Job) -> Outcome:
-    question, cells = stored_cells(job)
-    ranks, alpha = cells.ranks(question), question.alpha
+    how, losses = stored_comparison(job)
+    ranks, alpha = how.ranks(losses), how.alpha
     notes: list[str] = []
     if job.parameters["selection"] is None:
         found, repeats = Trials([judge(ranks, alpha)]), [0]
     else:
-        suites, notes = _suites(job.store, job.parameters["selection"], cells.units, question.per)
+        suites, notes = _suites(job.store, job.parameters["selection"], losses.units, how.per)
         repeats = list(suites)
         if job.parameters["full_set"]:
             found = trials(ranks, list(suites.values()), alpha, job.seed or 0)
@@ -153,21 +118,21 @@ def compute(job: Job) -> Outcome:
             found = Trials([judge(ranks[rows], alpha) for rows in suites.values()])
     verdicts = ({0: found.full} if found.full else {}) | dict(zip(repeats, found.chosen, strict=True))
     rows = {
-        "comparison": _standings(cells.algorithms, found.chosen),
-        "comparison_pairs": found.pairs(cells.algorithms),
-        "comparison_quality": found.quality(),
-        "comparison_tests": [_test(repeat, verdict) for repeat, verdict in verdicts.items()],
-        "comparison_ranks": [
+        outputs.COMPARISON: _standings(losses.algorithms, found.chosen),
+        outputs.COMPARISON_PAIRS: found.pairs(losses.algorithms),
+        outputs.COMPARISON_QUALITY: found.quality(),
+        outputs.COMPARISON_TESTS: [_test(repeat, verdict) for repeat, verdict in verdicts.items()],
+        outputs.COMPARISON_RANKS: [
             {"repeat": repeat, "algorithm": algorithm, "mean_rank": rank}
             for repeat, verdict in verdicts.items()
-            for algorithm, rank in zip(cells.algorithms, verdict.mean_ranks, strict=True)
+            for algorithm, rank in zip(losses.algorithms, verdict.mean_ranks, strict=True)
         ],
     }
     # Over several suites, the counts of outcomes are the point.
-    order = ["comparison_pairs", *rows] if len(repeats) > 1 else rows
-    tables = {name: pa.Table.from_pylist(rows[name]) for name in order if rows[name]}
-    tables["comparison_problems"] = _by_problem(cells, ranks)
-    return Outcome(tables, notes + _remarks(question, cells, found, rows["comparison_quality"]))
+    order = [outputs.COMPARISON_PAIRS, *rows] if len(repeats) > 1 else list(rows)
+    tables = {table: pa.Table.from_pylist(rows[table]) for table in order if rows[table]}
+    tables[outputs.COMPARISON_PROBLEMS] = _by_problem(losses, ranks)
+    return Outcome(tables, notes + _remarks(how, losses, found, rows[outputs.COMPARISON_QUALITY]))
 
 
 def _standings(algorithms: list[str], verdicts: list[Verdict]) -> list[dict[str, Any]]:
@@ -193,15 +158,15 @@ def _test(repeat: int, verdict: Verdict) -> dict[str, Any]:
     return {"repeat": repeat, **figures, "different_pairs": np.count_nonzero(verdict.outcomes)}
 
 
-def _by_problem(cells: Cells, ranks: np.ndarray) -> pa.Table:
+def _by_problem(losses: Losses, ranks: np.ndarray) -> pa.Table:
     unit, algorithm = np.indices(ranks.shape).reshape(2, -1)
-    problems, instances = zip(*cells.units, strict=True)
-    runs, scores = cells.runs.ravel(), means(cells.scores.tolist()).ravel()
+    problems, instances = zip(*losses.units, strict=True)
+    runs, scores = losses.runs.ravel(), means(losses.samples.tolist()).ravel()
     return pa.table(
         {
             "problem": pa.array(problems).take(unit),
             "instance": pa.array(instances, pa.int32()).take(unit),
-            "algorithm": pa.array(cells.algorithms).take(algorithm),
+            "algorithm": pa.array(losses.algorithms).take(algorithm),
             "runs": pa.array(runs, mask=runs == 0),
             "score": np.where(scores * np.maximum(runs, 1) > HUGE / 2, np.inf, scores),
             "rank": ranks.ravel(),
@@ -209,19 +174,22 @@ def _by_problem(cells: Cells, ranks: np.ndarray) -> pa.Table:
     )
 
 
-def _remarks(question: Question, cells: Cells, found: Trials, quality: list[dict[str, Any]]) -> list[str]:
+def _remarks(how: Ranking, losses: Losses, found: Trials, quality: list[dict[str, Any]]) -> list[str]:
     notes, first = [], found.chosen[0]
-    if cells.is_bound.any():
-        names = listing(np.array(cells.algorithms)[cells.is_bound.any(axis=0)])
+    if losses.is_bound.any():
+        names = listing(np.array(losses.algorithms)[losses.is_bound.any(axis=0)])
         notes.append(f"Some results of {names} are upper bounds: a run broke off, or did not record that exact point.")
     if len(found.chosen) > 1:
-        rejections = sum(verdict.p_value < question.alpha for verdict in found.chosen)
+        rejections = sum(verdict.p_value < how.alpha for verdict in found.chosen)
         notes.append(f"Friedman's test finds a difference on {rejections} of {len(found.chosen)} suites.")
     else:
         notes.append(
-            f"Friedman's test on {first.problems} {question.per}s gives p = {first.p_value:.3g}; at the level "
-            f"{question.alpha:g}, {np.count_nonzero(first.outcomes)} of {len(first.outcomes)} pairs differ."
+            f"Friedman's test on {first.problems} {how.per}s gives p = {first.p_value:.3g}; at the level "
+            f"{how.alpha:g}, {np.count_nonzero(first.outcomes)} of {len(first.outcomes)} pairs differ."
         )
     if found.full and quality:
         notes.append(f"With the full set of {found.full.problems}, beside random suites: {in_words(quality)}.")
     return notes
+
+
+KIND = Kind("comparison", compute, outputs.OF_COMPARE)

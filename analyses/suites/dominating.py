@@ -6,6 +6,8 @@ from .choice import Choice
 from .graph import draw_suites, similarity_graph
 from .space import Space
 
+name = "dominating"
+
 
 def choose(
     space: Space, *, size: int | None = None, threshold: float | None = None, repeats: int = 1, seed: int = 0

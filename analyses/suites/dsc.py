@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from ...errors import KodkodError
-from .ties import average_ranks
+from ..data.ranks import average_ranks
 from .two_sample import TESTS, Samples, run_counts
 
 # Stands in for an infinite result in a mean, so that fewer such runs still rank better.

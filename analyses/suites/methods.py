@@ -2,20 +2,18 @@
 
 import inspect
 from collections.abc import Callable
+from dataclasses import replace
 from numbers import Integral, Real
 from typing import Any
 
+import numpy as np
+
 from ...errors import KodkodError
 from . import clusters, dominating, independent, minimum
-from .choice import Choice
+from .choice import Choice, SuiteMethod
 from .space import Space
 
-METHODS: dict[str, Callable[..., Choice]] = {
-    "clusters": clusters.choose,
-    "dominating": dominating.choose,
-    "independent": independent.choose,
-    "minimum": minimum.choose,
-}
+METHODS: dict[str, SuiteMethod] = {method.name: method for method in (clusters, dominating, independent, minimum)}
 MAX_REPEATS = 10_000
 
 
@@ -41,30 +39,42 @@ _RULES: dict[str, tuple[Callable[[Any], bool], str]] = {
 _RIVALS = [("size", "threshold"), ("size", "clusters"), ("size", "min_clusters")]
 
 
-def checked_options(method: str, **options: Any) -> dict[str, Any]:
-    """The options that were given, once it is sure that `method` can honour each of them."""
+def _method(method: str | SuiteMethod) -> SuiteMethod:
+    if not isinstance(method, str):
+        if method.name in METHODS:
+            raise KodkodError(f"{method.name} is one of kodkod's suite methods; give yours another name")
+        return method
     if method not in METHODS:
         raise KodkodError(f"There is no suite method {method!r}. Choose from {', '.join(METHODS)}.")
+    return METHODS[method]
+
+
+def checked_options(method: str | SuiteMethod, **options: Any) -> dict[str, Any]:
+    """The options that were given, once it is sure that `method` can honour each of them."""
+    method = _method(method)
     given = {name: value for name, value in options.items() if value is not None}
-    accepted = inspect.signature(METHODS[method]).parameters
+    accepted = inspect.signature(method.choose).parameters
     for name, value in given.items():
         if name not in accepted and name != "seed" and (name, value) != ("repeats", 1):
-            raise KodkodError(f"The method {method} has no use for {_flag(name)}. Leave it out.")
+            raise KodkodError(f"The method {method.name} has no use for {_flag(name)}. Leave it out.")
         is_valid, expected = _RULES[name]
         if not is_valid(value):
             raise KodkodError(f"{_flag(name)} must be {expected}, not {value!r}.")
     for one, other in _RIVALS:
         if one in given and other in given:
             raise KodkodError(f"{_flag(one)} and {_flag(other)} both decide the size. Give one of them.")
-    if method == "clusters" and given.get("repeats", 1) > 1 and "nearest" not in given:
+    if method.name == "clusters" and given.get("repeats", 1) > 1 and "nearest" not in given:
         raise KodkodError("Each cluster has one nearest instance, so all repeats would be equal. Add --nearest 25.")
     return {name: value for name, value in given.items() if name in accepted}
 
 
-def choose_suites(space: Space, method: str = "clusters", **options: Any) -> Choice:
-    """Choose suites from `space` by one of `METHODS`, whose docstrings give the options."""
-    options = checked_options(method, **options)
-    return METHODS[method](space, **options)
+def choose_suites(space: Space, method: str | SuiteMethod = "clusters", **options: Any) -> Choice:
+    """Choose suites from `space` by one of `METHODS`, whose docstrings give the options, or by your own."""
+    choice = _method(method).choose(space, **checked_options(method, **options))
+    suites = [replace(drawn, members=np.unique(drawn.members)) for drawn in choice.suites]
+    if not suites or not all(len(s.members) and np.isin(s.members, range(len(space))).all() for s in suites):
+        raise KodkodError(f"a suite method must choose some of the row numbers from 0 to {len(space) - 1}")
+    return replace(choice, suites=suites)
 
 
 def _flag(name: str) -> str:

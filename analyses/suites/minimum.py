@@ -8,6 +8,7 @@ from .choice import Choice, Suite
 from .graph import fixed_threshold, search_threshold
 from .space import Space, row_blocks
 
+name = "minimum"
 # Constraints join the programme this many non-zeros at a time: a dense graph needs few of its rows.
 BATCH_NONZEROS = 100_000
 

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from ...errors import KodkodError
-from .ties import average_ranks
+from ..data.ranks import average_ranks
 
 MAX_INSTANCES = 25_000
 # Relative differences below this are rounding error, which scaling must not blow up into a signal.

@@ -1,82 +1,93 @@
 """`suite`: choose instances that stand for all those that have features."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from ...archive.filters import Names, Numbers, problem_filter
 from ...archive.results import Outcome, Result
+from ...archive.scope import Scope, Unit
 from ...archive.store import Store
-from ..jobs import Job, run_analysis
-from . import quality
-from .choice import Choice
+from ...errors import KodkodError
+from ..data.features import Pool, Samples, Sampling, choose_samples, read_pool
+from ..data.losses import settle
+from ..data.measures import Measure
+from ..data.options import own_object
+from ..data.ranks import average_ranks
+from ..jobs import Job, Kind, run_analysis
+from . import outputs, quality
+from .choice import Choice, SuiteMethod
 from .friedman import MIN_PROBLEMS
-from .methods import checked_options, choose_suites
-from .pool import Pool, feature_input, read_pool, resolve_features
+from .methods import METHODS, checked_options, choose_suites
 from .space import Space
 
 
 def suite(
     store: Store,
-    method: str = "clusters",
-    *,
-    size: int | None = None,
-    threshold: float | None = None,
-    scaling: str = "rank",
-    repeats: int = 1,
-    clusters: int | None = None,
-    min_clusters: int | None = None,
-    split: int | str | None = None,
-    centroid: str | None = None,
-    nearest: float | None = None,
-    time_limit: float | None = None,
-    feature_set: str | None = None,
-    sample_size: str | int | None = None,
-    design: str | None = None,
-    suite: Names = None,
-    functions: Numbers = None,
-    dimensions: Numbers = None,
-    instances: Numbers = None,
-    seed: int = 0,
-    name: str | None = None,
+    scope: Scope,
+    measure: Measure | None,
+    sampling: Sampling,
+    method: str | SuiteMethod,
+    options: dict[str, Any],
+    scaling: str,
+    seed: int,
+    name: str | None,
 ) -> Result:
-    """Choose `repeats` benchmark suites by the cosine similarity of landscape features.
-
-    `method` is `clusters`, `dominating`, `independent` or `minimum`; the module of that name describes its
-    options. `size` asks any of them for that many instances, or the nearest number it can give.
-    `scaling` is `rank`, `zscore` or `none`. Pass the result's `name` to `run` and `compare` as `selection`.
-    """
-    options = checked_options(
-        method, size=size, threshold=threshold, repeats=repeats, clusters=clusters, min_clusters=min_clusters,
-        split=split, centroid=centroid, nearest=nearest, time_limit=time_limit, seed=seed,
-    )  # fmt: skip
+    """With a measure, the choice is among the problems on which all the algorithms have it, and is judged by it."""
+    options = checked_options(method, seed=seed, **options)
     options.pop("seed", None)
-    condition = problem_filter(suite, functions, dimensions, instances)
-    features = resolve_features(store, condition, feature_set, sample_size, design)
-    parameters = {"method": method, "scaling": scaling, "options": options, "features": features}
-    return run_analysis(store, "suite", parameters, [feature_input(features)], name=name, seed=seed)
+    parameters: dict[str, Any] = {"method": getattr(method, "name", method), "scaling": scaling, "options": options}
+    inputs, notes = [], []
+    with store.hold():
+        if measure is not None:
+            featured = choose_samples(store, scope, sampling).problems
+            settled = settle(store, replace(scope.with_unknown_instances(), problems=tuple(featured)), measure)
+            if len(settled.losses.algorithms) < 2:
+                raise KodkodError("a suite is judged by how it ranks two algorithms or more; widen --algorithms")
+            scope = replace(scope, problems=settled.scope.problems)
+            parameters, inputs, notes = parameters | settled.parameters, settled.inputs, settled.notes
+        samples = choose_samples(store, scope, sampling)
+    parameters["features"], inputs = samples.parameters, inputs + samples.inputs()
+    return run_analysis(store, KIND, parameters, inputs, name=name, seed=seed, notes=notes, using=[method, measure])
+
+
+def _rank_error(job: Job, pool: Pool, suites: list[np.ndarray]) -> list[dict[str, Any]]:
+    """How far the algorithms' mean ranks on a suite lie from those on the whole pool, beside random suites."""
+    ranks = average_ranks(job.losses().of_units([Unit(unit.problem, None) for unit in pool.matrix.units]).values)
+    random = quality.random_suites(len(ranks), [len(rows) for rows in suites], job.seed or 0, quality.RANDOM_SUITES)
+    errors = (
+        np.array([[np.abs(ranks[rows].mean(axis=0) - ranks.mean(axis=0)).mean()] for rows in group])
+        for group in (suites, random)
+    )
+    return quality.beside_random({"rank_error": -1}, *errors)
 
 
 def compute(job: Job) -> Outcome:
     p, seed = job.parameters, job.seed or 0
-    pool = read_pool(job.store, p["features"])
-    space = Space(pool.values, p["scaling"])
-    choice = choose_suites(space, p["method"], seed=seed, **p["options"])
-    scores, summary = quality.assess(space, [drawn.members for drawn in choice.suites], seed)
-    represents = np.array([np.bincount(space.nearest(s.members)[0], minlength=len(space)) for s in choice.suites])
+    pool = read_pool(job.store, Samples.stored(p["features"]))
+    space = Space(pool.matrix.values, p["scaling"])
+    method = p["method"] if p["method"] in METHODS else own_object(job.using, p["method"], "suite method")
+    choice = choose_suites(space, method, seed=seed, **p["options"])
+    suites = [drawn.members for drawn in choice.suites]
+    scores, summary = quality.assess(space, suites, seed)
+    summary += _rank_error(job, pool, suites) if "measure" in p else []
+    represents = np.array([np.bincount(space.nearest(members)[0], minlength=len(space)) for members in suites])
+    instances, gaps = pool.matrix.rows, np.array(list(pool.missing.values()))
+    sources = _sources(instances, space, choice, represents)
     tables = {
-        "suite_members": _members(pool, choice, represents),
-        "suite_draws": _draws(space, choice, scores),
-        "suite_quality": pa.Table.from_pylist(summary),
-        "suite_sources": _sources(pool, space, choice, represents),
-        "suite_pool": _pool(pool, space, choice, represents),
-        "suite_features": pool.features,
+        outputs.SUITE_MEMBERS: _members(instances, choice, represents),
+        outputs.SUITE_DRAWS: _draws(space, choice, scores),
+        outputs.SUITE_QUALITY: pa.Table.from_pylist(summary),
+        outputs.SUITE_SOURCES: pa.Table.from_pylist(sources),
+        outputs.SUITE_POOL: _pool(instances, space, choice, represents),
+        outputs.SUITE_FEATURES: pa.table(
+            {"feature": list(pool.missing), "position": pa.array(np.cumsum(gaps == 0), mask=gaps > 0), "missing": gaps}
+        ),
     }
-    if choice.silhouettes:
-        tried = choice.silhouettes
-        tables["suite_silhouettes"] = pa.table({"clusters": list(tried), "silhouette": list(tried.values())})
-    notes = [*pool.notes, *_remarks(space, choice, p["options"].get("size")), *_quality_remarks(tables)]
+    if tried := choice.silhouettes:
+        tables[outputs.SUITE_SILHOUETTES] = pa.table({"clusters": list(tried), "silhouette": list(tried.values())})
+    notes = [*pool.notes, *_remarks(space, choice, p["options"].get("size")), *_quality_remarks(summary, sources)]
     return Outcome(tables, notes, choice.replayable)
 
 
@@ -85,10 +96,10 @@ def _extended(table: pa.Table, **columns: Any) -> pa.Table:
     return pa.table(dict(zip(table.column_names, table.columns, strict=True)) | given)
 
 
-def _members(pool: Pool, choice: Choice, represents: np.ndarray) -> pa.Table:
+def _members(instances: pa.Table, choice: Choice, represents: np.ndarray) -> pa.Table:
     repeat, rows = np.nonzero(represents)
     cluster = None if choice.clusters is None else choice.clusters[rows]
-    return _extended(pool.instances.take(rows), repeat=repeat + 1, cluster=cluster, represents=represents[repeat, rows])
+    return _extended(instances.take(rows), repeat=repeat + 1, cluster=cluster, represents=represents[repeat, rows])
 
 
 def _draws(space: Space, choice: Choice, scores: np.ndarray) -> pa.Table:
@@ -106,8 +117,8 @@ def _draws(space: Space, choice: Choice, scores: np.ndarray) -> pa.Table:
     )
 
 
-def _sources(pool: Pool, space: Space, choice: Choice, represents: np.ndarray) -> pa.Table:
-    sources = np.array(pool.instances["suite"].to_pylist())
+def _sources(instances: pa.Table, space: Space, choice: Choice, represents: np.ndarray) -> list[dict[str, Any]]:
+    sources = np.array(instances["suite"].to_pylist())
     chosen, shares = (represents > 0).mean(axis=0), represents.mean(axis=0) / len(space)
     rows = []
     for source in dict.fromkeys(sources.tolist()):
@@ -123,13 +134,13 @@ def _sources(pool: Pool, space: Space, choice: Choice, represents: np.ndarray) -
                 "coverage_alone": quality.measure(space, own)[0],
             }
         )
-    return pa.Table.from_pylist(rows)
+    return rows
 
 
-def _pool(pool: Pool, space: Space, choice: Choice, represents: np.ndarray) -> pa.Table:
+def _pool(instances: pa.Table, space: Space, choice: Choice, represents: np.ndarray) -> pa.Table:
     first = choice.suites[0]
     return _extended(
-        pool.instances,
+        instances,
         cluster=choice.clusters,
         component=None if first.threshold is None else space.components(first.threshold),
         degree=None if first.threshold is None else space.degrees(first.threshold),
@@ -159,10 +170,12 @@ def _remarks(space: Space, choice: Choice, wanted: int | None) -> list[str]:
     return notes
 
 
-def _quality_remarks(tables: dict[str, pa.Table]) -> list[str]:
-    notes = [f"Beside random suites: {quality.in_words(tables['suite_quality'].to_pylist())}."]
-    sources = tables["suite_sources"].to_pylist()
+def _quality_remarks(summary: list[dict[str, Any]], sources: list[dict[str, Any]]) -> list[str]:
+    notes = [f"Beside random suites: {quality.in_words(summary)}."]
     if 1 < len(sources) <= 10:
         shares = ", ".join(f"{row['suite']} {row['chosen']:.3g} ({row['random']:.3g})" for row in sources)
         notes.append(f"Instances by source (and in a random suite): {shares}.")
     return notes
+
+
+KIND = Kind("suite", compute, outputs.OF_SUITE)

@@ -111,5 +111,6 @@ def entry_runs(
         points=Points(np.repeat(np.arange(len(sizes)), sizes), *map(np.concatenate, zip(*points, strict=True))),
         instance=1,
         budget=budget,
+        stop_target=SOLVED,
         status=pa.array(["unfinished", "finished"]).take(finished),
     )

@@ -10,6 +10,7 @@ import numpy as np
 from ...errors import KodkodError
 from ...schema.records import Note, Problem, Source
 from ...schema.runs import build_runs
+from ...schema.targets import FINAL_TARGET
 from ..files.packs import Pack
 from ..files.unpack import Member
 from ..options import Options
@@ -121,6 +122,7 @@ def _source(pack: Pack, name: str, algorithm: str, data: _DataSet) -> Source:
         points=points,
         instance=[run.instance for run in data.runs],
         evaluations=lengths,
+        stop_target=FINAL_TARGET,
         status=["unfinished" if run.listed is None else "finished" for run in data.runs],
     )
     suites = ", ".join(sorted({problem.suite for problem in problems}))

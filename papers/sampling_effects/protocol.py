@@ -1,78 +1,69 @@
 """`reproduce sampling-effects`: find the paper's runs, draw its samples, and repeat its analyses."""
 
-from typing import Any
+from dataclasses import dataclass, replace
 
+from ...analyses.data.features import Sampling, choose_samples
+from ...analyses.data.fixed_target import Ert
+from ...analyses.data.losses import settle_costs
 from ...analyses.jobs import run_analysis
 from ...analyses.landscape.stored import features
 from ...analyses.selectors import fitting
 from ...analyses.selectors.resampled import check_resamples
-from ...analyses.selectors.scope import resolve_samples, resolve_scope, sample_inputs
 from ...analyses.selectors.settings import Settings
-from ...archive.filters import Evaluations, Names, Numbers, parse_names, parse_numbers
+from ...archive.filters import Evaluations, Names, parse_names
 from ...archive.results import Result, check_name
+from ...archive.scope import Scope
 from ...archive.store import Store
 from ...errors import KodkodError
-from ...experiments.sampling import sample
+from ...experiments.choosing import choose_instances
+from ...experiments.landing import Rules
+from ...experiments.sampling import Designs, sample
 from ...progress import listing, log
 from ...workers import Workers
 from . import published
+from .tables import KIND
 
-_KIND = "sampling-effects"
+
+@dataclass(frozen=True)
+class Protocol:
+    """Each None takes the paper's value if `full`, and else a quick one."""
+
+    full: bool
+    size: Names
+    repeats: int | None
+    resamples: int | None
+    trees: int
 
 
 def reproduce_sampling_effects(
-    store: Store,
-    *,
-    full: bool = False,
-    size: Names = None,
-    repeats: int | None = None,
-    resamples: int | None = None,
-    trees: int = 100,
-    functions: Numbers = "1-24",
-    dimensions: Numbers = "2,5,10,20",
-    instances: Numbers = "1-15",
-    seed: int = 0,
-    name: str = _KIND,
-    jobs: int | None = None,
-    scheduler: str | None = None,
+    store: Store, scope: Scope, asked: Protocol, seed: int, name: str, workers: Workers
 ) -> Result:
-    """Repeat Tables 3, 4 and 5 and Figures 5 and 6 of "Sampling Effects on Algorithm Selection".
-
-    By default it takes minutes: samples of `size` 100d, one repeat and 100 resamples. `full` changes those defaults
-    to the paper's five sizes, 30 repeats and 2,000 resamples. No resamples leaves out Table 5. Samples and `core`
-    features that the archive lacks are added to it.
-    """
-    sizes = _sizes(size) or list(published.SIZES if full else published.SIZES[:1])
-    repeats = (published.REPEATS if full else 1) if repeats is None else repeats
-    resamples = (published.RESAMPLES if full else 100) if resamples is None else resamples
-    fitting.checked(Settings(trees=trees))
-    workers, names = Workers(jobs, scheduler), _algorithms(store)
-    check_name(store, name, _KIND)
-    scope = resolve_scope(store, published.TARGET, names, "bbob", functions, dimensions)
-    kept = [[int(part) for part in key.split("/")[1:]] for key in scope.problems]
-    functions, dimensions = (sorted(set(column)) for column in zip(*kept, strict=True))
-    instances = parse_numbers(instances) or []
+    sizes = _sizes(asked.size) or list(published.SIZES if asked.full else published.SIZES[:1])
+    repeats = (published.REPEATS if asked.full else 1) if asked.repeats is None else asked.repeats
+    resamples = (published.RESAMPLES if asked.full else 100) if asked.resamples is None else asked.resamples
+    measure, instances = Ert(published.TARGET), [number for number in scope.instances or () if number]
+    fitting.checked(None, Settings(trees=asked.trees), measure)
+    check_name(store, name, KIND.name)
+    # As in the paper, ERT is that of all runs, whichever instances are sampled.
+    settled = settle_costs(store, replace(scope, algorithms=tuple(_algorithms(store)), instances=None), measure)
+    problems = settled.losses.problems
+    functions, dimensions = (sorted(set(problems[column].to_pylist())) for column in ("function", "dimension"))
     if len(functions) < 2 or len(instances) < 2 or repeats < 1:
         raise KodkodError(
             "validation needs at least two functions that all six algorithms ran, two instances and a repeat"
         )
     if resamples:
-        check_resamples(resamples, len(kept) * len(instances) * len(published.PORTFOLIOS))
+        check_resamples(resamples, len(problems) * len(instances) * len(published.PORTFOLIOS))
     log.info("Drawing the samples and computing the features that the archive lacks.")
-    where: dict[str, Any] = {"functions": functions, "dimensions": dimensions, "instances": instances}
-    sample(store, "bbob", size=",".join(f"{n}d" for n in sizes), jobs=jobs, scheduler=scheduler, **where)
-    features(store, "core", suite="bbob", jobs=jobs, scheduler=scheduler, **where)
-    samples = [(n, resolve_samples(store, scope, "core", f"{n}d", "lhs", instances) | {"repeats": [1]}) for n in sizes]
-    options = {"algorithms": names, "samples": samples, "repeats": repeats, "resamples": resamples, "trees": trees}
-    inputs = scope.inputs + [
-        part
-        for _, chosen in samples
-        for relation in ("features", "samples")
-        for part in sample_inputs(chosen, relation)
-    ]
-    return run_analysis(
-        store, _KIND, scope.parameters | options, inputs, name=name, seed=seed, workers=workers, notes=scope.notes
-    )
+    chosen = choose_instances(store, "bbob", None, functions, dimensions, instances)
+    sample(store, chosen, Designs([f"{n}d" for n in sizes]), Rules(), workers)
+    scope = replace(scope, problems=settled.scope.problems)
+    features(store, "core", scope, workers)
+    samples = {n: replace(choose_samples(store, scope, Sampling("core", f"{n}d", "lhs")), repeats=[1]) for n in sizes}
+    parameters = settled.parameters | {"repeats": repeats, "resamples": resamples, "trees": asked.trees}
+    parameters["samples"] = [(n, one.parameters) for n, one in samples.items()]
+    inputs = settled.inputs + [part for one in samples.values() for part in one.inputs() + one.inputs("samples")]
+    return run_analysis(store, KIND, parameters, inputs, name=name, seed=seed, workers=workers, notes=settled.notes)
 
 
 def _sizes(size: Names) -> list[int]:
@@ -95,7 +86,7 @@ def _algorithms(store: Store) -> list[str]:
     if missing := [name for name, algorithm in found.items() if not algorithm]:
         sources = " ".join(f"coco:{published.SOURCES[name]}" for name in missing)
         raise KodkodError(
-            f"{store.path} lacks the BBOB runs of {listing(missing)}. Get them with `kodkod ingest ARCHIVE "
+            f"{store} lacks the BBOB runs of {listing(missing)}. Get them with `kodkod ingest ARCHIVE "
             f"{sources}`, or `kodkod rename` them if they are there under other names"
         )
     return list(found.values())

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from ...analyses.jobs import Job
+from ...analyses.data.features import Samples
+from ...analyses.jobs import Job, Kind
 from ...analyses.selectors.bootstrap import interval_rows, resample_study
 from ...analyses.selectors.folds import Validation, cross_validate
 from ...analyses.selectors.reading import Study, read_performance, with_features
@@ -17,7 +18,7 @@ from ...analyses.selectors.scoring import Measures, Scorer, Trials
 from ...analyses.selectors.settings import Settings
 from ...analyses.selectors.tables import best_algorithms, breakdown, from_rows
 from ...archive.results import Outcome
-from . import published
+from . import outputs, published
 
 Row = dict[str, Any]
 _KEYS = ("method", "portfolio", "split", "size")
@@ -31,14 +32,14 @@ _REMARK = (
 def compute(job: Job) -> Outcome:
     """`algorithms` are the archive's names for those of `published.SOURCES`, in that order."""
     p = job.parameters
-    plain = read_performance(job.store, p)
+    plain = read_performance(job)
     performance = replace(plain.cases.performance, algorithms=tuple(published.SOURCES))
     plain = replace(plain, cases=replace(plain.cases, performance=performance))
     methods = dict(_baselines(plain))
     parts: dict[tuple[Any, ...], list[Measures]] = defaultdict(list)
     table5: list[Row] = []
     for size, samples in p["samples"]:
-        study = with_features(job.store, plain, samples)
+        study = with_features(job.store, plain, Samples.stored(samples))
         validations = _validations(job, study, size)
         for (portfolio, split), validation in validations.items():
             methods["selector", portfolio, split, size] = validation.scorer, validation.methods["selector"]
@@ -49,11 +50,11 @@ def compute(job: Job) -> Outcome:
     order = {key: place for place, key in enumerate(published.TABLE3)}
     methods = dict(sorted(methods.items(), key=lambda item: order.get(item[0], len(order))))
     tables = {
-        "sampling_effects_table3": from_rows(_table3(methods)),
-        "sampling_effects_table4": from_rows(_table4(parts)),
-        **({"sampling_effects_table5": from_rows(table5)} if table5 else {}),
-        "sampling_effects_figure5": pa.concat_tables(_figure5(plain)),
-        "sampling_effects_figure6": from_rows(_figure6(methods)),
+        outputs.TABLE3: from_rows(_table3(methods)),
+        outputs.TABLE4: from_rows(_table4(parts)),
+        **({outputs.TABLE5: from_rows(table5)} if table5 else {}),
+        outputs.FIGURE5: pa.concat_tables(_figure5(plain)),
+        outputs.FIGURE6: from_rows(_figure6(methods)),
     }
     scale = (
         f"Instances: {len(study.cases.problem):,} (the paper has 1,440). "
@@ -66,13 +67,13 @@ def _baselines(study: Study) -> Iterator[tuple[tuple[Any, ...], tuple[Scorer, Tr
     for column, name in enumerate(published.SOURCES):
         yield (
             (name, None, None, None),
-            (Scorer.of(study.cases, published.PENALTY), Trials.free(study.cases.ert[:, column])),
+            (Scorer.of(study.cases, published.PENALTY), Trials.free(study.cases.loss[:, column])),
         )
     for (portfolio, split), members in published.PORTFOLIOS.items():
         cases = study.cases.of_algorithms(members)
         scorer, key = Scorer.of(cases, published.PENALTY), (portfolio, None if portfolio == "BBLL" else split, None)
         yield ("oracle", *key), (scorer, Trials.free(scorer.best))
-        yield ("random", *key), (scorer, Trials.free(cases.ert.T))
+        yield ("random", *key), (scorer, Trials.free(cases.loss.T))
 
 
 def _validations(job: Job, study: Study, size: int) -> dict[tuple[str, str], Validation]:
@@ -148,3 +149,8 @@ def _figure6(methods: dict[tuple[Any, ...], tuple[Scorer, Trials]]) -> Iterator[
     for key, (scorer, trials) in methods.items():
         for cost, share in zip(grid, scorer.curve(trials, grid), strict=True):
             yield dict(zip(_KEYS, key, strict=True)) | {"log_ert": cost, "success_rate": share}
+
+
+KIND = Kind(
+    "sampling-effects", compute, (outputs.TABLE3, outputs.TABLE4, outputs.TABLE5, outputs.FIGURE5, outputs.FIGURE6)
+)

@@ -1,21 +1,31 @@
 """`reproduce selector`: make the samples, features and runs of the SELECTOR paper, and repeat its analyses."""
 
+from dataclasses import dataclass
 from typing import Any
 
+from ...analyses.data.features import Sampling, choose_samples
+from ...analyses.data.options import choose_measure
+from ...analyses.jobs import run_analysis
 from ...analyses.landscape.stored import features
 from ...analyses.suites.dsc import runs_needed
 from ...analyses.suites.friedman import MIN_PROBLEMS
-from ...archive.filters import Evaluations, Names, Numbers, only_choice, parse_names, parse_numbers
+from ...analyses.suites.ranking import Ranking, comparable
+from ...archive.filters import Evaluations, Names, only_choice, parse_names
 from ...archive.results import Result, check_name
+from ...archive.scope import Scope
 from ...archive.store import Store
 from ...errors import KodkodError
 from ...experiments import running, sampling
+from ...experiments.choosing import choose_instances
+from ...experiments.landing import Rules
 from ...experiments.optimizers import resolve_optimizers
 from ...progress import listing, log
 from ...schema import sql
-from ...schema.records import Problem
-from .published import PORTFOLIOS, STAND_INS
-from .tables import study
+from ...schema.suites import suite_named
+from ...schema.targets import FINAL_TARGET
+from ...workers import Workers
+from .published import PORTFOLIOS, SCALINGS, STAND_INS
+from .tables import KIND
 
 FUNCTIONS = {
     "bbob": range(1, 25),
@@ -31,77 +41,73 @@ QUICK: dict[str, Any] = {"budget": "30d", "runs": 5, "size": "100d", "repeats": 
 PAPER: dict[str, Any] = {"budget": "10000d", "runs": 30, "size": "800d", "repeats": 30}
 
 
-def reproduce_selector(
-    store: Store,
-    portfolio: int | None = None,
-    *,
-    algorithms: Names = None,
-    paper_budget: bool = False,
-    budget: str | int | None = None,
-    runs: int | None = None,
-    size: str | int | None = None,
-    repeats: int | None = None,
-    feature_set: str | None = None,
-    run: bool = True,
-    replace: bool = False,
-    suite: Names = None,
-    functions: Numbers = None,
-    dimensions: Numbers = 10,
-    instances: Numbers = "1-5",
-    seed: int = 0,
-    name: str = "selector-paper",
-    jobs: int | None = None,
-    scheduler: str | None = None,
-) -> Result:
-    """Repeat SELECTOR (Cenikj et al. 2022) for one of its five portfolios, or for other `algorithms`.
+@dataclass(frozen=True)
+class Protocol:
+    """What to run and to sample. Each of `budget`, `runs`, `size` and `repeats` that is None takes its default."""
 
-    Each algorithm gets `runs` runs of `budget` evaluations on each instance, unless `run` is false. Features
-    come from `repeats` samples of `size` points, or from a stored `feature_set`, which defaults to the archive's
-    imported one. `paper_budget` raises those four numbers to the paper's. An interrupted call resumes.
-    """
-    asked = {"budget": budget, "runs": runs, "size": size, "repeats": repeats}
-    effort: dict[str, Any] = (PAPER if paper_budget else QUICK) | {
-        key: value for key, value in asked.items() if value is not None
-    }
-    (names, notes), plan = _algorithms(store, portfolio, algorithms, run), _plan(suite, functions)
-    sizes, numbers = parse_numbers(dimensions) or [10], parse_numbers(instances) or [1]
+    portfolio: int | None
+    algorithms: Names
+    paper_budget: bool
+    budget: str | int | None
+    runs: int | None
+    size: str | int | None
+    repeats: int | None
+    feature_set: str | None
+    run: bool
+    replace: bool
+
+    @property
+    def effort(self) -> dict[str, Any]:
+        defaults = PAPER if self.paper_budget else QUICK
+        return {key: value if getattr(self, key) is None else getattr(self, key) for key, value in defaults.items()}
+
+
+def reproduce_selector(store: Store, scope: Scope, asked: Protocol, seed: int, name: str, workers: Workers) -> Result:
+    effort, plan, feature_set = asked.effort, _plan(scope), asked.feature_set
+    names, notes = _algorithms(store, asked.portfolio, asked.algorithms, asked.run)
+    sizes, numbers = list(scope.dimensions or [10]), [number for number in scope.instances or [1] if number]
     if 1 not in numbers:  # the CEC suites have no other
         plan = {source: chosen for source, chosen in plan.items() if source == "bbob"}
-    problems = [Problem(source, f, d).key for source, chosen in plan.items() for f in chosen for d in sizes]
-
     evaluated = {source: chosen for source, chosen in plan.items() if source != IMPORTED_ONLY}
-    common: dict[str, Any] = {"dimensions": sizes, "instances": numbers, "jobs": jobs, "scheduler": scheduler}
-    stored_names = list(resolve_optimizers(names)) if run else names
-    if run:
+    stored_names = list(resolve_optimizers(names)) if asked.run else names
+    if asked.run:
         count = sum(len(chosen) * (len(numbers) if source == "bbob" else 1) for source, chosen in evaluated.items())
         _check_effort(effort, len(stored_names), count * len(sizes))
-    check_name(store, name, "reproduction")
-    if feature_set is not None or size is repeats is None:
-        feature_set = _stored_set(store, problems, feature_set)
-    for source, chosen in evaluated.items():
-        scope: dict[str, Any] = common | {"functions": chosen} | ({} if source == "bbob" else {"instances": 1})
+    check_name(store, name, KIND.name)
+    if feature_set is not None or asked.size is asked.repeats is None:
+        feature_set = _stored_set(store, plan, sizes, feature_set)
+    for source, functions in evaluated.items() if asked.run or feature_set is None else ():
+        own = numbers if source == "bbob" else 1
+        instances = choose_instances(store, source, None, functions, sizes, own)
         if feature_set is None:
             log.info("Sampling %s.", source)
-            sampling.sample(
-                store, source, size=effort["size"], repeats=effort["repeats"], design=DESIGN, seed=seed, **scope
-            )
-            features(store, "flacco,flacco-unit", suite=source, **scope)
-        if run:
+            designs = sampling.Designs(effort["size"], effort["repeats"], DESIGN, seed)
+            sampling.sample(store, instances, designs, Rules(), workers)
+            features(store, "flacco,flacco-unit", Scope.of(store, None, source, functions, sizes, own), workers)
+        if asked.run:
             log.info("Running on %s.", source)
-            settings = {"budget": effort["budget"], "runs": effort["runs"], "seed": seed, "replace": replace}
-            running.run(store, source, algorithms=names, **settings, **scope)
+            each = running.Effort(effort["budget"], FINAL_TARGET, effort["runs"], seed)
+            running.run(store, instances, names, None, each, Rules(replace=asked.replace), workers)
 
-    problems, left_out = _without_unrun(store, problems, stored_names)
-    notes += left_out
-    sampled: dict[str, Any] = {} if feature_set else {"sample_size": str(effort["size"]), "design": DESIGN}
+    problems, left_out = _without_unrun(store, plan, sizes, stored_names)
     sets = {"paper": feature_set or "flacco", "kodkod": feature_set or "flacco-unit"}
-    notes.append(
-        f"The paper's recipe uses the features {sets['paper']} unscaled, and kodkod's {sets['kodkod']} as ranks."
-    )
-    if run:
+    notes += [
+        *left_out,
+        f"The paper's recipe uses the features {sets['paper']} unscaled, and kodkod's {sets['kodkod']} as ranks.",
+    ]
+    if asked.run:
         notes.append(f"{effort['runs']} runs of {effort['budget']} evaluations; the paper has 30 runs of 10000d.")
-    cut = None if run or budget is None else str(budget)
-    return study(store, stored_names, problems, numbers, sets, **sampled, budget=cut, seed=seed, name=name, notes=notes)
+    with store.hold():
+        scope = Scope(Scope.of(store, stored_names).algorithms, instances=tuple(numbers), problems=tuple(problems))
+        measure = choose_measure("error", None, None if asked.run else asked.budget)
+        found = comparable(store, scope, measure, Ranking(), chosen=True)
+        found.refuse_if_small()
+        scope = Scope(instances=tuple(numbers), problems=found.settled.scope.problems)
+        size, design = (None, None) if feature_set else (effort["size"], DESIGN)
+        samples = {recipe: choose_samples(store, scope, Sampling(sets[recipe], size, design)) for recipe in SCALINGS}
+    parameters = found.parameters | {"features": {recipe: chosen.parameters for recipe, chosen in samples.items()}}
+    inputs = found.settled.inputs + [part for chosen in samples.values() for part in chosen.inputs()]
+    return run_analysis(store, KIND, parameters, inputs, name=name, seed=seed, notes=notes + found.settled.notes)
 
 
 def _algorithms(store: Store, portfolio: int | None, algorithms: Names, run: bool) -> tuple[Any, list[str]]:
@@ -118,9 +124,9 @@ def _algorithms(store: Store, portfolio: int | None, algorithms: Names, run: boo
     return [swaps.get(member, member) for member in members], notes
 
 
-def _plan(suite: Names, functions: Numbers) -> dict[str, list[int]]:
+def _plan(scope: Scope) -> dict[str, list[int]]:
     """The paper's functions that the options leave, by suite."""
-    sources, wanted = [name.lower() for name in parse_names(suite) or FUNCTIONS], parse_numbers(functions)
+    sources, wanted = list(dict.fromkeys(map(suite_named, scope.suites or FUNCTIONS))), scope.functions
     if unknown := [source for source in sources if source not in FUNCTIONS]:
         raise KodkodError(
             f"the paper uses {listing(FUNCTIONS)}, not {listing(unknown)}; `kodkod suite` takes any suite"
@@ -138,20 +144,32 @@ def _check_effort(effort: dict[str, Any], algorithms: int, instances: int) -> No
         raise KodkodError(f"DSC needs at least {needed} runs to tell {algorithms} algorithms apart; raise --runs")
 
 
-def _stored_set(store: Store, problems: list[str], named: str | None) -> str | None:
+def _in_plan(plan: dict[str, list[int]], dimensions: list[int]) -> str:
+    parts = (
+        sql.where({"suite": [source], "function": chosen, "dimension": dimensions}) for source, chosen in plan.items()
+    )
+    return " OR ".join(f"({part})" for part in parts) or "false"
+
+
+def _stored_set(store: Store, plan: dict[str, list[int]], dimensions: list[int], named: str | None) -> str | None:
     """The named feature set, else the one that was imported for most of these problems, if any."""
-    fits = "true" if named else f"count(sample_id) = 0 AND 2 * count(DISTINCT problem) > {len(problems)}"
+    count = sum(map(len, plan.values())) * len(dimensions)
+    fits = "true" if named else f"count(sample_id) = 0 AND 2 * count(DISTINCT problem) > {count}"
     sets = store.values(f"""
-        SELECT feature_set FROM features WHERE {sql.one_of("problem", problems)}
+        SELECT feature_set FROM features WHERE {_in_plan(plan, dimensions)}
         GROUP BY feature_set HAVING {fits} ORDER BY 1""")
     return only_choice(sets, named, "feature set for these problems", "--set") if sets or named else None
 
 
-def _without_unrun(store: Store, problems: list[str], algorithms: Names) -> tuple[list[str], list[str]]:
-    """Leave out CEC 2015, and say so, unless every algorithm has runs on it."""
-    theirs = [key for key in problems if key.startswith(f"{IMPORTED_ONLY}/")]
-    having = store.values(f"SELECT DISTINCT algorithm FROM runs WHERE {sql.one_of('problem', theirs)}")
-    if not theirs or set(parse_names(algorithms, having) or ()) <= set(having):
-        return problems, []
-    note = "CEC 2015 is left out: kodkod cannot evaluate it, and the archive lacks these algorithms' runs on it."
-    return [key for key in problems if key not in theirs], [note]
+def _without_unrun(
+    store: Store, plan: dict[str, list[int]], dimensions: list[int], algorithms: Names
+) -> tuple[list[str], list[str]]:
+    """The problems to compare on. CEC 2015 is left out, with a remark, unless every algorithm has runs on it."""
+    theirs = _in_plan({IMPORTED_ONLY: plan.get(IMPORTED_ONLY, [])}, dimensions)
+    having, notes = store.values(f"SELECT DISTINCT algorithm FROM runs WHERE {theirs}"), []
+    if IMPORTED_ONLY in plan and not set(parse_names(algorithms, having) or ()) <= set(having):
+        plan = {source: chosen for source, chosen in plan.items() if source != IMPORTED_ONLY}
+        notes.append(
+            "CEC 2015 is left out: kodkod cannot evaluate it, and the archive lacks these algorithms' runs on it."
+        )
+    return store.values(f"SELECT problem FROM problems WHERE {_in_plan(plan, dimensions)} ORDER BY 1"), notes

@@ -1,57 +1,73 @@
 """The analyses of the SELECTOR paper, on whatever features and runs the archive holds."""
 
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from itertools import combinations
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from ...analyses.jobs import Job, run_analysis
+from ...analyses.data.features import Samples, read_pool
+from ...analyses.data.losses import Losses
+from ...analyses.jobs import Job, Kind
 from ...analyses.suites import quality
 from ...analyses.suites.agreement import trials
 from ...analyses.suites.choice import Choice
-from ...analyses.suites.compare import as_compared, stored_cells
+from ...analyses.suites.compare import as_compared
 from ...analyses.suites.friedman import MIN_PROBLEMS
 from ...analyses.suites.methods import choose_suites
-from ...analyses.suites.pool import Unit, feature_input, read_pool, resolve_features, unit_name, units_of
-from ...analyses.suites.scope import ask, check_budgets, settle
+from ...analyses.suites.outputs import PAIR_COUNTS
+from ...analyses.suites.ranking import stored_comparison
 from ...analyses.suites.space import Space
-from ...archive.filters import Names
-from ...archive.results import Outcome, Result
-from ...archive.store import Store
+from ...archive.results import Outcome
+from ...archive.scope import Unit
 from ...errors import KodkodError
 from ...progress import listing
-from ...schema import sql
+from ...schema.declaration import (
+    BIGINT,
+    BIGINTS,
+    DOUBLE,
+    INTEGER,
+    TEXT,
+    Column,
+    result_table,
+)
 from .published import SCALINGS, Way, default_ways, paper_ways
 
+_RECIPE = [
+    Column(
+        "recipe",
+        TEXT,
+        "paper (unscaled features), kodkod (ranks) or source (whole suites)",
+        required=True,
+    ),
+    Column("selection", TEXT, "How the instances were chosen", required=True),
+]
+REPRODUCTION_SUITES = result_table(
+    "reproduction_suites",
+    "The SELECTOR study, one row per way of choosing instances",
+    *_RECIPE,
+    Column("suites", INTEGER, "Number of suites drawn"),
+    Column("smallest", INTEGER, "Instances in the smallest of them"),
+    Column("largest", INTEGER, "Instances in the largest"),
+    Column("edges", BIGINT, "Edges in the first suite's similarity graph"),
+    Column("coverage", DOUBLE, "Mean coverage, measured on rank-scaled features for every recipe"),
+    Column("random_coverage", DOUBLE, "The same for random suites of the same sizes"),
+    Column("tested", INTEGER, "Suites large enough for Friedman's test"),
+    Column("no_difference", BIGINTS, "Per pair, ordered as in reproduction_outcomes, suites that show no difference"),
+    Column("agreement", DOUBLE, "Mean share of pairs that have the full set's outcome"),
+    Column("random_agreement", DOUBLE, "The same for random suites of the same sizes"),
+    Column("rank_error", DOUBLE, "Mean distance of the mean ranks from the full set's"),
+    Column("random_rank_error", DOUBLE, "The same for random suites of the same sizes"),
+)
 
-def study(
-    store: Store,
-    algorithms: Names,
-    problems: list[str],
-    instances: list[int],
-    feature_sets: dict[str, str],
-    *,
-    sample_size: str | None = None,
-    design: str | None = None,
-    budget: str | None = None,
-    seed: int = 0,
-    name: str | None = None,
-    notes: list[str],
-) -> Result:
-    """Choose suites by each recipe, from its entry of `feature_sets`, and compare the algorithms on them."""
-    with store.hold():
-        question = ask(store, algorithms, sql.one_of("problem", problems), instances, budget=budget)
-        scope = settle(store, question, None, named=True, chosen=True)
-        scope.refuse_if_small()
-        notes = [*notes, *scope.notes, *scope.gaps, *check_budgets(store, scope.question)]
-        condition = sql.where({"problem": scope.question.problems, "instance": instances})
-        features = {r: resolve_features(store, condition, feature_sets[r], sample_size, design) for r in SCALINGS}
-    parameters = asdict(scope.question) | {"units": scope.units, "features": features}
-    inputs = [*scope.question.inputs(), *map(feature_input, features.values())]
-    return run_analysis(store, "reproduction", parameters, inputs, name=name, seed=seed, notes=notes)
+REPRODUCTION_OUTCOMES = result_table(
+    "reproduction_outcomes",
+    "The SELECTOR study's outcomes for each pair of algorithms",
+    *_RECIPE,
+    *PAIR_COUNTS,
+)
 
 
 @dataclass
@@ -102,35 +118,35 @@ def _side_by_side(rows: list[dict[str, Any]], *measures: str) -> dict[str, float
     return {r["measure"]: r["chosen"] for r in wanted} | {f"random_{r['measure']}": r["random"] for r in wanted}
 
 
-def _spaces(job: Job, units: list[Unit], per: str) -> tuple[dict[str, Space], np.ndarray, list[str]]:
+def _spaces(job: Job, units: list[Unit], per: str | None) -> tuple[dict[str, Space], np.ndarray, list[str]]:
     """Each recipe's space over the instances that have runs and both sets of features, and their units' rows."""
-    pools = {recipe: read_pool(job.store, features) for recipe, features in job.parameters["features"].items()}
-    places = {recipe: {u: row for row, u in enumerate(units_of(pool.instances))} for recipe, pool in pools.items()}
+    pools = {
+        recipe: read_pool(job.store, Samples.stored(features))
+        for recipe, features in job.parameters["features"].items()
+    }
+    places = {recipe: {u: row for row, u in enumerate(pool.matrix.units)} for recipe, pool in pools.items()}
     row_of = {unit: row for row, unit in enumerate(units)}
     rows = {u: row_of.get(as_compared([u], per)[0]) for u in places["paper"] if u in places["kodkod"]}
     common = [unit for unit, row in rows.items() if row is not None]
-    spaces = {r: Space(pool.values[[places[r][u] for u in common]], SCALINGS[r]) for r, pool in pools.items()}
+    spaces = {r: Space(pool.matrix.values[[places[r][u] for u in common]], SCALINGS[r]) for r, pool in pools.items()}
     notes = list(dict.fromkeys(note for pool in pools.values() for note in pool.notes))
     if bare := sorted(set(range(len(units))) - set(rows.values())):
-        notes.append(
-            f"In the full set, but without features to be chosen by: {listing(unit_name(units[r]) for r in bare)}."
-        )
+        notes.append(f"In the full set, but without features to be chosen by: {listing(units[r] for r in bare)}.")
     return spaces, np.array([rows[unit] for unit in common]), notes
 
 
-def _source_suites(store: Store, units: list[Unit]) -> Iterator[tuple[str, np.ndarray]]:
-    suite_of = dict(store.rows("SELECT problem, suite FROM problems"))
-    sources = np.array([suite_of[problem] for problem, _ in units])
-    yield "all", np.arange(len(units))
+def _source_suites(losses: Losses) -> Iterator[tuple[str, np.ndarray]]:
+    sources = np.array(losses.problems["suite"].to_pylist())
+    yield "all", np.arange(len(sources))
     for source in dict.fromkeys(sources.tolist()):
         yield source, np.flatnonzero(sources == source)
 
 
 def compute(job: Job) -> Outcome:
-    question, cells = stored_cells(job)
-    spaces, rows, notes = _spaces(job, cells.units, question.per)
-    work = _Study(cells.algorithms, cells.ranks(question), rows, spaces, job.seed or 0)
-    for source, members in _source_suites(job.store, cells.units):
+    how, losses = stored_comparison(job)
+    spaces, rows, notes = _spaces(job, losses.units, how.per)
+    work = _Study(losses.algorithms, how.ranks(losses), rows, spaces, job.seed or 0)
+    for source, members in _source_suites(losses):
         work.compare("source", source, [members])
     matched = set()
     for way in paper_ways():
@@ -143,12 +159,15 @@ def compute(job: Job) -> Outcome:
         work.choose("kodkod", way)
     if work.skipped:
         notes.append(f"Skipped, for want of instances to cluster: {listing(work.skipped, 12)}.")
-    pairs = listing(map("/".join, combinations(cells.algorithms, 2)))
+    pairs = listing(map("/".join, combinations(losses.algorithms, 2)))
     notes.append(f"no_difference counts, of the tested suites, those that do not tell apart {pairs}.")
-    tables = {"reproduction_suites": work.suites, "reproduction_outcomes": work.outcomes}
-    return Outcome({name: _ragged(rows) for name, rows in tables.items()}, notes, work.replayable)
+    tables = {REPRODUCTION_SUITES: work.suites, REPRODUCTION_OUTCOMES: work.outcomes}
+    return Outcome({table: _ragged(rows) for table, rows in tables.items()}, notes, work.replayable)
 
 
 def _ragged(rows: list[dict[str, Any]]) -> pa.Table:
     """A table of rows that need not all have every column."""
     return pa.table({name: [row.get(name) for row in rows] for name in {name: None for row in rows for name in row}})
+
+
+KIND = Kind("reproduction", compute, (REPRODUCTION_SUITES, REPRODUCTION_OUTCOMES))

@@ -1,11 +1,7 @@
-"""Alembic's entry point: `schema.migrate` hands it a connection, or none to get SQL text."""
+"""Alembic's entry point: `schema.migrate` hands it a connection."""
 
 from alembic import context
 
-context.configure(
-    connection=context.config.attributes.get("connection"),
-    url="duckdb://",
-    literal_binds=context.is_offline_mode(),
-)
+context.configure(connection=context.config.attributes["connection"])
 with context.begin_transaction():
     context.run_migrations()

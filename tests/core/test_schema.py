@@ -1,23 +1,20 @@
 import duckdb
-import sqlalchemy as sa
-from alembic.autogenerate import compare_metadata
-from alembic.migration import MigrationContext
 
 import kodkod
 from kodkod.archive.connection import create
-from kodkod.schema import migrate, snapshot
+from kodkod.schema.migrate import migrate
 
 
-def test_migrations_agree_with_the_models_and_the_snapshot(tmp_path):
-    migrate.migrate(tmp_path / "a.duckdb")
-    with sa.create_engine(f"duckdb:///{tmp_path}/a.duckdb", poolclass=sa.NullPool).connect() as connection:
-        assert compare_metadata(MigrationContext.configure(connection), migrate.models()) == []
-    assert kodkod.open(tmp_path / "a.duckdb").check().to_pylist() == []
-    assert snapshot.script() == migrate.render_snapshot(), "run python -m kodkod.schema.migrate"
-    create(tmp_path / "b.duckdb")
-    columns = "SELECT table_name, column_name, data_type, is_nullable, comment FROM duckdb_columns() ORDER BY ALL"
-    migrated, shipped = (kodkod.open(tmp_path / name) for name in ("a.duckdb", "b.duckdb"))
-    assert (shipped._store.rows(columns), shipped.check().to_pylist()) == (migrated._store.rows(columns), [])
+def test_the_migrations_give_the_declared_tables(tmp_path):
+    migrate(tmp_path / "migrated.duckdb")
+    create(tmp_path / "declared.duckdb")
+    migrated, declared = (kodkod.open(tmp_path / f"{name}.duckdb") for name in ("migrated", "declared"))
+    assert migrated.check().to_pylist() == declared.check().to_pylist() == []
+    columns = """SELECT table_name, column_name, column_index, data_type, is_nullable, comment FROM duckdb_columns()
+        WHERE list_contains(?, table_name) AND NOT internal ORDER BY ALL"""
+    names = [declared.query("SHOW TABLES")["name"].to_pylist()]
+    assert migrated.query(columns, names) == declared.query(columns, names)
+    assert migrated.query("FROM alembic_version") == declared.query("FROM alembic_version")
 
 
 def test_a_plain_client_sees_comments_and_working_relations(tmp_path):

@@ -10,7 +10,7 @@ from refusals import refused
 
 import kodkod
 from kodkod import KodkodError
-from kodkod.schema import snapshot
+from kodkod.schema.tables import TABLES
 
 AWKWARD = ["<script>", "=1+1", "a'b", "50%_x"]
 
@@ -47,7 +47,7 @@ def test_export_then_merge_gives_the_same_archive_and_twice_changes_nothing(full
     other.merge(tmp_path / name)
     again = other.merge(tmp_path / name).drop_columns("archive").to_pylist()
     assert set(again[0].values()) == {0}
-    assert dump(other, *snapshot.table_names()) == dump(full, *snapshot.table_names())
+    assert dump(other, *TABLES, "result_summary") == dump(full, *TABLES, "result_summary")
     assert other.replay().select(["same", "stale"]).to_pylist() == [{"same": True, "stale": False}] * 2
 
 
@@ -71,7 +71,7 @@ print(json.dumps([sorted({a for (a,) in rows}), sorted(set(names))]))"""
 
 def test_only_what_was_selected_travels(full, other, tmp_path):
     full.export(other.path, algorithms=AWKWARD)
-    assert "unpublished" not in repr(dump(other, *snapshot.table_names()))
+    assert "unpublished" not in repr(dump(other, *TABLES))
     assert b"unpublished" in full.path.read_bytes()
     assert b"unpublished" not in other.path.read_bytes()
     assert tmp_path.name.encode() not in other.path.read_bytes()

@@ -7,12 +7,14 @@ from experiments.helpers import SPHERE, sphere
 from refusals import refused
 
 from kodkod import Function, KodkodError
-from kodkod.experiments.problems import choose_instances, load_function
+from kodkod.archive.store import Store
+from kodkod.experiments.choosing import choose_instances
+from kodkod.experiments.problems import load_function
 from kodkod.experiments.user_code import shareable
 
 
 def chosen(suite, functions=None, dimensions=10, instances=None):
-    return choose_instances(suite, None, functions, dimensions, instances)
+    return choose_instances(Store("absent.duckdb"), suite, None, functions, dimensions, instances)
 
 
 def test_bbob_has_cocos_optima():

@@ -10,8 +10,8 @@ from refusals import refused
 
 import kodkod
 from kodkod import Function, KodkodError
+from kodkod.experiments.choosing import choose_instances
 from kodkod.experiments.optimizers import _SCIPY, resolve_optimizers
-from kodkod.experiments.problems import choose_instances
 from kodkod.experiments.trial import make_run
 
 SMALL = {"suite": "bbob", "functions": "1,8", "dimensions": 2, "instances": 1, "budget": 30}
@@ -20,7 +20,7 @@ NM = "scipy:Nelder-Mead"
 
 def one_run(algorithm, function, dimension, budget, target=1e-8):
     (optimizer,) = resolve_optimizers(algorithm).values()
-    (instance,) = choose_instances("bbob", None, function, dimension, 1)
+    (instance,) = choose_instances(None, "bbob", None, function, dimension, 1)
     return make_run(optimizer, instance, budget, target, 1)
 
 

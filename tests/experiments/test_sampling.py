@@ -53,7 +53,7 @@ def test_your_function_is_called_once_per_missing_point_and_cannot_harm_the_desi
 def test_a_sample_without_an_archive_is_the_one_that_would_be_stored(archive):
     archive.sample(SPHERE, size="25d", design="sobol", seed=3)
     vectorized = Function(lambda x: (x * x).sum(axis=1), name="v", bounds=(-2, 3), vectorized=True)
-    drawn = draw_sample(vectorized, "25d", dimension=2, design="sobol", seed=3)
+    drawn = draw_sample(vectorized, 2, "25d", "sobol", 3)
     ((x, y),) = archive._store.rows("SELECT x, y FROM samples, designs")
     assert drawn.design.x.tolist() == x and drawn.y == pytest.approx(y)
 

@@ -8,7 +8,7 @@ import duckdb
 import pytest
 
 import kodkod
-from kodkod.schema import snapshot
+from kodkod.schema.tables import FORMATS
 
 FIXTURES = Path(__file__).resolve().parents[1] / "formats"
 
@@ -24,7 +24,7 @@ def contents(path, columns=None):
     return columns, {name: sorted(map(repr, values)) for name, values in rows.items()}
 
 
-@pytest.mark.parametrize("version", snapshot.revisions())
+@pytest.mark.parametrize("version", FORMATS)
 def test_a_saved_archive_opens_whole(tmp_path, version):
     with tarfile.open(FIXTURES / f"{version}.tar.xz") as tar:
         for member in tar:

@@ -9,7 +9,7 @@ import pytest
 from core.logs import THREE_RUNS, store_runs
 
 import kodkod
-from kodkod.schema import snapshot
+from kodkod.schema.tables import TABLES
 
 # Runs a command, and signals itself just before or just after its first commit.
 STOPPED = """
@@ -42,7 +42,7 @@ COMMANDS = {
 
 def counts(archive):
     with archive._store.hold():
-        return {table: archive._store.values(f"SELECT count(*) FROM {table}")[0] for table in snapshot.table_names()}
+        return {table: archive._store.values(f"SELECT count(*) FROM {table}")[0] for table in TABLES}
 
 
 @pytest.fixture(scope="module")

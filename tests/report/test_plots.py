@@ -9,10 +9,11 @@ from refusals import refused
 from report.studies import AWKWARD, add_curves, add_hits, add_study
 
 from kodkod import KodkodError
+from kodkod.archive.scope import Scope
 from kodkod.report import critical_difference, selectors
 from kodkod.report.best import read_winners
-from kodkod.report.scope import Scope
 from kodkod.report.style import COLOURS, GREY, Palette, spread
+from kodkod.report.subject import Subject
 from kodkod.schema.records import Problem
 
 F1, F2 = Problem("bbob", 1, 2), Problem("bbob", 2, 2)
@@ -71,7 +72,7 @@ def test_the_best_is_judged_at_the_hardest_target_reached(archive):
         add_curves(archive, algorithm, F1, [first])
         if second:
             add_curves(archive, algorithm, F2, [second])
-    found = [(w.algorithms, w.target, w.rivals) for w in read_winners(Scope.of(archive._store))]
+    found = [(w.algorithms, w.target, w.rivals) for w in read_winners(Subject(archive._store, Scope()))]
     assert found == [(["a", "b"], 1e-8, 3), (["b"], 0.1, 2)]
     assert {"a +1", "b*", "0.1"} <= {text.get_text() for text in archive.plot("best").axes[0].texts}
 

@@ -69,7 +69,7 @@ def test_the_bootstrap_equals_a_plain_loop_however_it_is_cut_up(study, monkeypat
     )
     case, own = (np.concatenate([getattr(f, name) for f in validation.folds]) for name in ("held", "option"))
     np.testing.assert_allclose(result["selector_stability"]["survival"], (chosen == own).mean(axis=0))
-    rates = (cases.ert[case, chosen] == cases.ert[case].min(axis=1)).mean(axis=1)
+    rates = (cases.loss[case, chosen] == cases.loss[case].min(axis=1)).mean(axis=1)
     (row,) = (row for row in result.table.to_pylist() if row["measure"] == "best_rate")
     assert [row["low"], row["high"]] == pytest.approx(np.percentile(rates, [2.5, 97.5]))
     assert row["value"] + row["bias"] == pytest.approx(rates.mean())
@@ -79,7 +79,7 @@ def test_the_bootstrap_equals_a_plain_loop_however_it_is_cut_up(study, monkeypat
 
 def test_the_default_model_works_on_ert_alone_and_says_that_it_estimates(archive, tmp_path):
     performance = made_up_cases().performance
-    cells = zip(performance.function, performance.dimension, performance.ert, strict=True)
+    cells = zip(performance.function, performance.dimension, performance.loss, strict=True)
     lines = [f"{a},bbob,{f},{d},1e-8,{ert}" for f, d, row in cells for a, ert in zip(ALGORITHMS, row, strict=True)]
     (tmp_path / "ert.csv").write_text("\n".join(["algorithm,suite,function,dimension,target,ert", *lines]))
     archive.ingest(tmp_path / "ert.csv")

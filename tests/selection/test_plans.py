@@ -41,7 +41,7 @@ def test_ert_of_a_plan_equals_playing_out_every_combination_of_runs(cells, turns
 
 def test_one_unlimited_step_has_the_algorithms_ert():
     performance = performance_of([[[(10, True), (30, True), (20, False)]]])
-    assert plan_ert((Step(0),), performance)[0] == pytest.approx(30) == performance.ert[0, 0]
+    assert plan_ert((Step(0),), performance)[0] == pytest.approx(30) == performance.loss[0, 0]
 
 
 def test_plans_in_words():
@@ -56,14 +56,14 @@ def test_a_schedule_tries_the_quick_algorithm_first_and_solves_everything(resume
     ert = selector.ert(cases.performance, cases.problem, selector.choose(cases.features, cases.dimension))
     plan = selector.plan(0, 2)
     assert plan[0].algorithm == 0 and plan[0].until < 500
-    assert (ert < 30 * cases.ert.min(axis=1)).all()
+    assert (ert < 30 * cases.loss.min(axis=1)).all()
     assert resume or all(step.start == 0 for step in plan)
 
 
 def test_a_schedule_restarts_an_algorithm_whose_runs_hit_early_or_never():
     performance = performance_of([[[(10, True), (100_000, False)]]] * 3)
     selector = fitting.fit(Cases.without_features(performance), Settings(), 0)
-    assert plan_ert(selector.plan(0, 1), performance)[0] < 0.6 * performance.ert[0, 0]
+    assert plan_ert(selector.plan(0, 1), performance)[0] < 0.6 * performance.loss[0, 0]
 
 
 def test_an_algorithm_that_solved_nothing_in_training_still_gets_its_turn():

@@ -79,8 +79,8 @@ def test_telling_features_find_the_best_among_known_problems_and_pay_for_the_sam
     found = validation.scorer.compare(validation.methods)
     cases = validation.cases
     assert found["selector"]["best_rate"] == 1
-    assert found["selector"]["mean_log_ert"] == pytest.approx(np.log10(cases.ert.min(1) / cases.dimension + 20).mean())
-    assert found["random"]["success_rate"] == pytest.approx(np.isfinite(cases.ert).mean())
+    assert found["selector"]["mean_log_ert"] == pytest.approx(np.log10(cases.loss.min(1) / cases.dimension + 20).mean())
+    assert found["random"]["success_rate"] == pytest.approx(np.isfinite(cases.loss).mean())
 
 
 def test_a_schedule_pays_for_no_sample():

@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from scikit_posthocs import posthoc_nemenyi_friedman
 from scipy import stats
 
+from kodkod.analyses.data.ranks import average_ranks
 from kodkod.analyses.suites.friedman import critical_difference, friedman, judge, nemenyi
-from kodkod.analyses.suites.ties import average_ranks
 
 
 @given(st.integers(0, 10**6), st.integers(3, 8), st.integers(10, 60))

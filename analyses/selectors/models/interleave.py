@@ -35,7 +35,7 @@ class Curves:
         decades = np.log10(length[np.isfinite(length)].max(initial=1.0)) + 1
         cutoffs = np.r_[0, 10 ** (np.arange(np.ceil(decades * LEVELS_PER_DECADE) + 1) / LEVELS_PER_DECADE)]
         length = np.minimum(length, cutoffs[-1])
-        shape = len(performance.algorithms), len(cutoffs), len(performance.ert)
+        shape = len(performance.algorithms), len(cutoffs), len(performance.loss)
         cell = np.ravel_multi_index((runs.algorithm, np.searchsorted(cutoffs, length), runs.problem), shape)
 
         def ended(values: np.ndarray | float) -> np.ndarray:

@@ -9,6 +9,8 @@ from ..settings import Settings
 from . import forest, scaling
 from .arrays import Arrays, require
 
+name, uses_features, max_algorithms = "pairwise-forest", True, 16
+
 
 def fit(cases: Cases, settings: Settings, seed: int) -> Arrays:
     """Each forest tells the better of its pair, cases being weighted by the difference in T; ties drop out.
@@ -20,7 +22,7 @@ def fit(cases: Cases, settings: Settings, seed: int) -> Arrays:
 
     arrays = scaling.fit(cases.features, cases.feature_names)
     features = scaling.apply(arrays, cases.features)
-    costs = penalised(cases.performance.log_ert(), settings.penalty_for(cases.performance))[cases.problem]
+    costs = penalised(cases.performance.costs(), settings.penalty_for(cases.performance))[cases.problem]
     pairs = list(combinations(range(costs.shape[1]), 2))
     constant, fitted = np.zeros(len(pairs)), []
     for column, (first, second) in enumerate(pairs):

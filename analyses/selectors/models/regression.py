@@ -7,17 +7,18 @@ from ..settings import Settings
 from . import forest, scaling
 from .arrays import Arrays
 
+name, uses_features = "regression", True
+
 
 def fit(cases: Cases, settings: Settings, seed: int) -> Arrays:
-    """Regret is T less the best algorithm's T, both with the sample charged and the penalty for a failure."""
+    """Regret is the cost less the best algorithm's, both with the sample charged and the penalty for a failure."""
     from sklearn.ensemble import ExtraTreesRegressor
 
     arrays = scaling.fit(cases.features, cases.feature_names)
-    costs = np.log10((cases.ert + cases.sample_size[:, None]) / cases.dimension[:, None])
-    costs = penalised(costs, settings.penalty_for(cases.performance))
+    costs = penalised(cases.costs(cases.paid), settings.penalty_for(cases.performance))
     regret = costs - costs.min(axis=1, keepdims=True)
     # Instances of a problem share their target, so leaves the size of a few instances lose nothing.
-    leaf = int(np.clip(len(regret) // len(cases.performance.ert) // 3, 1, 50))
+    leaf = int(np.clip(len(regret) // len(cases.performance.loss) // 3, 1, 50))
     model = ExtraTreesRegressor(settings.trees, max_features="sqrt", min_samples_leaf=leaf, random_state=seed)
     model.fit(scaling.apply(arrays, cases.features), regret if regret.shape[1] > 1 else regret[:, 0])
     return arrays | forest.from_sklearn([(model, 0)])

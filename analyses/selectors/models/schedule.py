@@ -11,6 +11,7 @@ from ..settings import Settings
 from .arrays import Arrays, require
 from .interleave import Curves, search
 
+name, uses_features = "schedule", False
 SPREADS = (4, 0, 8)  # in levels: each problem is also learnt 3.2 times easier and harder, not at all, or 10 times
 REACHES = (1.0, 0.5, 2.0)  # a problem's weight falls by e for every so many doublings of the dimension
 CLOSING_ALGORITHMS = 8
@@ -85,7 +86,7 @@ def _tune(performance: Performance, settings: Settings, seed: int) -> Tuning:
 
 def _held_out(train: Performance, test: Performance, curves: Curves, tuning: Tuning, resume: bool) -> np.ndarray:
     curves = curves.spread(tuning.spread)
-    ert = np.empty(len(test.ert))
+    ert = np.empty(len(test.loss))
     for dimension in np.unique(test.dimension):
         steps = _fit_plan(train, curves, dimension, tuning, resume)
         ert = np.where(test.dimension == dimension, plan_ert(steps, test), ert)
@@ -99,7 +100,7 @@ def _fit_plan(performance: Performance, curves: Curves, dimension: int, tuning: 
     finish a run, and so do the best unused ones while there are fewer than eight in all.
     """
     weights = np.exp(-np.abs(np.log2(performance.dimension / dimension)) / tuning.reach)
-    solvable = np.isfinite(performance.ert).any(axis=1)
+    solvable = np.isfinite(performance.loss).any(axis=1)
     weights = np.resize(weights * (solvable | ~solvable.any()), curves.missed.shape[2])
     found = search(curves, weights, runs=2 if resume else 4, resume=resume)
     steps = [(algorithm, run, float(curves.cutoffs[level])) for algorithm, run, level in found]

@@ -62,7 +62,7 @@ def _read(store: Store, groups: list[SampleGroup]) -> Iterator[tuple[np.ndarray,
         y = [values.get(key, np.empty(0)) for key in group.sample_ids]
         if len(x) != group.size * group.dimension or any(len(row) != group.size for row in y):
             raise KodkodError(
-                f"{store.path}: the samples on design {group.design_id} were removed meanwhile, or do not fit it; "
+                f"{store}: the samples on design {group.design_id} were removed meanwhile, or do not fit it; "
                 "try again, and if this persists run `kodkod check`"
             )
         yield x.reshape(group.size, group.dimension), np.array(y)

@@ -1,0 +1,215 @@
+"""A measure's losses by problem and algorithm, and settling which of them may stand side by side."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import compress
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import ArrayLike
+
+from ...archive.inputs import Input
+from ...archive.scope import Scope, Unit, units_of
+from ...archive.store import Store
+from ...errors import KodkodError
+from ...progress import listing
+from .fixed_target import Ert
+from .measures import Measure
+from .recording import left_out_runs, what_was_recorded
+
+GONE = "the data that it was run on is no longer all in the archive"
+_ARRAYS = ("values", "samples", "runs", "is_bound", "is_raw")
+
+
+@dataclass(frozen=True)
+class Losses:
+    """Arrays of units by algorithms. `problems` has each unit's suite, problem, function, dimension and function_name.
+
+    `values` is NaN where there is no figure. `samples` holds the losses behind each value, and `runs` counts their
+    runs, of which an imported ERT has none. A value that `is_raw` compares with its own row only.
+    """
+
+    measure: Measure
+    algorithms: list[str]
+    units: list[Unit]
+    problems: pa.Table
+    values: np.ndarray
+    samples: np.ndarray
+    runs: np.ndarray
+    is_bound: np.ndarray
+    is_raw: np.ndarray
+
+    @property
+    def present(self) -> np.ndarray:
+        return ~np.isnan(self.values)
+
+    @property
+    def dimensions(self) -> np.ndarray:
+        """Each unit's, or NaN."""
+        return np.array(self.problems["dimension"].to_numpy(), float)
+
+    @property
+    def costs(self) -> np.ndarray:
+        """The values on the measure's scale for averaging over problems; NaN where they have none."""
+        with np.errstate(divide="ignore"):
+            return self.measure.cost(np.where(self.is_raw, np.nan, self.values), self.dimensions[:, None])
+
+    def take(self, rows: Sequence[int] | np.ndarray) -> "Losses":
+        places = np.array(rows, int)
+        arrays = {name: getattr(self, name)[places] for name in _ARRAYS}
+        return replace(
+            self, units=[self.units[row] for row in places.tolist()], problems=self.problems.take(places), **arrays
+        )
+
+    def of_algorithms(self, kept: ArrayLike) -> "Losses":
+        """The algorithms that a mask keeps."""
+        arrays = {name: getattr(self, name)[:, kept] for name in _ARRAYS}
+        return replace(self, algorithms=list(compress(self.algorithms, np.ravel(kept))), **arrays)
+
+    def of_units(self, units: Sequence[Unit]) -> "Losses":
+        """These units, on which every algorithm must have a figure."""
+        place = {self.units[row]: row for row in np.flatnonzero(self.present.all(axis=1))}
+        if lost := [unit for unit in units if unit not in place]:
+            raise KodkodError(f"{GONE}: some algorithms have no results on {listing(lost)}")
+        return self.take([place[unit] for unit in units])
+
+    def named(self, marks: np.ndarray) -> str:
+        """The marked cells by algorithm, for a message."""
+        return listing(
+            f"{self.algorithms[column]} ({listing((self.units[row] for row in np.flatnonzero(marks[:, column])), 2)})"
+            for column in np.argsort(-marks.sum(axis=0), kind="stable")
+            if marks[:, column].any()
+        )
+
+
+def read_losses(store: Store, scope: Scope, measure: Measure, *, per_instance: bool = False) -> Losses:
+    """Every algorithm of the scope, on each unit on which one of them has a figure."""
+    with store.hold():
+        cells = store.arrow(measure.cells(store, scope, per_instance))
+        names = scope.algorithms or store.values(f"SELECT DISTINCT algorithm FROM {scope.records} ORDER BY 1")
+        problems = store.arrow(f"""
+            SELECT suite, problem, function, dimension, function_name FROM problems WHERE {scope.on_problems}
+            ORDER BY suite, function, dimension, problem""")
+    keys, order = units_of(cells), {key: place for place, key in enumerate(problems["problem"].to_pylist())}
+    units = sorted(set(keys), key=lambda unit: (order[unit.problem], unit.instance is None, unit.instance))
+    row, column = ({key: place for place, key in enumerate(listed)} for listed in (units, names))
+    where = [row[key] for key in keys], [column[name] for name in cells["algorithm"].to_pylist()]
+
+    def filled(name: str, empty: Any) -> np.ndarray:
+        array = np.full((len(units), len(names)), empty)
+        array[where] = cells[name].to_numpy()
+        return array
+
+    problems = problems.take(np.array([order[unit.problem] for unit in units], int))
+    arrays = filled("value", np.nan), filled("losses", None), filled("runs", 0)
+    return Losses(measure, list(names), units, problems, *arrays, filled("is_upper_bound", False), filled("raw", False))
+
+
+def complete_block(have: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Masks of rows and of columns that meet in true cells only, as many cells as a quick search finds.
+
+    Figures over different problems do not compare, so either a problem or an algorithm has to go.
+    """
+    fullest = have[np.argsort(-have.sum(axis=1), kind="stable")]
+    candidates = np.unique(np.r_[fullest, np.logical_and.accumulate(fullest)], axis=0)
+    widths = candidates.sum(axis=1)
+    covers = (candidates.astype(np.float32) @ have.T == widths[:, None]) & (widths[:, None] > 0)
+    best = np.lexsort((widths, covers.sum(axis=1) * widths))[-1]
+    return covers[best], candidates[best]
+
+
+class Settled(NamedTuple):
+    """Losses with no gap, and the scope of just these.
+
+    `missing` counts the units left out for each algorithm's sake, and `gaps` says in words which units were.
+    """
+
+    scope: Scope
+    losses: Losses
+    missing: dict[str, int]
+    remarks: list[str]
+    gaps: list[str]
+
+    @property
+    def notes(self) -> list[str]:
+        return [*self.remarks, *self.gaps]
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        return self.scope.parameters | self.losses.measure.parameters
+
+    @property
+    def inputs(self) -> list[Input]:
+        return self.scope.inputs(imported=isinstance(self.losses.measure, Ert))
+
+    def keep(self, kept: ArrayLike, why: str) -> "Settled":
+        """Only the units of a mask, with a remark on the others."""
+        units, gaps = self.losses.units, self.gaps
+        if dropped := [unit for unit, is_kept in zip(units, np.ravel(kept), strict=True) if not is_kept]:
+            noun = "problems" if dropped[0].instance is None else "instances"
+            gaps = [*gaps, f"Left out {len(dropped)} of {len(units)} {noun}, {why}."]
+        losses = self.losses.take(np.flatnonzero(kept))
+        scope = self.scope.narrowed(losses.algorithms, dict.fromkeys(unit.problem for unit in losses.units))
+        return Settled(scope, losses, self.missing, self.remarks, gaps)
+
+
+def _without_silent(store: Store, scope: Scope, losses: Losses, insist: bool) -> tuple[Losses, list[str]]:
+    """The algorithms that have any figure, and a remark on the others."""
+    measure, tells = losses.measure, losses.present.any(axis=0)
+    if not tells.any():
+        raise KodkodError(f"{store} cannot give any {measure.title}: {what_was_recorded(store, scope, measure.target)}")
+    if tells.all():
+        return losses, []
+    silent = losses.of_algorithms(~tells).algorithms
+    why = what_was_recorded(store, replace(scope, algorithms=tuple(silent)), measure.target)
+    if raw := losses.of_algorithms(losses.is_raw.any(axis=0)).algorithms:
+        why += f", which do not compare with the raw values of {listing(raw)}"
+    if insist and scope.algorithms:
+        raise KodkodError(
+            f"{store} has no {measure.title} for {listing(silent)} ({why}); "
+            "try another --measure, --target or --budget, or other --algorithms"
+        )
+    return losses.of_algorithms(tells), [f"Left out, having no {measure.title}: {listing(silent)} ({why})."]
+
+
+def settle(store: Store, scope: Scope, measure: Measure, *, per_instance: bool = False, insist: bool = True) -> Settled:
+    """The algorithms of a scope on the units that they all have, since not run is not failed.
+
+    Where they share none, the largest block that does is kept. With `insist`, no algorithm that the scope names may
+    be left out.
+    """
+    with store.hold():
+        losses = read_losses(store, scope, measure, per_instance=per_instance)
+        losses, notes = _without_silent(store, scope, losses, insist)
+        if not losses.present.all(axis=1).any():
+            kept, _ = complete_block(losses.present.T)
+            others = listing(losses.of_algorithms(~kept).algorithms)
+            if insist and scope.algorithms:
+                raise KodkodError(
+                    f"on no problem does every algorithm have any {measure.title}; leave {others} out of --algorithms"
+                )
+            notes.append(f"Left out, not having the problems that the others share: {others}.")
+            losses = losses.of_algorithms(kept)
+            losses = losses.take(np.flatnonzero(losses.present.any(axis=1)))
+        gaps = ~losses.present
+        missing = {name: int(count) for name, count in zip(losses.algorithms, gaps.sum(axis=0), strict=True) if count}
+        why = f"on which these have no result: {losses.named(gaps)}. --algorithms chooses what to compare"
+        settled = Settled(scope, losses, missing, notes, []).keep(~gaps.any(axis=1), why)
+        return settled._replace(remarks=[*notes, *left_out_runs(store, scope), *measure.remarks(store, settled.scope)])
+
+
+def settle_costs(store: Store, scope: Scope, measure: Measure) -> Settled:
+    """The same, on the problems whose losses may be averaged with those of others."""
+    settled = settle(store, scope, measure)
+    known = ~np.isnan(settled.losses.costs).any(axis=1) & ~np.isnan(settled.losses.dimensions)
+    if not known.any():
+        raise KodkodError(
+            f"{store} has no {measure.title} that compares across problems: it lacks optima or dimensions"
+        )
+    settled = settled.keep(known, "whose optimum or dimension is unknown")
+    if not np.isfinite(settled.losses.values).any():
+        raise KodkodError(f"no algorithm has a finite {measure.title} anywhere; choose an easier --target")
+    if settled.losses.is_bound.any():
+        settled.remarks.append("Some runs did not record that exact target or budget, so costs are upper bounds.")
+    return settled

@@ -1,0 +1,11 @@
+"""`Archive`: every command as a typed method. Each imports what it needs when called, to keep start-up short."""
+
+from .analyses import Analyses
+from .data import Data
+from .experiments import Experiments
+from .publishing import Publishing
+from .selectors import Selectors
+
+
+class Archive(Data, Experiments, Analyses, Selectors, Publishing):
+    """An archive file. Get one with `kodkod.open`."""

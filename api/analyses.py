@@ -1,0 +1,205 @@
+"""Summaries, tests and suites, and their stored results."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from ..archive.filters import Names, Numbers
+from ..workers import Workers
+from . import kinds
+from .base import Base, Budget, measure_if_given, measure_of
+from .glossary import explained
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+    from ..analyses.data.measures import Measure
+    from ..analyses.selectors.models.protocol import Model
+    from ..analyses.suites.choice import SuiteMethod
+    from ..archive.results import Result
+
+
+class Analyses(Base):
+    @explained()
+    def summarize(
+        self,
+        target: float | None = None,
+        *,
+        budget: Budget = None,
+        measure: str | Measure | None = None,
+        algorithms: Names = None,
+        suite: Names = None,
+        functions: Numbers = None,
+        dimensions: Numbers = None,
+        instances: Numbers = None,
+        selection: str | None = None,
+        name: str | None = None,
+    ) -> Result:
+        """One row per algorithm, over the problems that they all have.
+
+        At a target, `mean_log_ert` is the mean of log10(ERT / dimension) over the problems that the algorithm solved,
+        `low` and `high` are its 2.5th and 97.5th percentiles, and `success_rate` is the share of problems solved.
+        """
+        from ..analyses.performance.summary import summarize
+
+        scope = self._scope(algorithms, suite, functions, dimensions, instances, selection)
+        return summarize(self._store, scope, measure_of(measure, target, budget), name)
+
+    @explained()
+    def compare(
+        self,
+        selection: str | None = None,
+        *,
+        ranking: str | None = None,
+        test: str = "ks",
+        alpha: float = 0.05,
+        per: str | None = None,
+        measure: str | Measure | None = None,
+        target: float | None = None,
+        budget: Budget = None,
+        algorithms: Names = None,
+        suite: Names = None,
+        functions: Numbers = None,
+        dimensions: Numbers = None,
+        instances: Numbers = None,
+        seed: int = 0,
+        name: str | None = None,
+    ) -> Result:
+        """Rank the algorithms on each problem, then run Friedman's test and, if it rejects, Nemenyi's.
+
+        Args:
+            selection: A stored suite. Each of its draws is tested, beside the full set and random suites.
+            ranking: dsc (Deep Statistical Comparison, the default), mean, or ert, which implies that measure.
+            test: The two-sample test of dsc: ks or ad.
+            alpha: The significance level.
+            per: Rank on each instance or on each problem; by default on instances where the runs allow.
+            measure: error (final, or at the budget; the default), ert, anytime, or your own `Measure`.
+            target: The error at which errors are clipped, or to which ERT is taken; 1e-8 by default.
+        """
+        from ..analyses.suites.compare import compare
+        from ..analyses.suites.ranking import Ranking
+
+        scope = self._scope(algorithms, suite, functions, dimensions, instances, selection)
+        judge = measure_of(measure or ("ert" if ranking == "ert" else "error"), target, budget)
+        how = Ranking(
+            "ert" if judge.name == "ert" and ranking in (None, "mean") else ranking or "dsc", test, alpha, per
+        )
+        return compare(self._store, scope, judge, how, seed, name)
+
+    @explained()
+    def suite(
+        self,
+        method: str | SuiteMethod = "clusters",
+        *,
+        size: int | None = None,
+        threshold: float | None = None,
+        scaling: str = "rank",
+        repeats: int = 1,
+        clusters: int | None = None,
+        min_clusters: int | None = None,
+        split: int | str | None = None,
+        centroid: str | None = None,
+        nearest: float | None = None,
+        time_limit: float | None = None,
+        feature_set: str | None = None,
+        sample_size: Budget = None,
+        design: str | None = None,
+        measure: str | Measure | None = None,
+        target: float | None = None,
+        budget: Budget = None,
+        algorithms: Names = None,
+        suite: Names = None,
+        functions: Numbers = None,
+        dimensions: Numbers = None,
+        instances: Numbers = None,
+        selection: str | None = None,
+        seed: int = 0,
+        name: str | None = None,
+    ) -> Result:
+        """Choose benchmark suites by the cosine similarity of landscape features, to use as a `selection`.
+
+        With algorithms or a measure, it chooses among the problems that have their results, and says how well the suite
+        gives their ranks.
+
+        Args:
+            method: clusters, dominating, independent, minimum, or your own `SuiteMethod`.
+            size: Instances wanted, or the nearest number that the method can give.
+            threshold: Graph methods: instances are joined above this similarity.
+            scaling: Of each feature: rank, zscore or none.
+            repeats: Suites to draw.
+            clusters: clusters: how many; by default the silhouette decides.
+            min_clusters: clusters: the fewest to try.
+            split: clusters: cut the largest into so many again, or auto.
+            centroid: clusters: their centre, mean or median.
+            nearest: clusters: draw from this percentage nearest the centre.
+            time_limit: minimum: seconds after which to stop proving.
+        """
+        from ..analyses.data.features import Sampling
+        from ..analyses.suites.suite import suite as choose
+
+        options = {
+            "size": size, "threshold": threshold, "repeats": repeats, "clusters": clusters, "split": split,
+            "min_clusters": min_clusters, "centroid": centroid, "nearest": nearest, "time_limit": time_limit,
+        }  # fmt: skip
+        scope = self._scope(algorithms, suite, functions, dimensions, instances, selection)
+        judge = (measure_if_given if algorithms is None else measure_of)(measure, target, budget)
+        sampling = Sampling(feature_set, sample_size, design, "--sample-size")
+        return choose(self._store, scope, judge, sampling, method, options, scaling, seed, name)
+
+    def results(self) -> pa.Table:
+        """Every version of every analysis, and whether its inputs have changed since (`stale`)."""
+        from ..archive.results import results
+
+        return results(self._store)
+
+    def result(self, reference: str | None = None, *, kind: str | None = None) -> Result:
+        """A stored result.
+
+        Args:
+            reference: Its name (the latest version), `name@version` or id. Needless if the archive has only one name.
+            kind: Look only among results of this kind, such as suite.
+        """
+        from ..archive.results import result
+
+        return result(self._store, reference, kind=kind)
+
+    def drop(self, reference: str, *, all_versions: bool = False) -> list[str]:
+        """Delete a stored result, and return the labels of the versions deleted.
+
+        Args:
+            reference: As for `result`.
+            all_versions: Delete every version under the name.
+        """
+        from ..archive.results import drop
+
+        return drop(self._store, reference, all_versions=all_versions)
+
+    def diff(self, first: str | None = None, second: str | None = None, *, table: str | None = None) -> pa.Table:
+        """The rows that only one of two results has, each under that result's label.
+
+        Args:
+            first: A result, as for `result`.
+            second: Another. Without it, the first is compared with its previous version.
+            table: Another of their tables than the main one.
+        """
+        from ..analyses.replay import diff
+
+        return diff(self._store, first, second, table)
+
+    @explained()
+    def replay(
+        self,
+        *references: str,
+        using: Sequence[Measure | Model | SuiteMethod] = (),
+        jobs: int | None = None,
+        scheduler: str | None = None,
+    ) -> pa.Table:
+        """Recompute results from their stored parameters, and say whether they are the same. Nothing is written.
+
+        Args:
+            references: The results; by default all. Floats count as the same within a relative 1e-9.
+        """
+        from ..analyses.replay import replay
+
+        return replay(self._store, references, kinds.kind_named, using, Workers(jobs, scheduler))

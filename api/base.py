@@ -1,0 +1,57 @@
+"""What all of `Archive`'s methods share: the store, and turning options into a scope and a measure."""
+
+from __future__ import annotations
+
+import os
+from typing import TYPE_CHECKING, Self
+
+from ..archive.filters import Names, Numbers
+from ..archive.store import Store
+
+if TYPE_CHECKING:
+    from ..analyses.data.measures import Measure
+    from ..archive.scope import Scope
+
+Location = str | os.PathLike[str]
+Budget = str | int | None
+
+
+def measure_of(measure: str | Measure | None, target: float | None, budget: Budget) -> Measure:
+    from ..analyses.data.options import choose_measure
+
+    return choose_measure(measure, target, budget)
+
+
+def measure_if_given(measure: str | Measure | None, target: float | None, budget: Budget) -> Measure | None:
+    return None if measure is None and target is None and budget is None else measure_of(measure, target, budget)
+
+
+class Base:
+    def __init__(self, path: Location) -> None:
+        self._store = Store(path)
+        self.path = self._store.path
+
+    def __repr__(self) -> str:
+        return f"Archive({str(self._store)!r})"
+
+    def __fspath__(self) -> str:
+        return str(self.path)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *details: object) -> None:
+        """Nothing to release: the file is held only during each call."""
+
+    def _scope(
+        self,
+        algorithms: Names,
+        suite: Names,
+        functions: Numbers,
+        dimensions: Numbers,
+        instances: Numbers,
+        selection: str | None = None,
+    ) -> Scope:
+        from ..archive.scope import Scope
+
+        return Scope.of(self._store, algorithms, suite, functions, dimensions, instances, selection)

@@ -1,1 +1,0 @@
-"""The typed tables that analyses write, one module per family."""
