@@ -63,7 +63,8 @@ def destination(
     if loss:
         raise KodkodError(f"writing {path} would overwrite {loss}; choose another file")
     if target.is_dir() or not target.parent.is_dir():
-        raise KodkodError(f"cannot write {path}: {'it is a folder' if target.is_dir() else 'there is no such folder'}")
+        why = "it is a folder" if target.is_dir() else f"there is no folder {named.parent}"
+        raise KodkodError(f"cannot write {path}: {why}")
     return named.absolute()
 
 

@@ -84,7 +84,7 @@ def _lost(cause: str) -> KodkodError:
     return KodkodError(f"{cause}. What was finished is kept, and the same command resumes")
 
 
-def _unsendable(error: BaseException) -> KodkodError:
+def _unsendable(error: object) -> KodkodError:
     return KodkodError(f"the work cannot be sent to other processes ({error}); use --jobs 1")
 
 
@@ -98,6 +98,8 @@ def _on_processes(function: Callable[..., T], tasks: Tasks, jobs: int, pool: str
     try:
         yield from parallel(joblib.delayed(_on_one_thread)(function, task) for task in tasks)
     except BrokenExecutor as error:
+        if "un-serialize" in str(error):
+            raise _unsendable("they cannot import its code") from error
         raise _lost("a worker process died, perhaps for lack of memory (try fewer --jobs)") from error
     except pickle.PicklingError as error:
         raise _unsendable(error) from error

@@ -53,8 +53,8 @@ KINDS = {
     ),
     "ert": Kind(
         "scaling",
-        "Performance against dimension",
-        "Expected evaluations to reach the target, divided by the dimension, or another loss. Lower is better. "
+        "ERT against dimension",
+        "Expected evaluations to reach the target, divided by the dimension. Lower is better. "
         "A line breaks where the target was never reached, or where there is no figure.",
         "ERT of one function in several dimensions",
     ),

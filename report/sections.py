@@ -56,6 +56,11 @@ class Section:
 
 def read_plot(name: str, subject: Subject, budget: float = BUDGET) -> Plot:
     kind = KINDS[name]
+    if name == "ert" and not isinstance(subject.measure, Ert):
+        caption = f"The {subject.measure.title}. Lower is better. A line breaks where there is no figure."
+        kind = kind._replace(
+            title="Loss against dimension", caption=caption, needs="one function in several dimensions"
+        )
     charts: list[Chart] = []
     for chart in kind.charts(subject):
         budget -= chart.cost

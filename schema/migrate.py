@@ -18,6 +18,8 @@ def migrate_tables(path: Path, version: str = "head") -> None:
     config.set_main_option("script_location", str(Path(__file__).with_name("migrations")).replace("%", "%%"))
     url = sa.URL.create("duckdb", database=str(path))
     engine = sa.create_engine(url, poolclass=sa.NullPool, connect_args={"config": SETTINGS})
+    # Closing rolls back too. The dialect's own rollback trips over the errors that minionpy makes of DuckDB's.
+    engine.dialect.do_rollback = lambda connection: None  # type: ignore[method-assign,assignment]
     try:
         with engine.begin() as connection:
             config.attributes["connection"] = connection

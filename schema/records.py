@@ -11,8 +11,6 @@ if TYPE_CHECKING:
     import numpy as np
     import pyarrow as pa
 
-    from .runs import Runs
-
 
 def content_hash(*parts: Any) -> str:
     """SHA-256 of values that JSON can hold, whatever the order of their keys."""
@@ -69,6 +67,16 @@ class Sample:
     instance: int | None
     design: Design
     y: np.ndarray
+
+
+@dataclass(frozen=True)
+class Runs:
+    """Runs ready to store. The column `run` of the other tables is a row number of `table`."""
+
+    table: pa.Table
+    trajectories: pa.Table
+    recorded_hits: pa.Table
+    checkpoints: pa.Table  # evaluation counts, under the first run of each algorithm and problem
 
 
 @dataclass

@@ -1,14 +1,13 @@
 """Column batches of runs, and the rules that turn recorded points into trajectories."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from .records import Problem
+from .records import Problem, Runs
 from .targets import STANDARD_TARGETS
 
 RESOLUTIONS = {
@@ -40,16 +39,6 @@ class Hits(NamedTuple):
     run: np.ndarray
     target: np.ndarray
     hit: np.ndarray
-
-
-@dataclass(frozen=True)
-class Runs:
-    """Runs ready to store. The column `run` of the other tables is a row number of `table`."""
-
-    table: pa.Table
-    trajectories: pa.Table
-    recorded_hits: pa.Table
-    checkpoints: pa.Table  # evaluation counts, under the first run of each algorithm and problem
 
 
 def levels(error: np.ndarray) -> np.ndarray:

@@ -85,12 +85,14 @@ class Error(_AtBudget):
 
     def losses(self, runs: str, checkpoints: dict[str, list[int]] | None = None) -> str:
         """With further columns. A run that found no value is worst."""
+        asked = "true"
         if self.budget is None:
             best = """
                 SELECT run_id, best_value, best_error, status != 'finished' AS is_upper_bound FROM judged
                 WHERE resolution != 'target' QUALIFY bool_or(status != 'failed' OR best_error <= clip)
                     OVER (PARTITION BY algorithm, problem)"""
         else:
+            asked = "resolution != 'final' OR coalesce(budget, evaluations) = usable"  # others had another budget
             last_mark = """coalesce([mark FOR mark IN marks IF mark <= usable][-1], usable)"""
             spent = f"""if(resolution = 'final' OR usable > marks[-1], usable, {last_mark})"""
             best = f"""
@@ -98,7 +100,7 @@ class Error(_AtBudget):
                 FROM ({best_at(f"(SELECT *, {spent} AS spent FROM {with_marks('judged', checkpoints or {})})")}) b
                 JOIN judged USING (run_id)"""
         return f"""
-        WITH judged AS MATERIALIZED {self._judged(runs)}
+        WITH judged AS MATERIALIZED (FROM {self._judged(runs)} WHERE {asked})
         SELECT run_id, algorithm, problem, instance, b.best_value, b.best_error, is_upper_bound, raw, clip,
             if(direction = 'max', -1, 1) AS sign,
             CASE WHEN is_upper_bound IS NULL THEN NULL WHEN coalesce(b.best_error, b.best_value) IS NULL THEN 'inf'

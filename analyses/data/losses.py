@@ -164,7 +164,7 @@ def _without_silent(store: Store, scope: Scope, losses: Losses, insist: bool) ->
     silent = losses.of_algorithms(~tells).algorithms
     why = what_was_recorded(store, replace(scope, algorithms=tuple(silent)), measure.target)
     if raw := losses.of_algorithms(losses.is_raw.any(axis=0)).algorithms:
-        why += f", which do not compare with the raw values of {listing(raw)}"
+        why += f", which do not compare with the raw values of {listing(raw)}, where there is no known optimum"
     if insist and scope.algorithms:
         raise KodkodError(
             f"{store} has no {measure.title} for {listing(silent)} ({why}); "

@@ -87,15 +87,15 @@ def test_a_budget_between_checkpoints_is_a_bound(archive):
     assert archive._store.rows(at("15, per_dimension := true")) == [(1, False)]
 
 
-def test_summary_names_missing_cells_and_ranks_on_shared_ones(archive):
+def test_summary_names_missing_cells_and_covers_the_shared_ones(archive):
     store_runs(archive, algorithm="whole")
     store_runs(archive, THREE_RUNS[2:], algorithm="whole", function=2)
     store_runs(archive, THREE_RUNS[:1], algorithm="part")
     result = archive.summarize()
     rows = result.table.select(["algorithm", "success_rate", "missing"]).to_pylist()
-    assert [tuple(row.values()) for row in rows] == [("whole", 0.5, 0), ("part", 1.0, 1)]
-    assert result.table["mean_log_ert"].to_pylist() == pytest.approx([math.log10(15), math.log10(5)])
+    assert [tuple(row.values()) for row in rows] == [("part", 1.0, 1), ("whole", 1.0, 0)]
+    assert result.table["mean_log_ert"].to_pylist() == pytest.approx([math.log10(5), math.log10(15)])
     assert "part (bbob/2/2)" in result.analysis.notes[0]
     fixed = archive.summarize(budget="5d").table.to_pydict()
-    assert (fixed["algorithm"], fixed["mean_rank"], fixed["mean_log_error"]) == (["whole", "part"], [2, 1], [0, -8])
+    assert (fixed["algorithm"], fixed["mean_rank"], fixed["mean_log_error"]) == (["part", "whole"], [1, 2], [-8, 0])
     assert archive.summarize(instances="2").table["mean_log_ert"].to_pylist() == pytest.approx([math.log10(15)])

@@ -16,10 +16,13 @@ def random_search(f):
 
 
 def contents(archive):
-    """All that experiments store, apart from when."""
+    """All that experiments store, apart from when and how fast."""
     tables = ["runs", "trajectories", "ert", "samples", "designs", "problems", "algorithms"]
     with archive._store.hold():
-        found = {table: archive._store.rows(f"FROM {table} ORDER BY ALL") for table in tables}
+        found = {
+            table: archive._store.rows(f"SELECT COLUMNS(c -> c != 'seconds') FROM {table} ORDER BY ALL")
+            for table in tables
+        }
         return found | {"sources": archive._store.rows("SELECT * EXCLUDE (ingested_at) FROM sources ORDER BY ALL")}
 
 

@@ -55,6 +55,7 @@ def wait_for(condition):
         ("sample", "SIGINT", 1),
         ("run", "SIGINT", 1),
         ("run", "SIGINT", 2),
+        ("run", "SIGTERM", 1),
         ("sample", "SIGKILL", 1),
         ("run", "SIGKILL", 2),
     ],
@@ -62,7 +63,7 @@ def wait_for(condition):
 def test_an_interrupted_command_keeps_its_work_and_resumes(archive, cli, user_module, tmp_path, command, how, jobs):
     user_module(MODULE)
     (tmp_path / "hold").touch()
-    unsaved = (how, jobs) == ("SIGINT", 1)  # no batch falls due: Ctrl-C must itself save what is finished
+    unsaved = how != "SIGKILL" and jobs == 1  # no batch falls due: Ctrl-C must itself save what is finished
     process = start(command, archive, "--jobs", str(jobs), first_batch=15 if unsaved else 0)
     try:
         wait_for((tmp_path / "waiting").exists)

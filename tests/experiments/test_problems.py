@@ -65,7 +65,7 @@ def test_suites_mix_and_each_takes_what_it_has():
         (["cec2014", None, 7], "it has 2, 10, 20"),
         (["cec2014", 17, 2], "no function 17 in 2 dimensions"),
         (["cec2014", None, 10, 2], "no instances 2"),
-        ([None], "give a --suite"),
+        ([None], "give --suite"),
         ([SPHERE, None, 3], "takes 2 variables"),
         ([SPHERE, 1, 2], "choose from a suite"),
         ([sphere], "needs bounds"),

@@ -82,7 +82,7 @@ def test_a_sample_stored_meanwhile_is_not_stored_twice(archive):
             archive.sample(SPHERE, size=5)
         return sphere(x)
 
-    archive.sample(Function(overtaken, name="sphere", bounds=(-2, 3), dimension=2), size=5)
+    archive.sample(Function(overtaken, name="sphere", bounds=(-2, 3), dimension=2), size=5, same_code=True)
     assert archive._store.values("SELECT records FROM sources") == [count(archive, "samples")] == [1]
 
 

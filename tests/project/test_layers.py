@@ -1,6 +1,8 @@
 """Imports point down only."""
 
 import ast
+from collections import defaultdict
+from graphlib import TopologicalSorter
 from importlib.util import resolve_name
 from pathlib import Path
 
@@ -44,3 +46,16 @@ def test_no_import_points_up_or_sideways():
 def test_loaders_know_no_database_and_only_work_in_transit_is_pickled():
     assert not [(path, name) for layer, path, name in imports() if layer == "loaders" and "duckdb" in name]
     assert {path.name for _, path, name in imports() if "pickle" in name} == {"workers.py"}
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    def module(name):
+        parts = name.split(".")[1:]
+        found = (ROOT.joinpath(*parts[:n]).with_suffix(".py") for n in range(len(parts), 0, -1))
+        return next((path for path in found if path.is_file()), None)
+
+    graph = defaultdict(set)
+    for _, path, name in imports():
+        if name.startswith("kodkod.") and (target := module(name)):
+            graph[path].add(target)
+    assert len(list(TopologicalSorter(graph).static_order())) > 150  # it raises CycleError on a circle

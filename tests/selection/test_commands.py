@@ -6,10 +6,12 @@ from refusals import refused
 from selection.helpers import ALGORITHMS, made_up_cases, made_up_runs, write_runs
 
 import kodkod
+from kodkod.analyses.data.features import Samples
+from kodkod.analyses.jobs import Job
 from kodkod.analyses.landscape.resampling import resample_indices
 from kodkod.analyses.selectors import bootstrap, resampled
 from kodkod.analyses.selectors.folds import cross_validate
-from kodkod.analyses.selectors.reading import read_study, sample_batches
+from kodkod.analyses.selectors.reading import read_performance, sample_batches, with_features
 from kodkod.analyses.selectors.settings import Settings
 from kodkod.papers.sampling_effects import published
 
@@ -55,7 +57,8 @@ def test_results_replay_after_sharing(study, tmp_path):
 def test_the_bootstrap_equals_a_plain_loop_however_it_is_cut_up(study, monkeypatch):
     monkeypatch.setattr(bootstrap, "batch_size", lambda *_: 5)
     result = study.bootstrap_selector(resamples=6, trees=5, split="instance", seed=3, jobs=1)
-    data = read_study(study._store, result.analysis.parameters)
+    job = Job(study._store, result.analysis.parameters)
+    data = with_features(job.store, read_performance(job), Samples.stored(job.parameters["samples"]))
     validation = cross_validate(data.cases, Settings("pairwise-forest", trees=5), "instance", seed=3, keep_repeats=1)
     cases = data.cases
     features = np.empty((6, *cases.features.shape))

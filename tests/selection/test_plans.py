@@ -53,7 +53,7 @@ def test_plans_in_words():
 def test_a_schedule_tries_the_quick_algorithm_first_and_solves_everything(resume):
     cases = made_up_cases()
     selector = fitting.fit(cases, Settings(resume=resume), 0)
-    ert = selector.ert(cases.performance, cases.problem, selector.choose(cases.features, cases.dimension))
+    ert, _ = selector.losses(cases, np.arange(len(cases.problem)), selector.choose(cases.features, cases.dimension))
     plan = selector.plan(0, 2)
     assert plan[0].algorithm == 0 and plan[0].until < 500
     assert (ert < 30 * cases.loss.min(axis=1)).all()

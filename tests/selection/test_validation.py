@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from selection.helpers import made_up_cases, made_up_runs
 
+from kodkod.analyses.data.fixed_target import Ert
 from kodkod.analyses.selectors import fitting
 from kodkod.analyses.selectors.folds import cross_validate
 from kodkod.analyses.selectors.scoring import Scorer, Trials
@@ -13,10 +14,10 @@ INF = np.inf
 
 
 def test_measures_worked_by_hand():
-    scorer = Scorer(np.full(4, 10), np.array([100, 100, 1000, INF]), np.array([1e4, 1e4, INF, INF]), 6)
+    scorer = Scorer(np.full(4, 10), np.array([100, 100, 1000, INF]), np.array([1e4, 1e4, INF, INF]), 6, Ert())
     case = np.arange(4)
     methods = {
-        "selector": Trials(case, np.array([100, 1e4, INF, INF]), np.array([900, 90_000, 900, 900])),
+        "selector": Trials(case, np.array([100, 1e4, INF, INF]), np.array([1000, 1e5, INF, INF])),
         "single best": Trials.free(np.array([1e4, 1e5, INF, INF])),
         "oracle": Trials.free(scorer.best),
     }
@@ -84,7 +85,8 @@ def test_telling_features_find_the_best_among_known_problems_and_pay_for_the_sam
 
 
 def test_a_schedule_pays_for_no_sample():
-    assert not cross_validate(made_up_cases(), Settings(), folds=2).methods["selector"].charge.any()
+    trials = cross_validate(made_up_cases(), Settings(), folds=2).methods["selector"]
+    np.testing.assert_array_equal(trials.paid, trials.loss)
 
 
 def test_each_repeat_holds_out_every_case_once_and_keeps_functions_whole():

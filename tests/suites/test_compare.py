@@ -49,8 +49,9 @@ def test_raw_values_are_not_clipped_and_follow_the_direction(archive, direction,
     add_runs(archive, "a", on, RUNS - 200, column="best_value")
     add_runs(archive, "b", on, RUNS - 100, column="best_value")
     add_runs(archive, "crashes", on, RUNS * np.nan, column="best_value", status="failed")
-    ranks = mean_ranks(archive.compare())
-    assert (ranks[best], ranks["crashes"]) == (1, 3)
+    found = archive.compare()
+    assert mean_ranks(found) == {best: 1, "b" if best == "a" else "a": 2}
+    assert "crashes (runs recorded the final value only" in notes(found) and "96 crashed" in notes(found)
 
 
 def test_errors_are_never_ranked_against_raw_values(archive):
@@ -74,8 +75,8 @@ def test_too_few_runs_or_algorithms_are_refused(archive, cli):
     add_three(archive, runs=RUNS[:4])
     assert "too few runs: DSC needs 5" in cli("compare", archive, status=1).stderr
     assert "two algorithms" in cli("compare", archive, "--algorithms", "a", status=1).stderr
-    assert "two algorithms" in cli("compare", archive, "--suite", "bbob", status=1).stderr
-    assert "no ERT" in cli("compare", archive, "--ranking", "ert", status=1).stderr
+    assert "no runs that match" in cli("compare", archive, "--suite", "bbob", status=1).stderr
+    assert "cannot give any ERT" in cli("compare", archive, "--ranking", "ert", status=1).stderr
     assert len(archive.results()) == 0
 
 

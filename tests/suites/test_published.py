@@ -65,8 +65,13 @@ def test_cec_entries_give_scipys_figures(published, data):
     names = ["DES", "EBOwithCMAR", "PPSO", "jSO"]
     published.ingest(*(data / "cec" / "2017" / name for name in names), suite="cec2017")
     found = published.compare(ranking="mean", dimensions=10)
-    errors = published.query("SELECT best_error FROM runs WHERE dimension = 10 ORDER BY function, algorithm, 1")
-    means = errors["best_error"].to_numpy().reshape(30, 4, 51).clip(1e-8).mean(axis=2)
+    assert "cec2017 f2, which its organisers withdrew" in " ".join(found.analysis.notes)
+    named = published.compare(ranking="mean", dimensions=10, functions="1-30")
+    assert named["comparison_tests"]["problems"].to_pylist() == [30]
+    errors = published.query(
+        "SELECT best_error FROM runs WHERE dimension = 10 AND function != 2 ORDER BY function, algorithm, 1"
+    )
+    means = errors["best_error"].to_numpy().reshape(29, 4, 51).clip(1e-8).mean(axis=2)
     assert found["comparison_tests"]["p_value"][0].as_py() == pytest.approx(stats.friedmanchisquare(*means.T).pvalue)
     expected = posthoc_nemenyi_friedman(means).to_numpy()[np.triu_indices(4, 1)]
     assert found["comparison_pairs"]["p_value"].to_pylist() == pytest.approx(expected)
