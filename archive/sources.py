@@ -7,7 +7,7 @@ from typing import Literal
 import pyarrow as pa
 
 from ..errors import KodkodError
-from ..progress import listing
+from ..progress import listing, log
 from ..schema.records import Source
 from ..schema.sql import literal, one_of
 from ..schema.tables import FACTS
@@ -54,9 +54,10 @@ def add_source(connection: Connection, source: Source, overlap: Overlap = "refus
     is_partial = connection.execute(f"SELECT 1 FROM sources WHERE {mine}").fetchone()
     for table in FACTS if is_partial else ():
         delete_where(connection, table, mine)
-    for table, keys, condition, _, _ in _overlaps(source, overlap) if overlap == "replace" else ():
+    for table, keys, condition, noun, _ in _overlaps(source, overlap) if overlap == "replace" else ():
         with registered(connection, _new=keys):
-            delete_where(connection, table, condition)
+            if count := delete_where(connection, table, condition):
+                log.warning("%s: deleting the %s that it replaces: %s.", source.name, noun, f"{count:,}")
     if is_partial or overlap == "replace":
         sweep(connection)
     if source.runs and overlap == "append":

@@ -58,7 +58,9 @@ def _write(store: Store, out: Path, about: dict[str, list[str]]) -> None:
 
 def export(store: Store, out: str | os.PathLike[str], scope: Scope, about: About) -> pa.Table:
     """`about` has a title, authors, a licence and citations, under the keys of the table of that name."""
-    path = new_path(Store(out).file)
+    path = new_path(out)
+    if path.suffix.lower() == ".duckdb":
+        path = Store(path).file
     with store.hold() as connection:
         if altered := [name for kind, name in altered_definitions(connection) if kind == "table"]:
             raise KodkodError(f"{store} has altered tables ({listing(altered)}); see `kodkod check`")

@@ -16,7 +16,7 @@ from ...errors import KodkodError
 from ...progress import listing
 from .fixed_target import Ert
 from .measures import Measure
-from .recording import left_out_runs, what_was_recorded
+from .recording import irregularities, what_was_recorded
 
 GONE = "the data that it was run on is no longer all in the archive"
 _ARRAYS = ("values", "samples", "runs", "is_bound", "is_raw")
@@ -196,7 +196,7 @@ def settle(store: Store, scope: Scope, measure: Measure, *, per_instance: bool =
         missing = {name: int(count) for name, count in zip(losses.algorithms, gaps.sum(axis=0), strict=True) if count}
         why = f"on which these have no result: {losses.named(gaps)}. --algorithms chooses what to compare"
         settled = Settled(scope, losses, missing, notes, []).keep(~gaps.any(axis=1), why)
-        return settled._replace(remarks=[*notes, *left_out_runs(store, scope), *measure.remarks(store, settled.scope)])
+        return settled._replace(remarks=[*notes, *irregularities(store, scope), *measure.remarks(store, settled.scope)])
 
 
 def settle_costs(store: Store, scope: Scope, measure: Measure) -> Settled:

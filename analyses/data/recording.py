@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 
+from ...archive.pooling import CLIPPED
 from ...archive.scope import WITHDRAWN, Scope
 from ...archive.store import Store
 from ...progress import listing
@@ -65,20 +66,22 @@ def stopped_short(store: Store, scope: Scope, error: float) -> dict[str, float]:
     )
 
 
-def left_out_runs(store: Store, scope: Scope) -> list[str]:
-    """Remarks on the runs that did not end by themselves, and on withdrawn functions."""
+_IRREGULAR = {
+    "status = 'failed'": "Some runs crashed: {}. Each counts with what it had spent and reached, and where all runs "
+    "on a problem crashed there is no figure.",
+    ert.INTERRUPTED: "Interrupted runs are left out: {}.",
+    CLIPPED: "Some runs had their points clipped to the box, which slows optimisers down: {}.",
+}
+
+
+def irregularities(store: Store, scope: Scope) -> list[str]:
+    """Remarks on the runs that are not like the others, and on withdrawn functions."""
+    counting = ", ".join(f"count(*) FILTER ({rows})" for rows in _IRREGULAR)
+    found = store.rows(f"SELECT algorithm, [{counting}] FROM runs WHERE {scope.on_runs} GROUP BY ALL ORDER BY 1")
     notes = []
-    for interrupted, counts in store.rows(f"""
-        SELECT interrupted, list(algorithm || ' (' || runs || ')' ORDER BY algorithm) FROM (
-            SELECT algorithm, {ert.INTERRUPTED} AS interrupted, count(*) AS runs FROM runs
-            WHERE {scope.on_runs} AND (status = 'failed' OR {ert.INTERRUPTED}) GROUP BY ALL)
-        GROUP BY interrupted ORDER BY interrupted"""):
-        notes.append(
-            f"Interrupted runs are left out: {listing(counts)}."
-            if interrupted
-            else f"Some runs crashed: {listing(counts)}. Each counts with what it had spent and reached, "
-            "and where all runs on a problem crashed there is no figure."
-        )
+    for place, remark in enumerate(_IRREGULAR.values()):
+        if names := [f"{name} ({counts[place]})" for name, counts in found if counts[place]]:
+            notes.append(remark.format(listing(names)))
     if scope.scored_only:
         query = f"SELECT DISTINCT suite || ' f' || function FROM {scope.with_withdrawn().records} WHERE {WITHDRAWN}"
         if names := sorted(store.values(query)):

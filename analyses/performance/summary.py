@@ -138,7 +138,9 @@ def summary_tables(
     for column, row in enumerate(rows):
         row["mean_rank"] = _mean(ranks[present.all(axis=1), column])
         row["mean_log_error" if isinstance(measure, Error) else "mean_loss"] = _mean(costs[present[:, column], column])
-    rows.sort(key=lambda row: (row["problems"] < len(present), row["mean_rank"] or 0, row["algorithm"]))
+    rows.sort(
+        key=lambda row: (row["problems"] < len(present), row.get("mean_loss", row["mean_rank"]) or 0, row["algorithm"])
+    )
     if isinstance(measure, Error):
         cells, rates = _by_budget(store, scope, measure, any_run)
         rows = [row | {"success_rate": rates.get(row["algorithm"])} for row in rows]

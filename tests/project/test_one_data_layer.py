@@ -151,8 +151,9 @@ def test_the_anytime_loss_is_one_minus_the_published_area(archive, data, budget)
         rows = [
             r for r in csv.DictReader(file) if (r["upper"], r["budget"], r["scale"]) == ("100.0", str(budget), "linear")
         ]
+    # The reference reads values with ten decimals, where the loader takes a run's best in full from the index.
     for row in archive.summarize(measure="anytime", budget=budget).table.to_pylist():
         areas = [
             float(r["mean_over_evaluations"]) for r in rows if r["algorithm"] == row["algorithm"] and r["run"].isdigit()
         ]
-        assert len(areas) == 5 and 1 - row["mean_loss"] == pytest.approx(np.mean(areas), abs=1e-12)
+        assert len(areas) == 5 and 1 - row["mean_loss"] == pytest.approx(np.mean(areas), abs=1e-10)
