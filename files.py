@@ -1,5 +1,6 @@
 """Writing a file whole or not at all."""
 
+import hashlib
 import os
 import shutil
 import tempfile
@@ -46,3 +47,8 @@ def new_path(path: str | os.PathLike[str]) -> Path:
     if os.path.lexists(f"{target}.wal") or (target.exists() and (not target.is_dir() or any(target.iterdir()))):
         raise KodkodError(f"{target} exists already; delete it, or choose another name")
     return target
+
+
+def sha256_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
