@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from ..errors import KodkodError
 from ..schema.records import Note, Source
 from .files.packs import Pack, open_packs
+from .files.unpack import escaped
 from .formats import FORMATS, assign
 from .options import Options
 
@@ -19,10 +20,11 @@ class Reading(NamedTuple):
 
 def refusal(label: str, error: KodkodError) -> KodkodError:
     """The error under the input's label, which takes the place of its name if the message starts with that."""
-    name, message = os.path.basename(label), error.message
-    return KodkodError(
-        label + message[len(name) :] if name and message.startswith((f"{name}:", f"{name},")) else f"{label}: {message}"
-    )
+    label, message = escaped(label), escaped(error.message)
+    name = os.path.basename(label)
+    if name and message.startswith((f"{name}:", f"{name},")):
+        return KodkodError(label + message.removeprefix(name))
+    return KodkodError(f"{label}: {message}")
 
 
 def make_options(format: str | None, given: dict[str, Any]) -> Options:
@@ -34,6 +36,9 @@ def make_options(format: str | None, given: dict[str, Any]) -> Options:
             given[name] = tidy(given[name]).strip()
             if not given[name]:
                 raise KodkodError(f"the {name.replace('_', ' ')} cannot be empty")
+    for name, value in given.items():
+        if isinstance(value, str) and escaped(value) != value:
+            raise KodkodError(f"the {name.replace('_', ' ')} {escaped(value)} is not UTF-8 text")
     return Options(**given)
 
 

@@ -13,7 +13,7 @@ from ...progress import listing
 from ...schema.records import Note, Source
 from ...schema.suites import Year
 from ..files.packs import Pack
-from ..files.unpack import Member
+from ..files.unpack import Member, escaped
 from ..options import Options
 from . import layouts, names
 from .matrices import NoRuns, Table, is_binary_table, is_statistic, read_tables
@@ -81,9 +81,10 @@ def _items(pack: Pack, options: Options) -> Iterator[_Item]:
 def _name(family: list[_Item], pack: Pack, year: Year, options: Options) -> list[names.Name]:
     def neighbours() -> list[str]:
         try:
-            return [names.stem(name) for name in os.listdir(pack.path.parent)] if family[0].file == pack.name else []
+            beside = os.listdir(pack.path.parent) if family[0].file == pack.name else []
         except OSError:
             return []
+        return [names.stem(escaped(name)) for name in beside]
 
     if options.pattern:
         return [names.match(family[0].path, names.compile_pattern(options.pattern), year)]

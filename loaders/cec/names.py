@@ -62,7 +62,7 @@ class _Parts(NamedTuple):
 
 
 def _parts(base: str) -> _Parts:
-    pieces = re.split(r"([0-9]{1,18})", base)
+    pieces = re.split(r"(?<!\\x)(?<!\\x.)([0-9]{1,18})", base)  # the digits of an escaped byte are no number
     return _Parts(pieces[::2], pieces[1::2])
 
 

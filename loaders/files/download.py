@@ -9,6 +9,8 @@ import pooch
 from ...errors import KodkodError
 from .unpack import MAX_UNPACKED_BYTES
 
+TIMEOUT = 30  # seconds without a byte; older releases of pooch would wait for ever
+
 
 def cache_folder() -> Path:
     folder = Path(os.environ.get("KODKOD_CACHE") or pooch.os_cache("kodkod"))
@@ -30,7 +32,7 @@ class _Bounded:
 
 def _get(url: str, target: str, owner: Any) -> None:
     with open(target, "wb") as stream:
-        pooch.HTTPDownloader(chunk_size=1 << 20)(url, _Bounded(stream), owner)
+        pooch.HTTPDownloader(chunk_size=1 << 20, timeout=TIMEOUT)(url, _Bounded(stream), owner)
 
 
 def download(url: str, target: Path, sha256: str | None = None) -> Path:

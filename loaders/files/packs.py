@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import copy
-import hashlib
 import os
 import posixpath
 from collections.abc import Callable, Iterable, Iterator
@@ -11,8 +10,10 @@ from functools import cached_property
 from pathlib import Path
 
 from ...errors import KodkodError
+from ...files import sha256_of
+from ...progress import log
 from ...schema.records import content_hash
-from .unpack import COMPRESSED_NAME, DAMAGE, PACKED_NAME, Member, Walk, check_count, is_clutter
+from .unpack import COMPRESSED_NAME, DAMAGE, PACKED_NAME, Member, Walk, check_count, escaped, is_clutter
 
 KEPT_BYTES = 64 << 20
 
@@ -20,7 +21,7 @@ KEPT_BYTES = 64 << 20
 def _files_in(folder: Path) -> dict[str, str]:
     """Each file's path, by its name within the folder."""
     found: dict[str, str] = {}
-    seen: set[str] = set()
+    seen = set(map(str, Path(os.path.realpath(folder)).parents))  # a link to one of these is a loop
     for place, folders, names in os.walk(folder, followlinks=True, onerror=_raise):
         real = os.path.realpath(place)
         if real in seen:
@@ -31,8 +32,12 @@ def _files_in(folder: Path) -> dict[str, str]:
         prefix = "".join(f"{part}/" for part in Path(place).relative_to(folder).parts)
         for name in sorted(names):
             path = os.path.join(place, name)
-            if not is_clutter(name) and not name.endswith((".duckdb", ".wal")) and os.path.isfile(path):
-                found[prefix + name] = path
+            if is_clutter(name) or name.endswith((".duckdb", ".wal")):
+                continue
+            if os.path.isfile(path):
+                found[escaped(prefix + name)] = path
+            elif os.path.islink(path):
+                log.warning("%s: not read, being a link to no file", escaped(path))
         check_count(len(found))
     return found
 
@@ -48,13 +53,12 @@ class Pack:
     """
 
     def __init__(self, path: Path, label: str, loose: dict[str, str] | None = None) -> None:
-        self.path, self.label, self.loose = path, label, loose
-        self.name = os.path.basename(os.path.abspath(path))
+        self.path, self.label, self.loose = path, escaped(label), loose
+        self.name = escaped(os.path.basename(os.path.abspath(path)))
         self.origin: str | None = None  # its path in COCO's archive, if it came from there
         self._hashes: dict[str, str] = {}
         self._hidden: set[str] = set()
         self._kept: list[Member] = []
-        self._is_one_file = False
 
     @property
     def stem(self) -> str:
@@ -97,31 +101,32 @@ class Pack:
     @cached_property
     def sha256(self) -> str | None:
         """The hash of the file on disk, if the input is one."""
-        if self.loose is not None:
-            return self._kept[0].sha256 if self._is_one_file else None
-        with self.path.open("rb") as stream:
-            return hashlib.file_digest(stream, "sha256").hexdigest()
+        return sha256_of(self.path) if self.loose is None else None
 
     def only(self, member: Member) -> Pack:
         part = copy.copy(self)
-        part._kept, part._is_one_file = [member], True
+        part._kept, part.sha256 = [member], self.sha256 or member.sha256
         if member.name not in (self.name, self.stem):
             part.name, part.label = posixpath.basename(member.name), f"{self.label.rstrip('/')}/{member.name}"
         return part
 
     def without(self, names: set[str]) -> Pack:
         part = copy.copy(self)
-        part._hidden = names
+        part._hidden, part.sha256 = names, self.sha256
         return part
 
 
 def open_packs(location: str | os.PathLike[str]) -> list[Pack]:
     """The inputs at a path. Each packed file in a folder is an input of its own."""
-    path, label = Path(location).expanduser(), os.fspath(location)
-    if path.is_file():
+    path, label = Path(os.path.expanduser(location)), os.fspath(location)
+    if os.path.isfile(path):
         return [Pack(path, label)]
-    if not label or not path.is_dir():
-        raise KodkodError("there is no such file or folder")
+    if not label or not os.path.isdir(path):
+        raise KodkodError(
+            "it is a link that leads to no file or folder"
+            if os.path.islink(path)
+            else "there is no such file or folder"
+        )
     try:
         files = _files_in(path)
     except OSError as error:

@@ -1,59 +1,101 @@
-"""The files in a tar stream: ustar, with GNU's and PAX's long names.
+"""The files of a tar as they would be once unpacked: `tarfile`, with links followed and damage refused."""
 
-The standard library's tarfile takes a cut or garbled header for the end of the archive, and spends as long on the
-headers of a COCO data set as we do on its numbers.
-"""
+import tarfile
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from posixpath import join, normpath
+from typing import IO, Any
 
-import re
-import zlib
-from collections.abc import Iterator
-from typing import IO
+from ...errors import KodkodError
+from ...progress import log
 
-BLOCK = 512
-_MAX_NAME_BYTES = 1 << 20
-_PAX_PATH = re.compile(rb"(?:^|\n)\d+ path=([^\n]*)\n")
-
-
-def _text(field: bytes) -> bytes:
-    return field.partition(b"\0")[0]
+Entries = dict[str, tarfile.TarInfo]
+_MAX_STEPS = 200  # along one link; it takes a loop to need more
 
 
-def _octal(field: bytes) -> int:
-    digits = _text(field).strip()
-    if digits.strip(b"01234567"):
-        raise EOFError("its list of files is garbled")
-    return int(digits or b"0", 8)
+class _Bounded:
+    """A stream that ends at a limit, since tarfile reads a long name whole, whatever length it claims."""
+
+    def __init__(self, stream: IO[bytes], limit: int) -> None:
+        self.stream, self.limit, self.position = stream, limit, 0
+
+    def read(self, size: int) -> bytes:
+        if not 0 <= size <= self.limit - self.position:
+            raise EOFError("its list of files is garbled")
+        data = self.stream.read(size)
+        self.position += len(data)
+        return data
+
+    def seek(self, position: int) -> None:
+        if position != self.position:
+            self.position = self.stream.seek(position)
+
+    def tell(self) -> int:
+        return self.position
 
 
-def _byte_sum(half: bytes) -> int:
-    """Adler-32 holds the sum of up to 256 bytes, and is ten times as fast as `sum`."""
-    return zlib.adler32(half, 0) & 0xFFFF
+def _follow(name: str, entries: Entries) -> str | None:
+    """Where a path leads, unless that is in a circle or to the root of some disk."""
+    place, parts = ".", name.split("/")
+    for _ in range(_MAX_STEPS):
+        if not parts:
+            return place
+        step = normpath(join(place, parts.pop(0)))
+        if step not in entries or not entries[step].issym():
+            place = step
+        elif entries[step].linkname.startswith("/"):
+            break
+        else:
+            parts = entries[step].linkname.split("/") + parts
+    return None
 
 
-def read_body(stream: IO[bytes], size: int) -> bytes:
-    data = stream.read(size)
-    if len(data) + len(stream.read(-size % BLOCK)) < size + -size % BLOCK:
-        raise EOFError("it ends in the middle of a file")
-    return data
-
-
-def entries(stream: IO[bytes]) -> Iterator[tuple[str, int, bool]]:
-    """Name, size, and whether it is a plain file, for each entry. The caller must `read_body` before the next."""
-    long_name = b""
-    while (header := stream.read(BLOCK)) != bytes(BLOCK):
-        checksum = _byte_sum(header[:148] + b" " * 8 + header[156:256]) + _byte_sum(header[256:])
-        if len(header) < BLOCK or _octal(header[148:156]) != checksum:
-            raise EOFError("its list of files breaks off")
-        kind = header[156:157]
-        size = 0 if kind in b"123456" else _octal(header[124:136])  # links, devices and folders have no body
-        if kind in (b"L", b"x") and size <= _MAX_NAME_BYTES and not long_name:
-            body = read_body(stream, size)
-            long_name = (_text(body) if kind == b"L" else b"".join(_PAX_PATH.findall(body)[-1:])) or b"\0"
+def _linked(links: list[str], entries: Entries, needs: Callable[[str], bool]) -> dict[tarfile.TarInfo, list[str]]:
+    """The files that links lead to, each with the names of those links."""
+    found = defaultdict(list)
+    folders = {name[:end] for name in entries if needs(name) for end, char in enumerate(name) if char == "/"}
+    for name in links:
+        target = _follow(name, entries) or ""
+        # On disk a folder is read once, under the first of its names.
+        if target in folders and name.split("/") < target.split("/"):
+            raise KodkodError(f"{name} is a link to the folder {target}; unpack it yourself")
+        if not needs(name) or target in folders:
             continue
-        prefix = _text(header[345:500]) if header[257:263] == b"ustar\0" else b""
-        name = _text(long_name) or (prefix and prefix + b"/") + _text(header[:100])
-        long_name = b""
-        yield name.decode("utf-8", "replace"), size, kind in b"0\x007" and not name.endswith(b"/")
-    # Reading on makes a decompressor verify its checksum.
-    if stream.read(1 << 24).strip(b"\0"):
-        raise EOFError("it goes on after the end of its list of files")
+        if target in entries and entries[target].isfile():
+            found[entries[target]].append(name)
+        else:
+            log.warning("%s: not read, being a link to no file of its tar", name)
+    return found
+
+
+def files(
+    stream: IO[bytes], needs: Callable[[str], bool], count: Callable[[str, int], None], limit: int
+) -> Iterator[tuple[str, bytes]]:
+    """Name and content of each file that is needed. `count` is told of every name and size beforehand."""
+    entries: Entries = {}
+    links = []
+    bounded: Any = _Bounded(stream, limit)
+    try:
+        archive: Any = tarfile.open(fileobj=bounded, mode="r:", encoding="utf-8")  # noqa: SIM115
+        for entry in archive:
+            count(entry.name, entry.size)
+            name = normpath(entry.name).lstrip("/")
+            entries[name] = entries[normpath(entry.linkname).lstrip("/")] if entry.islnk() else entry
+            if entry.islnk() or entry.issym():
+                links.append(name)
+            elif entry.isfile() and needs(name):
+                yield name, archive.extractfile(entry).read()
+        # tarfile takes a cut or garbled header for the end. Reading on also makes a decompressor verify its checksum.
+        bounded.seek(archive.offset)
+        if len(rest := stream.read(1 << 24)) < tarfile.BLOCKSIZE or rest.strip(b"\0"):
+            raise EOFError("its list of files breaks off")
+        linked = _linked(links, entries, needs) if links else {}
+        for entry in sorted(linked, key=lambda entry: entry.offset):  # each step back decompresses from the start
+            data = archive.extractfile(entry).read()
+            for name in linked[entry]:
+                count(name, entry.size)
+                yield name, data
+    except KeyError as error:
+        raise EOFError(f"it has a hard link to {error}, but not that file") from error
+    except (tarfile.TarError, ValueError, IndexError, OverflowError, RecursionError) as error:
+        raise EOFError(error) from error

@@ -51,6 +51,11 @@ DAMAGE: tuple[Any, ...] = (
 )
 
 
+def escaped(name: str) -> str:
+    r"""A file's name as text that can be stored: a byte that is not UTF-8 is spelt out, as in M\xe9thode."""
+    return name if name.isascii() else name.encode(errors="surrogateescape").decode(errors="backslashreplace")
+
+
 def is_clutter(name: str) -> bool:
     """What operating systems and version control leave in folders."""
     return bool(_CLUTTER.search(name))
@@ -141,11 +146,8 @@ class Walk:
             yield Member(name, data)
 
     def _tar(self, folder: str, stream: IO[bytes], depth: int) -> Iterator[Member]:
-        for name, size, is_file in tar.entries(stream):
-            self.count(name, size)
-            data = tar.read_body(stream, size)
-            if is_file and self.needs(name := _tidy(folder + name)):
-                yield from self._inner(name, data, depth)
+        for name, data in tar.files(stream, lambda name: self.needs(_path(folder, name)), self.count, self.most):
+            yield from self._inner(_path(folder, name), data, depth)
 
     def _zip(self, folder: str, stream: IO[bytes], depth: int) -> Iterator[Member]:
         with zipfile.ZipFile(stream) as archive:
@@ -155,12 +157,12 @@ class Walk:
                 if entry.flag_bits & 1:
                     raise KodkodError(f"{entry.filename} is locked by a password; unpack it yourself")
             for entry in entries:
-                if self.needs(name := _tidy(folder + entry.filename)):
+                if self.needs(name := _path(folder, entry.filename)):
                     yield from self._inner(name, archive.read(entry), depth)
 
 
-def _tidy(name: str) -> str:
-    return posixpath.normpath(name.replace("\\", "/")).lstrip("/")
+def _path(folder: str, name: str) -> str:
+    return posixpath.normpath(folder + escaped(name.replace("\\", "/"))).lstrip("/")
 
 
 def _is_workbook(stream: IO[bytes]) -> bool:

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 
 from ...errors import KodkodError
 from ..files.packs import Pack
-from ..files.unpack import Member
+from ..files.unpack import Member, escaped
 from .header import PADDING, PARQUET, Header
 
 MAX_CELLS = 200_000_000
@@ -120,11 +120,11 @@ def check_readable(member: Member) -> None:
 
 def read_file(path: str | os.PathLike[str]) -> Member:
     """The one file at a path, unpacked if it is compressed."""
-    label = os.fspath(path)
-    if not Path(path).expanduser().is_file():
+    label, path = escaped(os.fspath(path)), Path(os.path.expanduser(path))
+    if not os.path.isfile(path):
         raise KodkodError(f"{label}: there is no such file")
     try:
-        members = list(islice(Pack(Path(path).expanduser(), label).members(), 2))
+        members = list(islice(Pack(path, label).members(), 2))
     except KodkodError as error:
         raise KodkodError(f"{label}: {error.message}") from error
     if len(members) != 1:
