@@ -15,6 +15,8 @@ import pyarrow.compute as pc
 
 from ...errors import KodkodError
 from ..files.unpack import Member
+from ..text.decoding import skim
+from ..text.dialect import NO_NUMBER, has_decimal_commas, sniff, split
 
 MAX_BYTES = 64 << 20  # the largest official file, of 2024, has 0.7 MB
 PLACEHOLDER = 1e300  # from here up, a cell stands for "not run"
@@ -22,10 +24,8 @@ _STATISTIC = re.compile(
     r"(?i)(?<![a-z])(best|worst|min|max|minimum|maximum|mean|median|average|avg|std\w*|standard|sd|var|variance"
     r"|total|sum|time)(?![a-z])"
 )
-_MISSING = re.compile(r"(?i)|-+|#?n/?a|none|null|[+-]?(1\.#(inf|ind|qnan|snan).*|nan\(\w*\))")
-_DECIMAL_COMMA = re.compile(r"(?<=\d),(?=\d)")
-_SURE_COMMA = re.compile(rb"(\d{4}|\b0),\d|\d,(\d\d?|\d{4,})\b|,\d+[eE]")  # cannot be marking thousands
-_SURE_POINT = re.compile(rb"\d\.\d+[,;\t]")
+_NO_NUMBER = re.compile(NO_NUMBER)
+_INNER_COMMA = re.compile(r"(?<=\d),(?=\d)")
 _FIGURE = re.compile(r"\s*[-+]?[\d.]\S*\s*")
 _WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
@@ -66,7 +66,7 @@ def _number(cell: str) -> float | None:
     try:
         return float(cell)
     except ValueError:
-        return np.nan if _MISSING.fullmatch(cell.strip()) else None
+        return np.nan if not cell.strip().strip("-") or _NO_NUMBER.match(cell.strip()) else None
 
 
 def _line(number: int, cells: list[str]) -> _Line:
@@ -84,29 +84,30 @@ def _line(number: int, cells: list[str]) -> _Line:
     return _Line(number, cells[:start] + cells[end:], values[start:end], start)  # type: ignore[arg-type]
 
 
-def _split(lines: list[str], separator: str, decimal_commas: bool) -> Iterable[list[str]]:
-    if separator == " ":
-        rows: Iterable[list[str]] = (line.replace('"', "").split() for line in lines)
-    else:
-        rows = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    return ([_DECIMAL_COMMA.sub(".", cell) for cell in row] for row in rows) if decimal_commas else rows
+def _with_points(cells: list[str]) -> list[str]:
+    return [_INNER_COMMA.sub(".", cell) if "," in cell else cell for cell in cells]
+
+
+def _count_numbers(cells: list[str]) -> int:
+    line = _line(0, _with_points(cells))
+    is_cut = re.search(r"([;\t|]|\d: )\s*[-+]?[\d.]+$", line.text)  # as "1;0,5" and "run 1: 0,5" are at the comma
+    return -1 if is_cut and len(line.values) == 1 else len(line.values)
 
 
 def _cells(data: bytes) -> Iterable[list[str]]:
     """The cells of each line, under the separator that finds the most numbers in a typical line."""
-    lines = data.decode("utf-8-sig", "replace").rstrip("\x1a").splitlines()
+    lines = skim(data).rstrip("\x1a").splitlines()
     filled = sorted([line for line in lines if line.rstrip(' \t,;|"')[-1:].isdigit()] or lines or [""], key=len)
     typical = filled[len(filled) * 3 // 4]
-    commas = "." not in typical and bool(b"," in data and _SURE_COMMA.search(data) and not _SURE_POINT.search(data))
-
-    found = {}
-    for separator in (mark for mark in ";\t|, " if mark in typical):
-        found[separator] = len(_line(0, next(iter(_split([typical], separator, commas)), [])).values)
-        if found[separator] >= max(3, typical.count(separator)):
-            break
-    if found.keys() & {";", "\t"} and 2 * found.get(",", 0) < typical.count(","):
-        found.pop(",", None)  # these commas are within cells, where a refusal should point
-    return _split(lines, max(found, key=found.__getitem__, default=" "), commas)
+    separator = sniff(typical.replace('"', ""), _count_numbers)[0]
+    if separator == "," and re.fullmatch(r'"[^"]*,\s[^"]*"', typical):  # a spreadsheet quoted each line as one cell
+        separator = " "
+    rows = list(split(lines if separator == "," else [line.replace('"', "") for line in lines], separator))
+    if not any("," in "".join(row) for row in rows):
+        return rows
+    width = Counter(len(row) for row in rows for _ in row).most_common(1)[0][0]  # titles may have points
+    figures = [cell.strip() for row in rows if len(row) == width for cell in row if _FIGURE.fullmatch(cell)]
+    return map(_with_points, rows) if has_decimal_commas(pa.array(figures, pa.string())) else rows
 
 
 def _bare(data: bytes) -> np.ndarray | None:

@@ -14,6 +14,7 @@ from ..files.packs import Pack
 from ..files.unpack import Member
 from ..options import Options
 from ..text.blocks import Blocks, read_blocks
+from ..text.decoding import decode
 from ..text.info import Entry, Finder, Listed, read_entries
 from .points import Run, merge_points
 
@@ -38,7 +39,7 @@ class _DataSet:
     runs: list[Run] = field(default_factory=list)
     files: set[str] = field(default_factory=set)
     log: list[Note] = field(default_factory=list)
-    comments: dict[str, None] = field(default_factory=dict)
+    commented: Entry | None = None  # the first that has a comment
 
 
 def _read(pack: Pack, log: list[Note]) -> tuple[list[Entry], dict[str, Blocks]]:
@@ -109,6 +110,16 @@ def _pair(
         )
 
 
+def _settings(entry: Entry | None, log: list[Note]) -> dict[str, str]:
+    """A comment is not worth a refusal, least of all in a published data set that the user cannot mend."""
+    if entry:
+        try:
+            return {"comment": decode(entry.comment, entry.file)}
+        except KodkodError:
+            log.append(Note("comment", "left out the comment above, which is not UTF-8 text", entry.file, entry.line))
+    return {}
+
+
 def _source(pack: Pack, name: str, algorithm: str, data: _DataSet) -> Source:
     problems = list(dict.fromkeys(run.problem for run in data.runs))
     place = {problem: n for n, problem in enumerate(problems)}
@@ -124,10 +135,9 @@ def _source(pack: Pack, name: str, algorithm: str, data: _DataSet) -> Source:
         status=["unfinished" if run.listed is None else "finished" for run in data.runs],
     )
     suites = ", ".join(sorted({problem.suite for problem in problems}))
-    comment = next(iter(data.comments), "")
     return Source(
         name, "coco", pack.digest(data.files), problems, runs,
-        settings={algorithm: {"comment": comment} if comment else {}},
+        settings={algorithm: _settings(data.commented, data.log)},
         log=data.log,
         reading=f"COCO logs of {suites} in {len(data.files)} files",
     )  # fmt: skip
@@ -147,8 +157,8 @@ def load(pack: Pack, options: Options) -> Iterator[Source | KodkodError]:
     for entry in entries:
         problem, data = _problem(entry, pack, options), owner(entry)
         data.files.add(entry.file)
-        if entry.comment:
-            data.comments[entry.comment] = None
+        if entry.comment and not data.commented:
+            data.commented = entry
         for path, runs in entry.paths:
             if name := find(entry.file, re.sub(r"(?i)\.t?dat$", "", path) + ".dat"):
                 listings[name] += [(entry, problem, run) for run in runs]

@@ -12,6 +12,7 @@ from ...progress import log, track
 from ...schema.records import content_hash
 from ..files.download import cache_folder, download
 from ..files.packs import Pack
+from ..text.decoding import decode
 
 OFFICIAL_URL = "https://numbbo.github.io/data-archive/data-archive/"
 INDEX = "coco_archive_definition.txt"
@@ -28,13 +29,13 @@ def read_index() -> dict[str, str]:
     saved = cache_folder() / f"index-{content_hash(url)[:16]}.txt"
     try:
         with replacing(saved) as scratch:
-            if not _ENTRY.search(download(url, scratch).read_text("utf-8", "replace")):
+            if not _ENTRY.search(decode(download(url, scratch).read_bytes(), url)):
                 raise KodkodError(f"{url} is not an index of COCO data sets; check KODKOD_COCO_URL")
     except KodkodError:
         if not saved.exists():
             raise
         log.warning("Cannot get %s; using the copy from last time.", url)
-    return dict(_ENTRY.findall(saved.read_text("utf-8", "replace")))
+    return dict(_ENTRY.findall(decode(saved.read_bytes(), url)))
 
 
 def find(name: str, paths: list[str]) -> list[str]:
@@ -46,8 +47,8 @@ def find(name: str, paths: list[str]) -> list[str]:
         found = [path for path in paths if wanted in path.lower()]
         found = [path for path in found if re.fullmatch(rf"(.*/)?{re.escape(wanted)}(\.\w+)*", path.lower())] or found
         if len(found) > 1:
-            candidates = "".join(f"\n  {path}" for path in found[:40]) + "\n  ..." * (len(found) > 40)
-            raise KodkodError(f"{len(found)} data sets match. Name one, or add * to take them all:{candidates}")
+            candidates = "\n  ".join(found if len(found) <= 40 else [*found[:40], "..."])
+            raise KodkodError(f"{len(found)} data sets match. Name one, or add * to take them all:\n  {candidates}")
     if not found:
         raise KodkodError("COCO's index has no such data set; try a shorter part of its name")
     return found

@@ -12,6 +12,7 @@ from ...errors import KodkodError
 from ...schema.records import Note, Problem
 from ..files.unpack import Member
 from ..options import Options
+from ..text.decoding import decode
 from ..text.info import read_entries
 
 _BBOB = (
@@ -100,7 +101,7 @@ def _whole(value: Any, least: int = 0, most: int = 2**53) -> int:
 
 
 def _from_json(member: Member, options: Options) -> Iterator[Scenario]:
-    text = member.data.decode("utf-8-sig", "replace")
+    text = decode(member.data, member.name)
     if "nan" in text or "inf," in text or "inf}" in text or "inf]" in text:  # the logger prints them as C does
         text = _BARE_WORD.sub(lambda word: "NaN" if word[1] else word[0], text)
     index = json.loads(text, strict=False)

@@ -18,8 +18,9 @@ from ..files.unpack import Member
 from ..options import Options
 from ..tables.keys import MAX_PROBLEMS, algorithms, beats_optimum, group, marked, note_similar, texts
 from ..tables.problems import is_unprintable
+from ..text.dialect import MISSING
 from ..text.header import Header, find_header
-from ..text.table import MAX_INT32, MISSING, Labels, Table, each_source
+from ..text.table import MAX_INT32, Labels, Table, each_source
 
 OPTIONS = ("suite", "algorithm", "optimum")
 

@@ -13,8 +13,9 @@ from ...schema.records import Source
 from ..files.packs import Pack
 from ..files.unpack import Member
 from ..options import Options
+from ..text.dialect import MISSING
 from ..text.header import Header, find_header
-from ..text.table import MAX_INT32, MISSING, Labels, Table, each_source, flags, tidy
+from ..text.table import MAX_INT32, Labels, Table, each_source, flags, tidy
 from .keys import PROBLEM_OPTIONS, group, marked, note_similar, owners, places, problem_keys, repeated, repeats, texts
 from .problems import is_unprintable
 

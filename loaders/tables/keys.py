@@ -14,7 +14,8 @@ from ...schema.records import Problem
 from ...schema.suites import is_cec
 from ...schema.targets import snap_target
 from ..options import Options
-from ..text.table import MAX_INT32, MISSING, Labels, Table
+from ..text.dialect import MISSING
+from ..text.table import MAX_INT32, Labels, Table
 from .problems import is_unprintable, make_problem
 
 PROBLEM_OPTIONS = ("suite", "function", "dimension", "variant", "numbering", "direction")

@@ -7,7 +7,8 @@ from typing import Any
 from ...schema.records import Problem
 from ...schema.suites import YEARS, is_numbered, suite_named
 from ..options import Options
-from ..text.table import MAX_INT32, MISSING
+from ..text.dialect import MISSING
+from ..text.table import MAX_INT32
 
 UNNAMED_SUITE = "user"
 _NUMBER = re.compile(r"[fF]?(\d{1,9})|(\d+\.?\d*(?:[eE][+-]?\d{1,2})?)")

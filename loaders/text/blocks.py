@@ -12,10 +12,10 @@ import pyarrow.compute as pc
 
 from ...schema.records import Note
 from ..files.unpack import Member
+from .dialect import NO_NUMBER
 
 BATCH_BYTES = 1 << 20  # small enough to stay in the processor's cache
 _NUMBER = r"^[+-]?((\d+\.?\d*|\.\d+)([eE][+-]?\d+)?|(?i:inf|nan))$"
-_NOT_A_NUMBER = r"^[+-]?(1\.#(INF|IND|QNAN|SNAN).*|(?i:nan)\(\w*\)|NA|None)$"  # as C on Windows, R and Python print
 
 
 @dataclass
@@ -48,7 +48,7 @@ def _numbers(tokens: pa.Array) -> tuple[np.ndarray, np.ndarray | bool]:
     except pa.ArrowInvalid:
         raw = tokens.view(pa.large_binary())
         plain = pc.match_substring_regex(raw, _NUMBER)
-        known = pc.or_(plain, pc.match_substring_regex(raw, _NOT_A_NUMBER))
+        known = pc.or_(plain, pc.match_substring_regex(raw, NO_NUMBER))
         values = pc.if_else(plain, tokens, None).cast(pa.float64())
         return values.to_numpy(zero_copy_only=False), known.to_numpy(zero_copy_only=False)
 

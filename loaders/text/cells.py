@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 from ...errors import KodkodError
 from ..files.packs import Pack
 from ..files.unpack import Member, escaped
+from .decoding import check_utf8
 from .header import PADDING, PARQUET, Header
 
 MAX_CELLS = 200_000_000
@@ -84,15 +85,6 @@ def read_text(member: Member, header: Header) -> list[pa.ChunkedArray]:
         if empty.any():
             empty &= pc.equal(columns[n], "").to_numpy()
     return [column.filter(~empty) for column in columns] if empty.any() else columns
-
-
-def check_utf8(member: Member) -> None:
-    try:
-        if not member.data.isascii():
-            member.data.decode()
-    except UnicodeDecodeError as error:
-        line = len(member.data[: error.start + 1].splitlines())
-        raise KodkodError(f"{member.name}, line {line}: this is not UTF-8 text; save the file as UTF-8") from error
 
 
 def read_parquet(member: Member) -> pa.Table:

@@ -1,17 +1,17 @@
 """Finding a table's header, and what its column names stand for. Cheap, so that any file can be asked."""
 
-import csv
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 from ..files.unpack import Member
+from .decoding import skim
+from .dialect import sniff, split
 
 MAX_TITLE_LINES = 50
 PARQUET = b"PAR1"
 PADDING = " \t\r\n\xa0\0"
-_SEPARATORS = (",", ";", "\t", "|", " ")
 _NUMBERS = re.compile(rb"\.\d[\deE+-]*[,;\t| ]+[+-]?\d")  # two side by side, as in a row of data
 
 # Each role, and the other names that it goes by, without letter case and punctuation.
@@ -77,25 +77,17 @@ class Header:
         return any(role in self.roles for role in roles)
 
 
-def _names(line: str, separator: str) -> tuple[str, ...]:
-    line = line.strip() if separator == " " else line.rstrip("\r\n")
-    try:
-        fields = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-    except csv.Error:
-        return ()
-    return tuple(field.strip(PADDING) for field in fields)
-
-
 @lru_cache(maxsize=4)  # each loader asks in turn
 def _text_headers(head: bytes) -> list[Header]:
     headers, end = [], 0
     for number, raw in enumerate(head.splitlines(keepends=True)[: MAX_TITLE_LINES + 1], 1):
         end += len(raw)
         if (number == 1 or not _NUMBERS.search(raw)) and raw.translate(None, b"0123456789.eE+-,;\t\r\n "):
-            line = raw.decode("utf-8-sig", "replace")
+            line = skim(raw).rstrip("\r\n")
             # Spaces separate only where nothing else does, for names and titles have spaces too.
-            marks = sorted((mark for mark in _SEPARATORS[:-1] if mark in line), key=line.count, reverse=True)
-            headers += [Header(_names(line, mark), mark, number, end) for mark in marks or " "]
+            for mark in [mark for mark in sniff(line, len) if mark != " "] or " ":
+                names = tuple(cell.strip(PADDING) for cell in next(split([line], mark), []))
+                headers.append(Header(names, mark, number, end))
     return headers
 
 

@@ -8,11 +8,12 @@ from typing import NamedTuple
 
 from ...errors import KodkodError
 from ..files.unpack import Member
+from .decoding import decode
 
 # A quoted value ends at the quote that a further key or the line's end follows: it may hold quotes itself.
 _PAIR = re.compile(r"""(\w{1,40})\s*=\s*(?:(['"])(.*?)\2(?=\s*(?:,\s*\w+\s*=|,?\s*$))|([^,]*))""")
-_HEADER = re.compile(r"\w+\s*=")
-_DATA_LINE = re.compile(r"(?i)\.t?dat\b|\d:\d+\|")
+_HEADER = re.compile(rb"\w+\s*=")
+_DATA_LINE = re.compile(rb"(?i)\.t?dat\b|\d:\d+\|")
 _RUN = re.compile(r"(\d{1,9})\s*(?::\s*([\d.e+]*)\s*(?:\|\s*(\S*))?)?")
 MAX_HEADER = 10_000
 
@@ -32,7 +33,7 @@ class Entry:
     file: str
     line: int
     header: dict[str, str]
-    comment: str
+    comment: bytes  # free text, which old data sets have in any encoding
     paths: list[tuple[str, list[Listed]]]
 
     def refuse(self, cause: str) -> KodkodError:
@@ -64,22 +65,22 @@ def _paths(entry: Entry, text: str) -> None:
 
 def read_entries(member: Member) -> Iterator[Entry]:
     header: dict[str, str] = {}
-    comment = ""
-    for number, line in enumerate(member.data.decode("utf-8-sig", "replace").split("\n"), 1):
-        text = line.strip(" \t\r\0")
-        if text.startswith("%"):
-            comment = text.lstrip("% ")
-        elif _HEADER.match(text):
-            pairs = _PAIR.findall(text[:MAX_HEADER])
-            header, comment = {key.lower(): (quoted or bare).strip() for key, _, quoted, bare in pairs}, ""
+    comment = b""
+    for number, line in enumerate(member.data.removeprefix(b"\xef\xbb\xbf").split(b"\n"), 1):
+        line = line.strip(b" \t\r\0")
+        if line.startswith(b"%"):
+            comment = line.lstrip(b"% ")
+        elif _HEADER.match(line):
+            pairs = _PAIR.findall(decode(line, member.name, number)[:MAX_HEADER])
+            header, comment = {key.lower(): (quoted or bare).strip() for key, _, quoted, bare in pairs}, b""
             if "indicator" in header:
                 raise KodkodError(f"{member.name} holds bi-objective results; kodkod stores single-objective ones only")
-        elif comment and text and not _DATA_LINE.search(text):
-            comment += f" {text}"  # its author broke the line
-        elif text:
+        elif comment and line and not _DATA_LINE.search(line):
+            comment += b" " + line  # its author broke the line
+        elif line:
             entry = Entry(member.name, number, header, comment, [])
-            _paths(entry, text)
-            comment = ""
+            _paths(entry, decode(line, member.name, number))
+            comment = b""
             yield entry
 
 

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from ...errors import KodkodError
 from ...schema.records import Note
 from ..files.unpack import Member
-from .cells import check_utf8
+from .decoding import check_utf8
 from .table import Labels, Row, doubles, labels_of
 
 _BLOCK = 1 << 22
@@ -28,8 +28,6 @@ class JsonLines:
 
     def __init__(self, member: Member, fields: pa.Schema) -> None:
         check_utf8(member)
-        if not member.data or member.data.isspace():
-            raise KodkodError(f"{member.name} is empty")
         self.member, self.fields = member, fields
         self.log: list[Note] = []
         self.data = member.data.removeprefix(b"\xef\xbb\xbf")
@@ -44,14 +42,14 @@ class JsonLines:
 
     def _find_lines(self) -> tuple[np.ndarray, ...]:
         """The number, start and end of each line that is not blank."""
+        if not self.data or self.data.isspace():
+            raise KodkodError(f"{self.member.name} is empty")
         data = np.frombuffer(self.data, np.uint8)
         ends = np.r_[_positions(data, ord("\n")), len(data)]
         starts = np.r_[0, ends[:-1] + 1]
         filled = ends > starts
         for n in np.flatnonzero(filled)[data[starts[filled]] != ord("{")]:
             filled[n] = not self.data[starts[n] : ends[n]].isspace()
-        if not filled.any():
-            raise self.refuse("it is empty")
         return np.flatnonzero(filled) + 1, starts[filled], ends[filled]
 
     def _parse(self) -> pa.Table:

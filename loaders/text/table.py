@@ -18,14 +18,13 @@ from ..files.packs import Pack
 from ..files.unpack import Member
 from ..options import Options
 from .cells import check_readable, read_file, read_parquet, read_text, records
+from .decoding import decode
+from .dialect import MISSING, THOUSANDS, has_decimal_commas
 from .header import PADDING, PARQUET, Header, find_header, headers
 
 MAX_COUNT = 10**12  # of evaluations
 MAX_INT32 = 2**31 - 1
-MISSING = ("", "NA", "na", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "None")
 _TOTAL = re.compile(r"((grand )?totals?|sum|mean|average|avg|median|std|sd|min|max):?", re.I)
-_THOUSANDS = r"^[+-]?[1-9]\d{0,2}[%s]\d{3}$"
-
 
 Row = int | np.integer
 
@@ -180,11 +179,8 @@ class Table:
 
     def _number_text(self, column: int) -> pa.ChunkedArray:
         cells = _without(self.text(column), MISSING)
-        # A comma is a decimal mark only if it cannot be the separator or a mark between thousands.
-        if self.header.separator not in (",", None) and (commas := flags(pc.match_substring(cells, ","))).any():
-            unclear = flags(pc.match_substring_regex(cells, _THOUSANDS % ","))
-            if (commas & ~unclear).any() and not flags(pc.match_substring(cells, ".")).any():
-                return pc.replace_substring(cells, ",", ".")
+        if self.header.separator not in (",", None) and has_decimal_commas(cells):
+            return pc.replace_substring(cells, ",", ".")
         return cells
 
     def numbers(self, column: int | None) -> np.ndarray:
@@ -206,7 +202,7 @@ class Table:
             if never:
                 values[values == np.inf] = np.nan
             if self.header.separator not in (",", None):
-                unclear = flags(pc.match_substring_regex(self.columns[column], _THOUSANDS % "."))
+                unclear = flags(pc.match_substring_regex(self.columns[column], THOUSANDS % "."))
                 self.forbid(unclear, column, "where the point may mark thousands; write plain whole numbers")
             bad = (values < low) | (values > high) | (np.floor(values) < values)
             self.forbid(bad, column, f"but must be a whole number from {low} to {high:,}")
@@ -271,7 +267,7 @@ def read_table(path: str | os.PathLike[str]) -> pa.Table:
     header = find_header(member, _names_columns)
     table = Table(member, header) if header else None
     if header is None or table is None or (header.line > 1 and not table.rows):  # one column
-        header = Header((tidy(first.decode("utf-8-sig", "replace")) or "",), ",", 1, len(first))
+        header = Header((tidy(decode(first, member.name)) or "",), ",", 1, len(first))
         table = Table(member, header)
     for note in table.log:
         log.warning("%s: %s", note.file, note.message)

@@ -25,6 +25,8 @@ SAME = {
     **{f"separated by {mark!r}": text(E, mark) for mark in (",", ", ", ";", "\t", "|", "   ")},
     "trailing separator": text(E, ";").replace("\n", ";\n"),
     **{f"decimal commas and {mark!r}": text(E, mark).replace(".", ",") for mark in "; \t"},
+    "decimal commas in quotes": text([[f'"{value}"'.replace(".", ",") for value in row] for row in ROWS], ","),
+    "decimal commas below a title with a point": "DE 1.2\n" + text(E).replace(".", ","),
     "windows": "\ufeff" + text(E).replace("\n", "\r\n\r\n"),
     "title": "Errors on function 5, D = 10\n\n" + text(E),
     "header": text([RUNS, *ROWS], ","),
@@ -60,6 +62,17 @@ def test_same_runs_however_saved(file, form):
     assert set(source.runs.table["budget"].to_pylist()) == {100_000}
 
 
+def test_a_title_need_not_be_utf8(file):
+    file.write_bytes(("Función 5\n" + text(E)).encode("latin-1"))
+    assert_array_equal(matrix(load(file)), E)
+
+
+@pytest.mark.parametrize("word", ["", "--", "NA", "n/a", "NULL", "none", "-1.#IND", "-nan(ind)"])
+def test_words_for_a_missing_value(file, word):
+    source = load(write(file, text(E, ";").replace(str(E[-1, 3]), word)))
+    assert finals(source)["cec2017/5/10"][3] == E[-2, 3]
+
+
 def test_matlab_files_and_workbooks(tmp_path):
     scipy.io.savemat(tmp_path / "A_5_10.mat", {"errors": E.T, "seconds": 3.5, "name": "A"})
     book = openpyxl.Workbook()
@@ -84,6 +97,10 @@ def test_two_variables_need_a_choice(tmp_path):
         text([["run", "x"], *enumerate(E[-1], 1)], ","),
         "F = 0.5\n" + "".join(f"Best of run {n}: {value}\n" for n, value in enumerate(E[-1], 1)) + "Mean: 3.5\n",
         text(np.r_[E[-1], STATISTICS[-1]][:, None]),
+        *(
+            "".join(form.format(n, value).replace(".", ",") for n, value in enumerate(E[-1], 1))
+            for form in ("run {};{}\n", "run {}: {}\n", '"run {}, {}"\n')
+        ),
     ],
 )
 def test_final_values(file, content):

@@ -99,12 +99,22 @@ def test_packing_does_not_change_a_source(archive, tmp_path):
         lambda name, text: text if name == INFO else text.replace(" +", "\t  +"),
         lambda name, text: text.replace("a comment", "a comment\non two lines"),
         lambda name, text: text.replace(HEADER, HEADER + "% more\n"),
-        lambda name, text: text.replace("a comment", "caf\xe9, 'x' = 1").encode("latin-1"),
+        lambda name, text: text.replace("a comment", "caf\xe9, 'x' = 1"),
+        lambda name, text: text.replace("noise-free", "d\xe9bruit\xe9").encode("latin-1"),
     ],
 )
 def test_other_spellings_read_the_same(archive, tmp_path, change):
     archive.ingest(write_folder(tmp_path / "x", {name: change(name, text) for name, text in coco_files().items()}))
     assert (ert(archive), archive._store.rows("FROM ingest_log")) == ([30], [])
+
+
+def test_a_name_must_be_utf8_but_a_comment_is_left_out(archive, tmp_path):
+    files = coco_files(algorithm="Méthode")
+    with refused(r"exp_f1.info, line 1: this is not UTF-8"):
+        archive.ingest(write_folder(tmp_path / "x", files | {INFO: files[INFO].encode("latin-1")}))
+    archive.ingest(write_folder(tmp_path / "x", files | {INFO: files[INFO].encode().replace(b"comment", b"caf\xe9")}))
+    assert archive._store.rows("SELECT kind, file, line FROM ingest_log") == [("comment", INFO, 3)]
+    assert (ert(archive), archive._store.values("SELECT algorithm FROM algorithms")) == ([30], ["Méthode"])
 
 
 def test_only_the_dat_decides_a_hit(archive, tmp_path):

@@ -103,3 +103,15 @@ def test_every_published_log(archive, data):
     query = "SELECT algorithm, dimension, instance, evaluations, best_error FROM runs WHERE problem LIKE '%Affine%'"
     assert set(archive._store.rows(query)) == listed
     assert len(archive.check()) == 0
+
+
+def test_names_that_are_not_utf8_are_refused_rather_than_merged(archive, tmp_path):
+    log_runs(tmp_path, ioh.get_problem(1, 1, 2), POINTS, "Méthode")
+    (index,) = (tmp_path / "log").glob("*.json")
+    text = index.read_text("utf-8")
+    index.write_bytes(text.encode("latin-1"))
+    line = text[: text.index("é")].count("\n") + 1
+    with refused(f"{index.name}, line {line}: this is not UTF-8"):
+        archive.ingest(tmp_path / "log")
+    index.write_bytes(text.encode("utf-8-sig"))
+    assert archive.ingest(tmp_path / "log")["algorithms"].to_pylist() == ["Méthode"]
