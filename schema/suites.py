@@ -23,6 +23,17 @@ class Suite:
     names: tuple[str, ...] = ()
     withdrawn: tuple[int, ...] = ()  # they keep their numbers, but the organisers do not score them
 
+    @property
+    def scored(self) -> list[int]:
+        return [function for function in self.functions if function not in self.withdrawn]
+
+    def original_number(self, renumbered: int) -> int:
+        """A function's number, from its place in a count that leaves out the withdrawn ones."""
+        for function in self.withdrawn:
+            if renumbered >= function:
+                renumbered += 1
+        return renumbered
+
     def problem(self, function: int, dimension: int, variant: str | None = None) -> Problem:
         lower, upper = (-self.bound,) * dimension, (self.bound,) * dimension
         return Problem(self.name, function, dimension, variant, lower=lower, upper=upper)
@@ -47,6 +58,9 @@ SUITES = {
     suite.name: suite
     for suite in (
         Suite("bbob", range(1, 25), 5.0, names=tuple(_BBOB_NAMES.split())),
+        Suite("bbob-noisy", range(101, 131), 5.0),
+        Suite("bbob-largescale", range(1, 25), 5.0),
+        Suite("bbob-boxed", range(1, 25), 5.0),
         _cec(2013, _hundreds(-14, 14)),
         _cec(2014, _hundreds(1, 30)),
         _cec(2015, _hundreds(1, 15)),
@@ -56,13 +70,19 @@ SUITES = {
         _cec(2022, (300, 400, 600, 800, 900, 1800, 2000, 2200, 2300, 2400, 2600, 2700)),
     )
 }
+DIRECTIONS = {"bbob": "min", "pbo": "max"}  # for logs that do not say
 
 
 def suite_named(name: str) -> str:
     """A suite's name as the archive writes it: `CEC-17` is cec2017."""
     name = unicodedata.normalize("NFKC", name).lower()
-    year = re.fullmatch(r"cec[ _'-]?(?:20)?(\d\d)", name)
+    year = re.fullmatch(r"cec[\W_]*(?:20)?(\d\d)", name)
     return f"cec20{year[1]}" if year else name
+
+
+def bbob_suite(function: int) -> str:
+    """Logs and tables often say bbob for the noisy functions too."""
+    return "bbob-noisy" if function >= SUITES["bbob-noisy"].functions.start else "bbob"
 
 
 def is_cec(suite: str) -> bool:
@@ -93,6 +113,11 @@ class Year:
     @property
     def optima(self) -> tuple[int, ...]:
         return SUITES[self.suite].optima
+
+    @property
+    def function_counts(self) -> range:
+        """How many functions a whole entry may have: with the withdrawn ones, or without."""
+        return range(len(SUITES[self.suite].scored), len(self.optima) + 1)
 
     def budget(self, dimension: int) -> int:
         return self.budgets.get(dimension, 10_000 * dimension)

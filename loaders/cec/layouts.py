@@ -7,10 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ...errors import KodkodError
-from ...schema.suites import SOLVED, Year
+from ...schema.suites import SOLVED, YEARS, Year, suite_named
 from ..options import Options
-from .matrices import NoRuns, Table, is_scale, is_statistic
-from .rules import stated_checkpoints
+from .matrices import Matrix, NoRuns, is_scale, is_statistic
 
 FEW_RUNS = 10  # fewer unlabelled columns may well be statistics
 IN_ONE_LINE = "final values only, in one line"
@@ -104,9 +103,9 @@ def final_values(values: np.ndarray, budget: int) -> Curves:
     return Curves(values.reshape(1, -1), np.array([budget]), "final values only")
 
 
-def _vector(table: Table, marks: np.ndarray, year: Year, options: Options) -> Curves:
+def _vector(matrix: Matrix, marks: np.ndarray, year: Year, options: Options) -> Curves:
     """One line of values: the final value of each run, or the checkpoints of one."""
-    values = table.values.ravel()
+    values = matrix.values.ravel()
     if is_scale(values):
         raise NoRuns("holds only the numbers of runs or checkpoints")
     falls = (np.diff(values) <= 0).all() and len(np.unique(values)) > 3
@@ -115,22 +114,22 @@ def _vector(table: Table, marks: np.ndarray, year: Year, options: Options) -> Cu
     if len(values) == len(marks) and options.layout:
         return Curves(values[:, None], marks, f"{len(marks)} checkpoints of one run")
     if len(values) != len(marks) and len(values) >= FEW_RUNS and not falls:
-        label = table.columns[0] if len(table.columns) == 1 else table.rows[0]
+        label = matrix.columns[0] if len(matrix.columns) == 1 else matrix.rows[0]
         if is_statistic(label) and not re.search("(?i)best|min", label):
             raise NoRuns(f"holds statistics ({label}), not runs")
         if len(values) <= 2 * year.runs or len(values) % len(marks):
             curves = final_values(values, marks[-1])
-            return curves._replace(reading=IN_ONE_LINE) if len(table.values) == 1 else curves
+            return curves._replace(reading=IN_ONE_LINE) if len(matrix.values) == 1 else curves
     raise KodkodError(
         f"has one line of {len(values)} values, which may be statistics; if they are the final errors of as "
         "many runs, give --layout final, and if they are one run's checkpoints, --layout columns"
     )
 
 
-def _candidates(table: Table, marks: np.ndarray, year: Year, dimension: int, options: Options) -> list[Curves]:
+def _candidates(matrix: Matrix, marks: np.ndarray, year: Year, dimension: int, options: Options) -> list[Curves]:
     """The readings that the shape allows, the official one first."""
-    found: list[Curves | None] = []
-    for layout, side in (("columns", table), ("rows", table.transposed())):
+    found: list[Curves] = []
+    for layout, side in (("columns", matrix), ("rows", matrix.transposed())):
         if options.layout in (None, layout) and min(side.values.shape) > 1:
             if options.checkpoints == "final":
                 counted = _are_counts(side.values) or (year.last_row_counts and len(side.values) == len(marks) + 1)
@@ -138,17 +137,18 @@ def _candidates(table: Table, marks: np.ndarray, year: Year, dimension: int, opt
                 found.append(Curves(errors, marks[-1:], f"final values only, {_WORDS[layout]}"))
                 continue
             own = None if options.checkpoints else _labelled_marks(side.rows, year, dimension)
-            found.append(_fit(side.values, marks if own is None else own, year, layout))
-            if found[-1] and not rises(found[-1].values) and len(side.rows) != len(side.columns):
-                return [found[-1]]
-    for length in (len(marks), len(marks) + year.last_row_counts):
-        whole = table.values.size == length * year.runs or (options.layout and table.values.size % length == 0)
+            if fitted := _fit(side.values, marks if own is None else own, year, layout):
+                if not rises(fitted.values) and len(side.rows) != len(side.columns):
+                    return [fitted]
+                found.append(fitted)
+    for length in (len(marks), len(marks) + 1) if year.last_row_counts else (len(marks),):
+        whole = matrix.values.size == length * year.runs or (options.layout and matrix.values.size % length == 0)
         if whole and options.layout in (None, "wrapped") and length > 1:
-            wrapped = _fit(table.values.reshape(-1, length).T, marks, year, "wrapped")
+            wrapped = _fit(matrix.values.reshape(-1, length).T, marks, year, "wrapped")
             # Unasked, this reading needs proof: no run rises, though the values as written do.
-            if wrapped and (options.layout or (not rises(wrapped.values) and rises(table.values.ravel()))):
-                return [*filter(None, found), wrapped]
-    return list(filter(None, found))
+            if wrapped and (options.layout or (not rises(wrapped.values) and rises(matrix.values.ravel()))):
+                return [*found, wrapped]
+    return found
 
 
 def _choose(found: list[Curves], options: Options) -> Curves:
@@ -173,19 +173,32 @@ def _choose(found: list[Curves], options: Options) -> Curves:
 
 
 def checkpoints(year: Year, dimension: int, options: Options) -> np.ndarray:
-    if options.checkpoints is None or options.checkpoints == "final":
-        return year.evaluations(year.shares(dimension), dimension)
-    return stated_checkpoints(options.checkpoints, year, dimension)
+    """The year's evaluation counts, or those of `--checkpoints`: counts, fractions of the budget, or a year."""
+    text = year.name if options.checkpoints is None or options.checkpoints == "final" else options.checkpoints
+    if rules := YEARS.get(suite_named(text)):
+        return year.evaluations(rules.shares(dimension), dimension)
+    try:
+        marks = np.array(text.split(","), float)
+        if np.isfinite(marks).all() and marks[0] > 0 and marks[-1] < 1e15:
+            counts = year.evaluations(marks, dimension) if marks[-1] <= 1 else marks.astype(np.int64)
+            if (np.diff(counts, prepend=0) > 0).all():
+                return counts
+    except ValueError:
+        pass
+    raise KodkodError(
+        f"--checkpoints {text} is none of: rising evaluation counts (1000,5000,10000), "
+        "rising fractions of the budget (0.1,0.5,1), a year whose fractions apply (cec2014), or final"
+    )
 
 
-def curves(table: Table, year: Year, dimension: int, options: Options) -> Curves:
+def curves(matrix: Matrix, year: Year, dimension: int, options: Options) -> Curves:
     """The runs in one problem's matrix. Errors are in words that follow the file's name."""
     marks = checkpoints(year, dimension, options)
-    found = _candidates(table, marks, year, dimension, options) if len(marks) > 1 else []
-    if not found and min(table.values.shape) == 1:
-        return _without_statistics(_vector(table, marks, year, options), year.runs)
+    found = _candidates(matrix, marks, year, dimension, options) if len(marks) > 1 else []
+    if not found and min(matrix.values.shape) == 1:
+        return _without_statistics(_vector(matrix, marks, year, options), year.runs)
     if not found:
-        rows, columns = table.values.shape
+        rows, columns = matrix.values.shape
         rule = "--checkpoints gives" if options.checkpoints else f"{year.name} has"
         raise KodkodError(
             f"has {rows} rows of {columns} values, but {rule} {len(marks)} checkpoints; check --suite, state "
@@ -195,15 +208,15 @@ def curves(table: Table, year: Year, dimension: int, options: Options) -> Curves
     return best._replace(values=np.fmin.reduce(best.values)[None]) if len(best.marks) == 1 else best
 
 
-def by_function(table: Table, year: Year, options: Options) -> dict[int, np.ndarray]:
+def by_function(matrix: Matrix, year: Year, options: Options) -> dict[int, np.ndarray]:
     """The final errors of each function, from a table of runs by functions."""
     found = []
-    for layout, side in (("rows", table), ("columns", table.transposed())):
+    for layout, side in (("rows", matrix), ("columns", matrix.transposed())):
         runs, count = side.values.shape
         labels = [re.fullmatch(r"(?i)\s*(?:f|p|fun\w*?|problem)[\W_]*(\d{1,3})\s*", label) for label in side.columns]
         numbers = [int(label[1]) for label in labels if label]
         named = len(set(numbers)) == count
-        whole = not numbers and len(year.optima) - bool(year.numbering) <= count <= len(year.optima)
+        whole = not numbers and count in year.function_counts
         unnamed = not any(re.search(r"[^\W\d_]{3}", label) and not re.search(r"\d", label) for label in side.rows)
         if unnamed and (named or whole) and (options.layout == layout or (not options.layout and runs == year.runs)):
             found.append(dict(zip(numbers if named else range(1, count + 1), side.values.T, strict=True)))

@@ -1,6 +1,7 @@
 """Entries to the CEC competitions: a matrix of errors for each function and dimension, named by its file."""
 
 import os
+import posixpath
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -11,13 +12,12 @@ import numpy as np
 from ...errors import KodkodError
 from ...progress import listing
 from ...schema.records import Note, Source
-from ...schema.suites import Year
+from ...schema.suites import SUITES, YEARS, Year, suite_named
 from ..files.packs import Pack
 from ..files.unpack import Member, escaped
 from ..options import Options
 from . import layouts, names
-from .matrices import NoRuns, Table, is_binary_table, is_statistic, read_tables
-from .rules import year_named
+from .matrices import Matrix, NoRuns, is_binary_table, is_statistic, read_matrices
 from .runs import Result, entry_runs
 
 OPTIONS = (
@@ -36,7 +36,7 @@ def recognise(member: Member) -> bool:
     start = member.data[:4096]
     if is_binary_table(member) or _NUMBERS.match(start.removeprefix(b"\xef\xbb\xbf")):
         return True
-    if b"\0" in start or not re.search(r"\d", member.name.rpartition("/")[2]):
+    if b"\0" in start or not re.search(r"\d", posixpath.basename(member.name)):
         return False
     return bool(_NUMBERS.search(start)) or len(_ENDS_IN_NUMBER.findall(start)) > max(9, start.count(b"\n") // 2)
 
@@ -47,12 +47,16 @@ class _Item(NamedTuple):
     file: str
     sheet: str
     path: str
-    table: Table | KodkodError
+    matrix: Matrix | KodkodError
     foreign: bool = False  # not meant as results, like a readme or a program
 
     @property
     def label(self) -> str:
         return f"{self.file} ({self.sheet})" if self.sheet else self.file
+
+    @property
+    def family(self) -> tuple[str, str]:
+        return names.family(self.path), self.file[-4:]  # with the ending, which `path` lacks
 
     def explain(self, error: KodkodError) -> KodkodError:
         return (NoRuns if self.foreign else type(error))(f"{self.label} {error.message}")
@@ -67,15 +71,15 @@ def _items(pack: Pack, options: Options) -> Iterator[_Item]:
         if _INPUT_DATA.search(member.name):
             yield _Item(member.name, "", path, NoRuns("is data of the organisers' code"), True)
             continue
-        tables = read_tables(member)
-        if options.sheet and "" not in tables:
-            lacking = NoRuns(f"has no sheet or variable {options.sheet}, only {listing(tables)}")
-            tables = {"": tables.get(options.sheet, lacking)}
-        filled = {name: t for name, t in tables.items() if not isinstance(t, NoRuns) and not is_statistic(name)}
-        tables = filled or tables
-        for sheet, table in tables.items():
-            sheet = sheet if len(tables) > 1 else ""
-            yield _Item(member.name, sheet, f"{path}_{sheet}" if sheet else path, table, not recognise(member))
+        matrices = read_matrices(member)
+        if options.sheet and "" not in matrices:
+            lacking = NoRuns(f"has no sheet or variable {options.sheet}, only {listing(matrices)}")
+            matrices = {"": matrices.get(options.sheet, lacking)}
+        filled = {name: t for name, t in matrices.items() if not isinstance(t, NoRuns) and not is_statistic(name)}
+        matrices = filled or matrices
+        for sheet, matrix in matrices.items():
+            sheet = sheet if len(matrices) > 1 else ""
+            yield _Item(member.name, sheet, f"{path}_{sheet}" if sheet else path, matrix, not recognise(member))
 
 
 def _name(family: list[_Item], pack: Pack, year: Year, options: Options) -> list[names.Name]:
@@ -91,9 +95,7 @@ def _name(family: list[_Item], pack: Pack, year: Year, options: Options) -> list
     found = names.infer([item.path for item in family], year, options, neighbours)
     # Sheet2 is function 2 only where there is a sheet for each function.
     sheets = {item.sheet for item in family}
-    if re.fullmatch(r"(?i)(?!f|d|prob)[^\W\d_]+ ?\d+", family[0].sheet) and len(sheets) < len(year.optima) - bool(
-        year.numbering
-    ):
+    if re.fullmatch(r"(?i)(?!f|d|prob)[^\W\d_]+ ?\d+", family[0].sheet) and len(sheets) < year.function_counts.start:
         raise NoRuns("is one of several sheets or variables whose names say nothing; choose one with --sheet")
     return found
 
@@ -121,22 +123,21 @@ def _settle(what: str, named: int | str | None, stated: int | str | None) -> str
     return next((str(value) for value in (named, stated) if value is not None), None)
 
 
-def _check_errors(item: _Item, budget: int, options: Options) -> None:
+def _check_errors(path: str, values: np.ndarray, budget: int, options: Options) -> None:
     """Final values have no shape that tells them from running times or counts, so look for other signs."""
-    assert isinstance(item.table, Table)
-    if (item.table.values == budget).any() and not (item.table.values % 1).any():
+    if (values == budget).any() and not (values % 1).any():
         raise NoRuns("holds counts of evaluations, not errors")
-    if not options.pattern and (word := _NOT_ERRORS.search(item.path.rpartition("/")[2])):
+    if not options.pattern and (word := _NOT_ERRORS.search(posixpath.basename(path))):
         raise NoRuns(f"has {word[0]!r} in its name; if it holds the final errors of runs, give --pattern")
 
 
 def _read(item: _Item, name: names.Name, year: Year, options: Options) -> Iterator[Result]:
     """The runs in one matrix, with functions as the entry numbers them."""
-    if isinstance(item.table, KodkodError):
-        raise item.table
+    if isinstance(item.matrix, KodkodError):
+        raise item.matrix
     function = _settle("function", name.function, options.function)
     if not (function and options.layout):
-        layouts.check_not_statistics(item.table.values)
+        layouts.check_not_statistics(item.matrix.values)
     if is_statistic(item.sheet):
         raise NoRuns("holds statistics, not runs")
     only = year.dimensions[0] if len(year.dimensions) == 1 else None
@@ -151,14 +152,14 @@ def _read(item: _Item, name: names.Name, year: Year, options: Options) -> Iterat
     if year.variants and not re.fullmatch("[01]{3}", variant or ""):
         raise KodkodError("has no three digits for bias, shift and rotation in its name; give --variant, such as 111")
     if function:
-        found = {int(function): layouts.curves(item.table, year, dimension, options)}
+        found = {int(function): layouts.curves(item.matrix, year, dimension, options)}
     else:
-        columns = layouts.by_function(item.table, year, options)
+        columns = layouts.by_function(item.matrix, year, options)
         budget = layouts.checkpoints(year, dimension, options)[-1]
         found = {number: layouts.final_values(values, budget) for number, values in columns.items()}
     for number, curves in found.items():
         if len(curves.marks) == 1:
-            _check_errors(item, curves.marks[0], options)
+            _check_errors(item.path, item.matrix.values, curves.marks[0], options)
         if not 1 <= number <= len(year.optima):
             raise KodkodError(f"is for function {number}, but {year.name} has {len(year.optima)}; check --suite")
         yield Result(item.label, year.problem(number, dimension, variant), curves)
@@ -182,18 +183,18 @@ def _results(entry: _Entry, year: Year, options: Options, log: list[Note]) -> tu
                 log.append(Note("not run", f"holds no result for {result.problem.key}", item.label))
             elif (twin := results.setdefault((result.problem.key, name.run), result)) is not result:
                 raise KodkodError(f"{twin.file} and {item.label} are for one problem; choose with --pattern or --sheet")
-        if isinstance(item.table, Table) and item.table.skipped:
-            message = f"passed over {len(item.table.skipped)} lines of text with figures, outside the matrix"
-            log.append(Note("other lines", message, item.label, item.table.skipped[0]))
-    families = {(names.family(item.path), item.file[-4:]) for item in used} if passed else set()
+        if isinstance(item.matrix, Matrix) and item.matrix.skipped:
+            message = f"passed over {len(item.matrix.skipped)} lines of text with figures, outside the matrix"
+            log.append(Note("other lines", message, item.label, item.matrix.skipped[0]))
+    families = {item.family for item in used} if passed else set()
     for item, cause in passed:
         if not used:
             raise cause
-        if (names.family(item.path), item.file[-4:]) in families:
+        if item.family in families:
             raise KodkodError(f"{cause.message}; mend or remove it")
         log.append(Note("not read", f"not read: {cause.message}"))
     if not results:
-        raise NoRuns(f"{entry[0][0].label} holds only placeholders")
+        raise NoRuns(f"{used[0].label} holds only placeholders")
     lines = [result for result in results.values() if result.curves.reading == layouts.IN_ONE_LINE]
     if lines and (len(results) == 1 or len(lines) < len(results)):
         raise KodkodError(
@@ -212,17 +213,19 @@ def _describe(results: list[Result], year: Year, renumbered: bool) -> str:
     example = next(
         (r for r in results if r.problem.function != r.problem.dimension and r.problem.function != 1), results[0]
     )
+    key = example.problem.key
     readings = Counter(result.curves.reading for result in results)
     ways = [way if len(readings) == 1 else f"{way} ({count} problems)" for way, count in readings.most_common()]
-    scope = f"{len(functions)} function{'s' * (len(functions) > 1)}{', renumbered,' * renumbered}"
-    scope += f" in D = {listing(dimensions)}"
-    return f"{year.name} rules; {scope}; {'; '.join(ways)}; {example.file.rpartition('/')[2]} is {example.problem.key}"
+    scope = "1 function" if len(functions) == 1 else f"{len(functions)} functions"
+    scope += f"{', renumbered,' if renumbered else ''} in D = {listing(dimensions)}"
+    return f"{year.name} rules; {scope}; {'; '.join(ways)}; {posixpath.basename(example.file)} is {key}"
 
 
 def _source(entry: _Entry, pack: Pack, year: Year, options: Options) -> Source:
     log: list[Note] = []
     results, files = _results(entry, year, options, log)
-    algorithm = options.algorithm or names.algorithm_of(entry[0][1])
+    _, first_name = entry[0]
+    algorithm = options.algorithm or names.algorithm_of(first_name)
     try:
         if not algorithm:
             raise KodkodError("nothing names the algorithm; give --algorithm")
@@ -237,35 +240,42 @@ def _source(entry: _Entry, pack: Pack, year: Year, options: Options) -> Source:
 
 
 def _renumber(result: Result, year: Year) -> Result:
-    function, dimension = int(result.problem.function), result.problem.dimension or 0
-    if function == len(year.optima):
+    function, suite = int(result.problem.function), SUITES[year.suite]
+    if function > len(suite.scored):
         raise KodkodError(f"{result.file} is for function {function}, so it is not renumbered; leave out --numbering")
-    return result._replace(problem=year.problem(function + (function > 1), dimension, None))
+    return result._replace(problem=suite.problem(suite.original_number(function), result.problem.dimension or 0))
 
 
-def _check(options: Options, year: Year) -> None:
+def _rules(options: Options) -> Year:
+    """The year that `--suite` names, once the other options are found to fit it."""
+    suite = options.suite or ""
+    year = YEARS.get(suite_named("cec" + suite.removeprefix("cec")))
+    if not year:
+        cause = f"there are no rules for {suite}" if suite else "nothing in such files says which year's"
+        raise KodkodError(f"it looks like CEC competition results, but {cause}; give --suite {', '.join(YEARS)}")
     if options.function and not re.fullmatch("[1-9][0-9]?", options.function):
         raise KodkodError(f"--function {options.function} is not a number from 1 to {len(year.optima)}")
     if options.pattern:
         names.compile_pattern(options.pattern)
     layouts.checkpoints(year, year.dimensions[-1], options)
+    return year
 
 
 def load(pack: Pack, options: Options) -> Iterator[Source | KodkodError]:
     """One source per entry. Files without runs are noted if they lie with an entry, and refused otherwise."""
-    year = year_named(options.suite)
-    _check(options, year)
+    year = _rules(options)
     entries, others = _entries(pack, year, options)
     sources: list[tuple[str, Source]] = []
     for entry in entries:
+        first, _ = entry[0]
         try:
-            sources.append((entry[0][0].file.rpartition("/")[0], _source(entry, pack, year, options)))
+            sources.append((posixpath.dirname(first.file), _source(entry, pack, year, options)))
         except KodkodError as error:
-            others.append((entry[0][0], error))
+            others.append((first, error))
     for item, cause in others:
-        folder = item.file.rpartition("/")[0] + "/"
+        folder = posixpath.dirname(item.file) + "/"
         beside = next((source for place, source in sources if folder.startswith(place + "/") or not place), None)
-        host = beside or (sources[0][1] if sources and (item.foreign or options.pattern) else None)
+        host = beside or next((source for _, source in sources if item.foreign or options.pattern), None)
         if host and isinstance(cause, NoRuns):
             host.log.append(Note("not read", f"not read: {cause.message}"))
         else:

@@ -34,7 +34,7 @@ class NoRuns(KodkodError):
     """A file that is something else than runs, and so does no harm beside an entry."""
 
 
-class Table(NamedTuple):
+class Matrix(NamedTuple):
     """Numbers, NaN where there are none, with a label (maybe empty) for each row and column."""
 
     values: np.ndarray
@@ -42,8 +42,8 @@ class Table(NamedTuple):
     columns: list[str]
     skipped: tuple[int, ...] = ()  # lines with other numbers, such as statistics
 
-    def transposed(self) -> Table:
-        return Table(self.values.T, self.columns, self.rows, self.skipped)
+    def transposed(self) -> Matrix:
+        return Matrix(self.values.T, self.columns, self.rows, self.skipped)
 
 
 class _Line(NamedTuple):
@@ -193,9 +193,9 @@ def _heading(above: list[_Line], row: _Line) -> list[str]:
     return [""] * width
 
 
-def _tidy(table: Table) -> Table:
+def _tidy(matrix: Matrix) -> Matrix:
     """Turn leading columns that only number the rows into labels, and drop rows of statistics."""
-    values, rows, columns, skipped = table
+    values, rows, columns, skipped = matrix
     while values.shape[1] > 1 and is_scale(values[:, 0]):
         rows = [f"{row} {mark:.12g}".strip() for row, mark in zip(rows, values[:, 0], strict=True)]
         values, columns = values[:, 1:], columns[1:]
@@ -204,15 +204,15 @@ def _tidy(table: Table) -> Table:
         if len(rows) > len(kept) < 3:
             raise NoRuns(f"holds statistics ({', '.join(rows[:5])}), not runs")
         values, rows = values[kept], [rows[n] for n in kept]
-    return Table(values, rows, columns, skipped)
+    return Matrix(values, rows, columns, skipped)
 
 
-def _finish(table: Table) -> Table:
-    table.values[np.abs(table.values) >= PLACEHOLDER] = np.nan
-    return _tidy(_tidy(table).transposed()).transposed()
+def _finish(matrix: Matrix) -> Matrix:
+    matrix.values[np.abs(matrix.values) >= PLACEHOLDER] = np.nan
+    return _tidy(_tidy(matrix).transposed()).transposed()
 
 
-def _table(rows: Iterable[list[str]]) -> Table:
+def _matrix(rows: Iterable[list[str]]) -> Matrix:
     lines = [line for n, cells in enumerate(rows, 1) if (line := _line(n, cells)).label or line.values]
     first = next((n for n, line in enumerate(lines) if len(line.values) > 2), None)
     if first is not None and first + 1 < len(lines) and is_scale(lines[first].values):
@@ -223,7 +223,7 @@ def _table(rows: Iterable[list[str]]) -> Table:
     above = [line for line in lines if line.number < block[0].number]
     values = np.array([line.values for line in block])
     skipped = tuple(line.number for line in lines if line.values and line.number not in taken)
-    return _finish(Table(values, [line.text for line in block], _heading(above, block[0]), skipped))
+    return _finish(Matrix(values, [line.text for line in block], _heading(above, block[0]), skipped))
 
 
 def _sheets(member: Member) -> dict[str, Any]:
@@ -245,29 +245,29 @@ def _sheets(member: Member) -> dict[str, Any]:
         raise KodkodError(f"is damaged ({error}); get a whole copy") from error
 
 
-def _attempt(content: Any) -> Table | KodkodError:
+def _attempt(content: Any) -> Matrix | KodkodError:
     try:
         if not isinstance(content, np.ndarray):
-            return _table(content)
+            return _matrix(content)
         if content.ndim > 2:
             raise KodkodError(f"has {content.ndim} axes; save one matrix for each function and dimension")
         values = np.array(content, float).reshape(len(content), -1)
-        return _finish(Table(values, [""] * values.shape[0], [""] * values.shape[1]))
+        return _finish(Matrix(values, [""] * values.shape[0], [""] * values.shape[1]))
     except KodkodError as error:
         return error
 
 
-def read_tables(member: Member) -> dict[str, Table | KodkodError]:
+def read_matrices(member: Member) -> dict[str, Matrix | KodkodError]:
     """A file's matrices by sheet or variable ("" for text), or why there is none, in words that follow its name."""
     try:
         if len(member.data) > MAX_BYTES:
             raise NoRuns(f"is larger than the limit of {MAX_BYTES >> 20} MiB for a matrix of results")
         if is_binary_table(member):
-            tables = {
+            matrices = {
                 name: _attempt(rows if isinstance(rows, np.ndarray) else (list(map(str, row)) for row in rows))
                 for name, rows in _sheets(member).items()
             }
-            return tables or {"": NoRuns("holds no matrix of numbers")}
+            return matrices or {"": NoRuns("holds no matrix of numbers")}
         if b"\0" in member.data:
             raise NoRuns("is not UTF-8 text, a workbook or a MATLAB file; save it as one")
         bare = _bare(member.data)

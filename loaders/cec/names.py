@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from ...errors import KodkodError
-from ...schema.suites import Year
+from ...schema.suites import SUITES, Year
 from ..options import Options
 from .matrices import NoRuns
 
@@ -36,6 +36,12 @@ class Name(NamedTuple):
     dimension: int | None
     variant: str | None = None
     run: str | None = None
+
+
+class _Place(NamedTuple):
+    folder: str
+    dimension: int | None
+    variant: str | None
 
 
 class _Parts(NamedTuple):
@@ -76,7 +82,7 @@ def family(path: str) -> str:
     return _FOLDER_DIMENSION.sub("#", folder) + "/" + re.sub(r"[\W_]+", "_", re.sub(r"[0-9]+", "0", base.lower()))
 
 
-def _place(folder: str, year: Year) -> tuple[str, int | None, str | None]:
+def _place(folder: str, year: Year) -> _Place:
     """A folder without the parts that name a dimension or variant, and what those say."""
     kept, dimension, variant = [], None, None
     for part in folder.split("/"):
@@ -86,7 +92,7 @@ def _place(folder: str, year: Year) -> tuple[str, int | None, str | None]:
         if found and year.has_dimension(number := int(found[found.lastindex or 0])):
             dimension, part = number, part.replace(found[0], "")
         kept.append(part.strip(" _-"))
-    return "/".join(filter(None, kept)), dimension, variant
+    return _Place("/".join(filter(None, kept)), dimension, variant)
 
 
 def _orders(
@@ -137,7 +143,7 @@ def infer(paths: list[str], year: Year, options: Options, neighbours: Callable[[
         folder, dimension, variant = _place(folder, year)
         if year.variants and (switches := _VARIANT.search(base)):
             variant, base = switches[1], base.replace(switches[0], "", 1)
-        places.append((folder, dimension, variant))
+        places.append(_Place(folder, dimension, variant))
         names.append(_parts(base))
     if len({len(name.numbers) for name in names}) > 1:
         raise NoRuns("is named unlike the files beside it; give --pattern")
@@ -151,7 +157,7 @@ def infer(paths: list[str], year: Year, options: Options, neighbours: Callable[[
             for name, (folder, dimension, variant) in zip(names, places, strict=True)
         ]  # fmt: skip
 
-    known = options.dimension or places[0][1] or (year.dimensions[0] if len(year.dimensions) == 1 else None)
+    known = options.dimension or places[0].dimension or (year.dimensions[0] if len(year.dimensions) == 1 else None)
     orders = _orders(names, year, known, options.function)
     if len({tuple(meaning(*order)) for order in orders}) > 1:
         kin = [parts for parts in map(_parts, neighbours()) if parts.texts == names[0].texts]
@@ -203,9 +209,11 @@ def is_renumbered(functions: set[int], official: bool, year: Year, options: Opti
         return False
     if options.numbering:
         return options.numbering == "renumbered"
-    if 30 in functions or functions == {1} or (2 not in functions and {1, 3} < functions and len(functions) > 9):
+    suite = SUITES[year.suite]
+    skips_withdrawn = functions.isdisjoint(suite.withdrawn) and {1, 3} < functions and len(functions) > 9
+    if suite.functions[-1] in functions or functions == {1} or skips_withdrawn:
         return False
-    whole = len(functions) == 29
+    whole = len(functions) == len(suite.scored)
     if year.numbering == "renumbered" and (whole or official):
         return True
     if year.numbering == "original" and not whole:

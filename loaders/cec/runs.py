@@ -84,7 +84,7 @@ def entry_runs(
     raw = _are_raw(results, year, options)
     problems = {result.problem.key: result.problem for result in results}
     place = {key: n for n, key in enumerate(problems)}
-    points, runs, shared = [], [], []
+    points, runs = [], []
     for result in results:
         optimum, marks = year.optimum(result.problem), result.curves.marks
         errors = _errors(result, optimum, raw)
@@ -96,10 +96,10 @@ def entry_runs(
         known = ~np.isnan(errors.T)
         error = errors.T[known]
         points.append((spent.T[known], error + optimum, error))
-        runs.append((known.sum(axis=1), finished))
-        shared.append((place[result.problem.key], marks[-1], len(marks) == 1))
-    columns = np.r_[np.concatenate(runs, axis=1), np.repeat(shared, [len(sizes) for sizes, _ in runs], axis=0).T]
-    sizes, finished, problem, budget, final = columns[:, columns[0] > 0]
+        sizes = known.sum(axis=1)
+        shared = place[result.problem.key], marks[-1], len(marks) == 1
+        runs.append(np.stack(np.broadcast_arrays(sizes, finished, *shared))[:, sizes > 0])
+    sizes, finished, problem, budget, final = np.concatenate(runs, axis=1)
     for key, count in zip(problems, np.bincount(problem), strict=True):
         if count != year.runs:
             log.append(Note("run count", f"{key} has {count} runs where the rules ask for {year.runs}"))

@@ -10,6 +10,7 @@ import numpy as np
 from ...errors import KodkodError
 from ...schema.records import Note, Problem, Source
 from ...schema.runs import build_runs
+from ...schema.suites import bbob_suite
 from ..files.packs import Pack
 from ..files.unpack import Member
 from ..options import Options
@@ -69,9 +70,7 @@ def _problem(entry: Entry, pack: Pack, options: Options) -> Problem:
     suite = stated or options.suite or (folder if folder not in ("", "test") else None)
     if not suite and dimension > 40:
         raise entry.refuse(f"the header names no suite, and {dimension} dimensions are too many for bbob; give --suite")
-    if suite in (None, "bbob"):  # some loggers say bbob for the noisy functions too
-        suite = "bbob-noisy" if function > 100 else "bbob"
-    return Problem(suite, function, dimension)
+    return Problem(bbob_suite(function) if suite in (None, "bbob") else suite, function, dimension)
 
 
 def _pair(

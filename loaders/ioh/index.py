@@ -10,17 +10,13 @@ import numpy as np
 
 from ...errors import KodkodError
 from ...schema.records import Note, Problem
+from ...schema.suites import DIRECTIONS, SUITES
 from ..files.unpack import Member
 from ..options import Options
 from ..text.decoding import decode
 from ..text.info import read_entries
 
-_BBOB = (
-    "Sphere Ellipsoid Rastrigin BuecheRastrigin LinearSlope AttractiveSector StepEllipsoid Rosenbrock "
-    "RosenbrockRotated EllipsoidRotated Discus BentCigar SharpRidge DifferentPowers RastriginRotated Weierstrass "
-    "Schaffers10 Schaffers1000 GriewankRosenbrock Schwefel Gallagher101 Gallagher21 Katsuura LunacekBiRastrigin"
-)
-_BBOB_NAMES = dict(enumerate(_BBOB.lower().split(), 1))
+_BBOB_NAMES = {number: name.lower() for number, name in enumerate(SUITES["bbob"].names, 1)}
 _NO_SUITE = ("", "unknown_suite", "no suite", "none", "unknown")
 _BARE_WORD = re.compile(r'"(?:[^"\\]|\\.)*"|-?\b(nan|inf)\b')
 
@@ -69,7 +65,7 @@ def _problem(stated: str, function: str, name: str, dimension: int, options: Opt
 def _direction(maximised: bool | None, problem: Problem, options: Options) -> Any:
     if maximised is not None:
         return "max" if maximised else "min"
-    return options.direction or {"pbo": "max", "bbob": "min"}.get(problem.suite)
+    return options.direction or DIRECTIONS.get(problem.suite)
 
 
 def _settings(info: Any, attributes: Any = ()) -> dict[str, str]:
@@ -105,11 +101,10 @@ def _from_json(member: Member, options: Options) -> Iterator[Scenario]:
     if "nan" in text or "inf," in text or "inf}" in text or "inf]" in text:  # the logger prints them as C does
         text = _BARE_WORD.sub(lambda word: "NaN" if word[1] else word[0], text)
     index = json.loads(text, strict=False)
-    algorithm = index["algorithm"]
+    algorithm, suite, name = index["algorithm"], str(index.get("suite", "")), str(index.get("function_name", ""))
     settings = _settings(algorithm.get("info"), index.get("experiment_attributes", ()))
     for scenario in index["scenarios"]:
-        naming = (str(index.get("suite", "")), str(index["function_id"]), str(index.get("function_name", "")))
-        problem = _problem(*naming, _whole(scenario["dimension"], 1, 2**31), options)
+        problem = _problem(suite, str(index["function_id"]), name, _whole(scenario["dimension"], 1, 2**31), options)
         runs = [
             Run(_whole(r["instance"], 0, 2**31), _whole(r["evals"]), _whole(r["best"]["evals"]), float(r["best"]["y"]))
             for r in scenario["runs"]
@@ -118,8 +113,8 @@ def _from_json(member: Member, options: Options) -> Iterator[Scenario]:
         path = scenario["path"].replace("\\", "/")
         # A logger that is moved to another function of the same number goes on writing to the same JSON.
         folder = re.match(r"data_f\d+_([^/]+)/", path)
-        if folder and not naming[2].startswith(folder[1]) and naming[2]:
-            raise KodkodError(f"{member.name} is about {naming[2]}, but lists {path}; log each suite to its own folder")
+        if folder and name and not name.startswith(folder[1]):
+            raise KodkodError(f"{member.name} is about {name}, but lists {path}; log each suite to its own folder")
         yield Scenario(member.name, path, str(algorithm["name"]), settings, problem, direction, runs)
 
 

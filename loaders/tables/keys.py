@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from ...progress import listing
 from ...schema.records import Problem
-from ...schema.suites import is_cec
+from ...schema.suites import SUITES, is_cec
 from ...schema.targets import snap_target
 from ..options import Options
 from ..text.dialect import MISSING
@@ -106,7 +106,8 @@ def _check_together(table: Table, problems: list[Problem], options: Options) -> 
     note_similar(table.note, (problem.function for problem in problems))
     if len({problem.key for problem in problems}) < len(problems):
         raise table.refuse("one problem is given both directions; mend the column direction")
-    if not options.numbering and {p.function for p in problems if p.suite == "cec2017"} == set(range(1, 30)):
+    renumbered = set(range(1, len(SUITES["cec2017"].scored) + 1))
+    if not options.numbering and {p.function for p in problems if p.suite == "cec2017"} == renumbered:
         raise table.refuse(
             "cec2017 has the functions 1 to 29 here, which looks like the numbering without the withdrawn f2; "
             "give --numbering renumbered, or --numbering original if 2 is that f2"

@@ -5,7 +5,7 @@ import re
 from typing import Any
 
 from ...schema.records import Problem
-from ...schema.suites import YEARS, is_numbered, suite_named
+from ...schema.suites import SUITES, YEARS, bbob_suite, is_numbered, suite_named
 from ..options import Options
 from ..text.dialect import MISSING
 from ..text.table import MAX_INT32
@@ -80,9 +80,9 @@ def _numbered(problem: Problem, numbering: str | None) -> Problem:
         raise ValueError(f"{suite} has two numberings; give --numbering renumbered (1 to 29) or original (to 30)")
     if year:
         suite = year.suite
-        function += bool(year.numbering) and numbering == "renumbered" and function > 1
-    if suite == "bbob" and function > 100:
-        suite = "bbob-noisy"
-    if function > (len(year.optima) if year else 24 if suite == "bbob" else MAX_INT32):
+        function = SUITES[suite].original_number(function) if numbering == "renumbered" else function
+    if suite == "bbob":
+        suite = bbob_suite(function)
+    if (year or suite == "bbob") and function not in SUITES[suite].functions:
         raise ValueError(f"{suite} has no function {function}; mend the number, or name another suite")
     return dataclasses.replace(problem, suite=suite, function=function)

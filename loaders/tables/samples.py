@@ -10,7 +10,7 @@ import numpy as np
 from ...progress import listing
 from ...schema.bounds import parse_bounds
 from ...schema.records import Design, Problem, Sample, Source
-from ...schema.suites import SUITES, YEARS
+from ...schema.suites import SUITES
 from ..files.packs import Pack
 from ..files.unpack import Member
 from ..options import Options
@@ -20,12 +20,6 @@ from ..text.table import Table, each_source
 from .keys import PROBLEM_OPTIONS, group, owners, repeats
 
 OPTIONS = (*PROBLEM_OPTIONS, "instance", "repeat", "bounds")
-
-# Each variable lies within plus and minus this.
-KNOWN_BOUNDS = {
-    **dict.fromkeys(("bbob", "bbob-noisy", "bbob-largescale", "bbob-boxed"), 5.0),
-    **{name: SUITES[year.suite].bound for name, year in YEARS.items()},
-}
 
 Bounds = tuple[tuple[float, ...], tuple[float, ...]] | tuple[None, None]
 
@@ -91,8 +85,8 @@ def _bounded(table: Table, problem: Problem, given: np.ndarray | None, dimension
         raise table.refuse(f"it has {dimension} variables, but the dimension is given as {problem.dimension}")
     if given is not None and len(given) not in (1, dimension):
         raise table.refuse(f"it has {dimension} variables, but --bounds has {len(given)} pairs")
-    half = KNOWN_BOUNDS.get(problem.suite)
-    known = None if half is None else np.array([[-half, half]])
+    suite = SUITES.get(problem.suite)
+    known = None if suite is None else np.array([[-suite.bound, suite.bound]])
     lower, upper = _box(given if known is None else known, dimension)
     return dataclasses.replace(problem, lower=lower, upper=upper), _box(known if given is None else given, dimension)
 
