@@ -1,24 +1,38 @@
-"""The table of input formats, and telling which one an input holds.
-
-A loader is a module with `OPTIONS`, the names of those it takes; `recognise(member) -> bool`, which judges one
-file by its content; and `load(pack, options)`, which yields a Source for each data set, or a KodkodError for
-one that it refuses.
-"""
+"""What a loader is, the table of built-in ones, and telling which format an input holds."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from importlib import import_module
-from types import ModuleType
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, Protocol, cast, runtime_checkable
 
 from ..errors import KodkodError
 from ..progress import listing, log
 
 if TYPE_CHECKING:
+    from ..schema.records import Source
     from .files.packs import Pack
+    from .files.unpack import Member
+    from .options import Options
+
+
+@runtime_checkable
+class Loader(Protocol):
+    """Reads one format. To read your own, give such an object or module to `ingest` as its `format`."""
+
+    @property
+    def OPTIONS(self) -> Collection[str]:
+        """The fields of `Options` that it takes. The others reach it as None."""
+
+    def load(self, pack: Pack, options: Options) -> Iterable[Source | KodkodError]:
+        """Each data set in an input. Yield an error to refuse one of them, or raise it to refuse the rest."""
+
+
+class BuiltInLoader(Loader, Protocol):
+    def recognise(self, member: Member) -> bool:
+        """Whether a file has this format, by its content."""
 
 
 @dataclass(frozen=True)
@@ -33,8 +47,8 @@ class Format:
     scope: Literal["tree", "file", "rest"]
 
     @cached_property
-    def loader(self) -> ModuleType:
-        return import_module(f".{self.module}", __package__)
+    def loader(self) -> BuiltInLoader:
+        return cast(BuiltInLoader, import_module(f".{self.module}", __package__))
 
 
 # In the order in which they are tried.
@@ -66,10 +80,13 @@ def _owners(pack: Pack) -> dict[str, str | None]:
     return owners
 
 
-def assign(pack: Pack, stated: str | None = None) -> Iterator[tuple[str, Pack]]:
-    """Each format found in an input, or the stated one, with the files that its loader is to read."""
-    if stated and FORMATS[stated].scope != "file":
+def assign(pack: Pack, stated: str | Loader | None = None) -> Iterator[tuple[Loader, Pack]]:
+    """The loader of each format found in an input, or the stated one, with the files that it is to read."""
+    if isinstance(stated, Loader):
         yield stated, pack
+        return
+    if stated and FORMATS[stated].scope != "file":
+        yield FORMATS[stated].loader, pack
         return
     owners = {member.name: stated for member in pack.members()} if stated else _owners(pack)
     if not any(owners.values()):
@@ -77,9 +94,9 @@ def assign(pack: Pack, stated: str | None = None) -> Iterator[tuple[str, Pack]]:
         raise KodkodError(f"{found}. To learn what a format lacks there, name it with --from: {', '.join(FORMATS)}")
     alone = {name: owner for name, owner in owners.items() if owner and FORMATS[owner].scope == "file"}
     for member in pack.members(alone.__contains__) if alone else ():
-        yield alone[member.name], pack.only(member)
+        yield FORMATS[alone[member.name]].loader, pack.only(member)
     together = {owner for owner in owners.values() if owner and FORMATS[owner].scope != "file"}
     for owner in together:
-        yield owner, pack.without(set(alone))
+        yield FORMATS[owner].loader, pack.without(set(alone))
     if not together and len(alone) < len(owners):
         log.warning("%s: not read, being in no known format: %s", pack.label, listing(sorted(owners.keys() - alone)))

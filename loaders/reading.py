@@ -5,11 +5,13 @@ import os
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
+import pyarrow as pa
+
 from ..errors import KodkodError
 from ..schema.records import Note, Source
 from .files.packs import Pack, open_packs
 from .files.unpack import escaped
-from .formats import FORMATS, assign
+from .formats import FORMATS, Loader, assign
 from .options import Options
 
 
@@ -27,9 +29,12 @@ def refusal(label: str, error: KodkodError) -> KodkodError:
     return KodkodError(f"{label}: {message}")
 
 
-def make_options(format: str | None, given: dict[str, Any]) -> Options:
-    if format is not None and format not in FORMATS:
-        raise KodkodError(f"there is no format {format}; the formats are {', '.join(FORMATS)}")
+def make_options(format: str | Loader | None, given: dict[str, Any]) -> Options:
+    if isinstance(format, str):
+        if format not in FORMATS:
+            raise KodkodError(f"there is no format {format}; the formats are {', '.join(FORMATS)}")
+    elif isinstance(format, type) or not isinstance(format, Loader | None):
+        raise KodkodError(f"{format!r} is no loader; give a format's name, or an object with OPTIONS and load()")
     given = {name: value for name, value in given.items() if value is not None}
     for name, tidy in (("suite", str.lower), ("function", str), ("algorithm", str), ("feature_set", str)):
         if name in given:
@@ -51,12 +56,14 @@ def locate(location: str | os.PathLike[str]) -> Sequence[Pack | KodkodError]:
     return open_packs(location)
 
 
-def _load(name: str, pack: Pack, options: Options) -> Iterator[Reading | KodkodError]:
-    loader = FORMATS[name].loader
+def _load(loader: Loader, pack: Pack, options: Options) -> Iterator[Reading | KodkodError]:
     given = {key: value for key, value in dataclasses.asdict(options).items() if value is not None}
     used = {key: value for key, value in given.items() if key in loader.OPTIONS}
+    ignored = [key for key in given if key not in used]
     try:
-        for source in loader.load(pack, Options(**used)):
+        source, sources = None, loader.load(pack, Options(**used))
+        pa.default_memory_pool().release_unused()  # a table's cells, since storing it needs the memory
+        for source in sources:
             if isinstance(source, KodkodError):
                 yield refusal(pack.label, source)
             elif not source.records:
@@ -64,21 +71,21 @@ def _load(name: str, pack: Pack, options: Options) -> Iterator[Reading | KodkodE
             else:
                 source.options, source.sha256 = used, pack.sha256
                 source.citation = pack.origin and f"COCO data archive, {pack.origin}"
-                source.log += [
-                    Note("ignored option", f"{key} does not apply to {name}") for key in given if key not in used
-                ]
+                source.log += [Note("ignored option", f"{key} does not apply to {source.format}") for key in ignored]
                 yield Reading(pack.label, source)
+        if source is None:
+            raise KodkodError("found no results in it")
     except KodkodError as error:
         yield refusal(pack.label, error)
 
 
-def read(pack: Pack | KodkodError, format: str | None, options: Options) -> Iterator[Reading | KodkodError]:
+def read(pack: Pack | KodkodError, format: str | Loader | None, options: Options) -> Iterator[Reading | KodkodError]:
     """Each data set in an input. A refusal of one does not stop the others."""
     if isinstance(pack, KodkodError):
         yield pack
         return
     try:
-        for name, part in assign(pack, format):
-            yield from _load(name, part, options)
+        for loader, part in assign(pack, format):
+            yield from _load(loader, part, options)
     except KodkodError as error:
         yield refusal(pack.label, error)

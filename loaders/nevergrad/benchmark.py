@@ -2,7 +2,6 @@
 
 import json
 import re
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -20,7 +19,7 @@ from ..tables.keys import MAX_PROBLEMS, algorithms, beats_optimum, group, marked
 from ..tables.problems import is_unprintable
 from ..text.dialect import MISSING
 from ..text.header import Header, find_header
-from ..text.table import MAX_INT32, Labels, Table, each_source
+from ..text.table import MAX_INT32, Labels, Table
 
 OPTIONS = ("suite", "algorithm", "optimum")
 
@@ -90,7 +89,8 @@ def _problems(table: Table, suite: str) -> tuple[list[Problem], np.ndarray]:
     groups = group(dimension, *(codes for codes, _ in columns.values()))
     if len(groups.first) > MAX_PROBLEMS:
         raise table.refuse(f"it describes more than the limit of {MAX_PROBLEMS:,} problems; split it")
-    note_similar(table.note, columns.get("name", (None, []))[1])
+    _, function_names = columns.get("name", (None, []))
+    note_similar(table.note, function_names)
     place: dict[Problem, int] = {}
     index = []
     for row in groups.first:
@@ -176,7 +176,10 @@ def _losses(table: Table, options: Options) -> tuple[np.ndarray, np.ndarray | No
     return loss, error
 
 
-def _source(pack: Pack, table: Table, options: Options) -> Source:
+def load(pack: Pack, options: Options) -> list[Source]:
+    (member,) = pack.members()
+    needed = {"loss", "budget"} if options.algorithm else {"loss", "budget", "optimizername"}
+    table = Table.open(member, lambda header: needed <= set(header.keys), "the columns optimizer_name, budget and loss")
     suite = suite_named(options.suite or "nevergrad")
     if is_numbered(suite):
         raise table.refuse(f"Nevergrad shifts its functions at random, so they are not {suite}'s; leave out --suite")
@@ -205,24 +208,6 @@ def _source(pack: Pack, table: Table, options: Options) -> Source:
         message=message,
     )
     kind = "raw losses" if error is None else "errors"
-    return Source(
-        pack.name,
-        "nevergrad",
-        pack.digest([table.member.name]),
-        problems,
-        runs,
-        settings=dict(settings),
-        log=table.log,
-        reading=f"Nevergrad's final {kind} at budgets of {listing(np.unique(budget).astype(int))}",
-    )
-
-
-def _read(pack: Pack, member: Member, options: Options) -> Source:
-    needed = {"loss", "budget"} if options.algorithm else {"loss", "budget", "optimizername"}
-    table = Table.open(member, lambda header: needed <= set(header.keys), "the columns optimizer_name, budget and loss")
-    return _source(pack, table, options)
-
-
-def load(pack: Pack, options: Options) -> Iterator[Source]:
-    """One source per table."""
-    return each_source(pack, options, _read)
+    reading = f"Nevergrad's final {kind} at budgets of {listing(np.unique(budget).astype(int))}"
+    digest = pack.digest([member.name])
+    return [Source(pack.name, "nevergrad", digest, problems, runs, settings=settings, log=table.log, reading=reading)]

@@ -3,7 +3,6 @@
 import dataclasses
 import json
 import re
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -80,8 +79,9 @@ def _count(value: Any) -> int:
 def _size(record: dict[str, Any]) -> int | None:
     """How many values the parameters have. Those that are searched over are logged with a sigma."""
     if "#instrumentation" in record:  # early releases log no sigma
-        return sum(_count(value) for key, value in record.items() if key[:1] != "#" or key[:4] == "#arg") or None
-    searched = [value for key, value in record.items() if "#" not in key and f"{key}#sigma" in record]
+        searched = [value for key, value in record.items() if not key.startswith("#") or key.startswith("#arg")]
+    else:
+        searched = [value for key, value in record.items() if "#" not in key and f"{key}#sigma" in record]
     return sum(map(_count, searched)) or None
 
 
@@ -129,12 +129,11 @@ def _settings(record: dict[str, Any]) -> dict[str, str]:
     return {key.removeprefix("#optimizer#"): str(v) for key, v in record.items() if key.startswith("#optimizer#")}
 
 
-def _source(pack: Pack, log: JsonLines, options: Options) -> Source:
-    tell, algorithm, space = (
-        _tells(log),
-        _algorithms(log, options),
-        group(log.labels("#parametrization", "#instrumentation").codes),
-    )
+def load(pack: Pack, options: Options) -> list[Source]:
+    (member,) = pack.members()
+    log = JsonLines(member, _FIELDS)
+    tell, algorithm = _tells(log), _algorithms(log, options)
+    space = group(log.labels("#parametrization", "#instrumentation").codes)
     runs = group(_split(log, tell, group(algorithm.codes, space.of).of))
     if not 0 <= (options.instance or 0) <= MAX_INT32:
         raise log.refuse(f"--instance must be from 0 to {MAX_INT32:,}")
@@ -149,7 +148,7 @@ def _source(pack: Pack, log: JsonLines, options: Options) -> Source:
         log.note("missing lines", message, runs.first[gaps.argmax()])
     lost = np.bincount(runs.of, ~np.isnan(loss)) == 0
     cut = log.is_cut & (np.arange(len(lost)) == runs.of[-1])
-    built = build_runs(
+    batch = build_runs(
         problems,
         space.of[runs.first],
         algorithm=texts(algorithm, runs.first),
@@ -160,19 +159,7 @@ def _source(pack: Pack, log: JsonLines, options: Options) -> Source:
         message=["no loss is a finite number" if failed else None for failed in lost],
     )
     firsts = group(algorithm.codes).first
-    return Source(
-        pack.name,
-        "nevergrad-log",
-        pack.digest([log.member.name]),
-        problems,
-        built,
-        settings={str(algorithm.names[algorithm.codes[row]]): _settings(log.record(row)) for row in firsts},
-        log=log.log,
-        reading=f"a ParametersLogger log of {'raw losses' if error is None else 'errors'}",
-    )
-
-
-def load(pack: Pack, options: Options) -> Iterator[Source]:
-    """One source per log."""
-    for member in pack.members():
-        yield _source(pack, JsonLines(member, _FIELDS), options)
+    settings = {str(algorithm.names[algorithm.codes[row]]): _settings(log.record(row)) for row in firsts}
+    reading = f"a ParametersLogger log of {'raw losses' if error is None else 'errors'}"
+    name, digest = pack.name, pack.digest([member.name])
+    return [Source(name, "nevergrad-log", digest, problems, batch, settings=settings, log=log.log, reading=reading)]

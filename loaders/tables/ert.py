@@ -1,7 +1,5 @@
 """Plain tables of ERT figures that come without their runs."""
 
-from collections.abc import Iterator
-
 import numpy as np
 import pyarrow as pa
 
@@ -10,7 +8,7 @@ from ..files.packs import Pack
 from ..files.unpack import Member
 from ..options import Options
 from ..text.header import Header, find_header
-from ..text.table import Table, each_source
+from ..text.table import Table
 from .keys import PROBLEM_OPTIONS, algorithms, group, marked, owners, problem_keys, repeated, targets, texts
 
 OPTIONS = (*PROBLEM_OPTIONS, "algorithm")
@@ -45,7 +43,8 @@ def _figures(table: Table) -> np.ndarray:
     return ert
 
 
-def _read(pack: Pack, member: Member, options: Options) -> Source:
+def load(pack: Pack, options: Options) -> list[Source]:
+    (member,) = pack.members()
     table = Table.open(member, lambda header: header.has("ert"), "the columns target and ert")
     algorithm, whose, target = algorithms(table, options), owners(table, options), targets(table)
     if (row := repeated(group(algorithm.codes, whose.problem, target))) is not None:
@@ -63,17 +62,6 @@ def _read(pack: Pack, member: Member, options: Options) -> Source:
         "ert": ert[kept],
     }
     table.note_unused()
-    return Source(
-        pack.name,
-        "ert",
-        pack.digest([member.name]),
-        [whose.problems[n] for n in np.unique(whose.problem[kept])],
-        ert=pa.table(figures),
-        log=table.log,
-        reading=f"a table of ERT at {len(np.unique(target))} targets",
-    )
-
-
-def load(pack: Pack, options: Options) -> Iterator[Source]:
-    """One source per table."""
-    return each_source(pack, options, _read)
+    problems = [whose.problems[n] for n in np.unique(whose.problem[kept])]
+    digest, reading = pack.digest([member.name]), f"a table of ERT at {len(np.unique(target))} targets"
+    return [Source(pack.name, "ert", digest, problems, ert=pa.table(figures), log=table.log, reading=reading)]

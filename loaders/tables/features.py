@@ -1,7 +1,6 @@
 """Tables of landscape features: wide, with a column per feature, or long, with the columns feature and value."""
 
 import re
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +14,7 @@ from ..files.unpack import Member
 from ..options import Options
 from ..text.dialect import MISSING
 from ..text.header import Header, find_header
-from ..text.table import MAX_INT32, Labels, Table, each_source, flags, tidy
+from ..text.table import MAX_INT32, Labels, Table, flags, tidy
 from .keys import PROBLEM_OPTIONS, group, marked, note_similar, owners, places, problem_keys, repeated, repeats, texts
 from .problems import is_unprintable
 
@@ -123,7 +122,7 @@ def _long(table: Table) -> Values:
     names, codes = np.unique([_feature_name(str(name)) for name in said.names], return_inverse=True)
     feature = Labels(codes[said.codes], names.tolist())
     note_similar(table.note, feature.names)
-    labels = marked(feature, lambda name: Header((name,)).roles[0] or _NO_FEATURE.fullmatch(name))
+    labels = marked(feature, lambda name: any(Header((name,)).roles) or _NO_FEATURE.fullmatch(name))
     if labels.any():
         left = listing((names[n] for n in np.unique(feature.codes[labels])), 50)
         table.note("unused rows", f"left out {left}, which identify or label and are no features")
@@ -177,7 +176,20 @@ def _reasons(values: Values) -> pa.Array:
     return reason if values.reason is None else pc.if_else(reason.is_valid(), pc.coalesce(values.reason, reason), None)
 
 
-def _source(pack: Pack, table: Table, options: Options) -> Source:
+def _repeating(labels: Labels, rows: np.ndarray | slice) -> pa.Array:
+    """Texts that recur in millions of rows are kept once."""
+    return pa.array(labels.names, pa.string()).dictionary_encode().take(labels.codes[rows])
+
+
+def _may_hold_features(header: Header) -> bool:
+    named = [name for name in header.names if name]
+    return header.separator != " " and len(named) > 1 and all(re.search(r"[^\d.eE+-]", name) for name in named)
+
+
+def load(pack: Pack, options: Options) -> list[Source]:
+    (member,) = pack.members()
+    fits = _holds_features if recognise(member) else _may_hold_features
+    table = Table.open(member, fits, "a header that names its features")
     header = table.header
     whose, sets = owners(table, options), _sets(table, options)
     size = table.counts(table.find("sample_size"), 1, MAX_INT32)
@@ -202,33 +214,8 @@ def _source(pack: Pack, table: Table, options: Options) -> Source:
         "reason": _reasons(values),
     }
     instances, count = len(group(whose.problem, whose.instance).first), len(np.unique(values.feature.codes))
-    return Source(
-        pack.name,
-        "features",
-        pack.digest([table.member.name]),
-        whose.problems,
-        features=pa.table(features),
-        log=table.log,
-        reading=f"a {'long' if _is_long(header) else 'wide'} table of {count} features of {instances:,} instances"
-        + (f", with up to {draws} repeats" if (draws := len(np.unique(repeat))) > 1 else ""),
-    )
-
-
-def _repeating(labels: Labels, rows: np.ndarray | slice) -> pa.Array:
-    """Texts that recur in millions of rows are kept once."""
-    return pa.array(labels.names, pa.string()).dictionary_encode().take(labels.codes[rows])
-
-
-def _may_hold_features(header: Header) -> bool:
-    named = [name for name in header.names if name]
-    return header.separator != " " and len(named) > 1 and all(re.search(r"[^\d.eE+-]", name) for name in named)
-
-
-def _read(pack: Pack, member: Member, options: Options) -> Source:
-    fits = _holds_features if recognise(member) else _may_hold_features
-    return _source(pack, Table.open(member, fits, "a header that names its features"), options)
-
-
-def load(pack: Pack, options: Options) -> Iterator[Source]:
-    """One source per table."""
-    return each_source(pack, options, _read)
+    reading = f"a {'long' if _is_long(header) else 'wide'} table of {count} features of {instances:,} instances"
+    if (draws := len(np.unique(repeat))) > 1:
+        reading += f", with up to {draws} repeats"
+    digest, rows = pack.digest([member.name]), pa.table(features)
+    return [Source(pack.name, "features", digest, whose.problems, features=rows, log=table.log, reading=reading)]

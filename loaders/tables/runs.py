@@ -1,7 +1,5 @@
 """Plain tables of runs: hits of set targets, final values, or trajectories."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
 from ...schema.records import Source
@@ -10,7 +8,7 @@ from ..files.packs import Pack
 from ..files.unpack import Member
 from ..options import Options
 from ..text.header import Header, find_header
-from ..text.table import Table, each_source
+from ..text.table import Table
 from .keys import PROBLEM_OPTIONS, group, marked, repeated, targets
 from .rows import RunRows
 from .values import value_runs
@@ -105,7 +103,8 @@ def _hit_runs(rows: RunRows) -> tuple[Runs, str]:
     return built, "hits of set targets"
 
 
-def _read(pack: Pack, member: Member, options: Options) -> Source:
+def load(pack: Pack, options: Options) -> list[Source]:
+    (member,) = pack.members()
     table = Table.open(member, _has_results, "a column error or value, or the columns target and hit")
     header = table.header
     statistics = [name for name, key in zip(header.names, header.keys, strict=True) if key in _STATISTICS]
@@ -115,9 +114,4 @@ def _read(pack: Pack, member: Member, options: Options) -> Source:
     runs, layout = _hit_runs(rows) if _has_hits(table) else value_runs(rows, options)
     table.note_unused()
     reading = f"a table of {len(runs.table):,} runs, as {layout}"
-    return Source(pack.name, "runs", pack.digest([member.name]), rows.problems, runs, log=table.log, reading=reading)
-
-
-def load(pack: Pack, options: Options) -> Iterator[Source]:
-    """One source per table."""
-    return each_source(pack, options, _read)
+    return [Source(pack.name, "runs", pack.digest([member.name]), rows.problems, runs, log=table.log, reading=reading)]

@@ -3,7 +3,6 @@
 import dataclasses
 import os
 import re
-from collections.abc import Iterator
 
 import numpy as np
 
@@ -16,7 +15,7 @@ from ..files.unpack import Member
 from ..options import Options
 from ..text.cells import read_file
 from ..text.header import Header, find_header
-from ..text.table import Table, each_source
+from ..text.table import Table
 from .keys import PROBLEM_OPTIONS, group, owners, repeats
 
 OPTIONS = (*PROBLEM_OPTIONS, "instance", "repeat", "bounds")
@@ -119,21 +118,11 @@ def _samples(table: Table, options: Options) -> list[Sample]:
     return samples
 
 
-def _read(pack: Pack, member: Member, options: Options) -> Source:
+def load(pack: Pack, options: Options) -> list[Source]:
+    (member,) = pack.members()
     table = _open(member)
     samples = _samples(table, options)
     table.note_unused()
-    return Source(
-        pack.name,
-        "sample-table",
-        pack.digest([member.name]),
-        list(dict.fromkeys(sample.problem for sample in samples)),
-        samples=samples,
-        log=table.log,
-        reading=f"{table.rows:,} points of {samples[0].problem.dimension} variables",
-    )
-
-
-def load(pack: Pack, options: Options) -> Iterator[Source]:
-    """One source per table, with one sample per instance and repeat."""
-    return each_source(pack, options, _read)
+    problems = list(dict.fromkeys(sample.problem for sample in samples))
+    digest, reading = pack.digest([member.name]), f"{table.rows:,} points of {problems[0].dimension} variables"
+    return [Source(pack.name, "sample-table", digest, problems, samples=samples, log=table.log, reading=reading)]

@@ -3,7 +3,7 @@
 import os
 import re
 import unicodedata
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from itertools import islice
 from typing import NamedTuple
 
@@ -13,10 +13,8 @@ import pyarrow.compute as pc
 
 from ...errors import KodkodError
 from ...progress import listing, log
-from ...schema.records import Note, Source
-from ..files.packs import Pack
+from ...schema.records import Note
 from ..files.unpack import Member
-from ..options import Options
 from .cells import check_readable, read_file, read_parquet, read_text, records
 from .decoding import decode
 from .dialect import MISSING, THOUSANDS, has_decimal_commas
@@ -216,14 +214,6 @@ class Table:
         if exact is None:
             return pa.chunked_array([pa.array(self.counts(column, -(2**53), 2**53), pa.int64(), from_pandas=True)])
         return exact
-
-
-def each_source(pack: Pack, options: Options, read: Callable[[Pack, Member, Options], Source]) -> Iterator[Source]:
-    """The source of each file. Its cells are given back before it is stored, which needs the memory."""
-    for member in pack.members():
-        source = read(pack, member, options)
-        pa.default_memory_pool().release_unused()
-        yield source
 
 
 def labels_of(cells: pa.ChunkedArray) -> Labels:
