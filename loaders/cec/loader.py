@@ -3,6 +3,7 @@
 import os
 import posixpath
 import re
+from codecs import BOM_UTF8
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -34,7 +35,7 @@ _NOT_ERRORS = re.compile(r"(?i)(?<![a-z])(stats?|statistics|summary|means?|std|t
 def recognise(member: Member) -> bool:
     """Lines of numbers, or under a numbered name, lines that end in one."""
     start = member.data[:4096]
-    if is_binary_table(member) or _NUMBERS.match(start.removeprefix(b"\xef\xbb\xbf")):
+    if is_binary_table(member) or _NUMBERS.match(start.removeprefix(BOM_UTF8)):
         return True
     if b"\0" in start or not re.search(r"\d", posixpath.basename(member.name)):
         return False

@@ -14,7 +14,7 @@ from ...schema.suites import bbob_suite
 from ..files.packs import Pack
 from ..files.unpack import Member
 from ..options import Options
-from ..text.blocks import Blocks, read_blocks
+from ..text.blocks import Blocks, read_logs
 from ..text.decoding import decode
 from ..text.info import Entry, Finder, Listed, read_entries
 from .points import Run, merge_points
@@ -44,21 +44,16 @@ class _DataSet:
 
 
 def _read(pack: Pack, log: list[Note]) -> tuple[list[Entry], dict[str, Blocks]]:
+    indexes, blocks = read_logs(pack, (".info",), (".dat", ".tdat"), b"%", needed=3)
     entries: list[Entry] = []
-
-    def data_files() -> Iterator[Member]:
-        for member in pack.members(lambda name: name.lower().endswith((".info", ".dat", ".tdat"))):
-            if member.suffix != ".info":
-                yield member
-            elif re.search(rb"(?i)\b(funcId|indicator)\s*=", member.head):
-                entries.extend(read_entries(member))
-            else:
-                log.append(Note("other .info", "not read, because it has no header with funcId", member.name))
-
-    blocks = dict(read_blocks(data_files(), b"%", width=3, needed=3))
+    for member in indexes:
+        if re.search(rb"(?i)\b(funcId|indicator)\s*=", member.head):
+            entries += read_entries(member)
+        else:
+            log.append(Note("other .info", "not read, because it has no header with funcId", member.name))
     if not entries:
         raise KodkodError("found no .info file that lists runs; give the folder that holds the .info files")
-    return sorted(entries, key=lambda entry: (entry.file, entry.line)), blocks
+    return entries, blocks
 
 
 def _problem(entry: Entry, pack: Pack, options: Options) -> Problem:
@@ -85,28 +80,16 @@ def _pair(
     if len(timed) < min(len(crossings), len(listed)):
         log.append(Note("no .tdat", "some runs are in no .tdat file; took their lengths from the .info", name))
     for n, ((entry, problem, run), (header, rows)) in enumerate(zip(listed, crossings, strict=False)):
-        others = timed[n][1] if n < len(timed) else _NO_ROWS
+        _, others = timed[n] if n < len(timed) else (b"", _NO_ROWS)
         if not len(rows):
             log.append(Note("empty run", f"skipped run {n + 1}, which has no rows", name))
             continue
         if run.evaluations is None:
             message = f"instance {run.instance} never finished; kept it, as long as its data"
             log.append(Note("unfinished run", message, entry.file, entry.line))
-        optimum = _OPTIMUM.search(header)
+        optimum = float(stated[1]) if (stated := _OPTIMUM.search(header)) else np.nan
         counts_constraints = entry.header.get("data_format", "").startswith("bbob-new")
-        yield (
-            entry,
-            Run(
-                name,
-                problem,
-                run.instance,
-                run.evaluations,
-                float(optimum[1]) if optimum else np.nan,
-                counts_constraints,
-                rows,
-                others,
-            ),
-        )
+        yield entry, Run(name, problem, run.instance, run.evaluations, optimum, counts_constraints, rows, others)
 
 
 def _settings(entry: Entry | None, log: list[Note]) -> dict[str, str]:
@@ -168,7 +151,8 @@ def load(pack: Pack, options: Options) -> Iterator[Source | KodkodError]:
     for name, listed in listings.items():
         if not listed:
             continue
-        data, timed = owner(listed[0][0]), find("", name[:-3] + "tdat")
+        first, _, _ = listed[0]
+        data, timed = owner(first), find("", re.sub(r"(?i)dat$", "tdat", name))
         for entry, run in _pair(name, listed, blocks[name], blocks.get(timed or ""), data.log):
             owner(entry).runs.append(run)
         for file in filter(None, (name, timed)):

@@ -34,38 +34,26 @@ def merge_points(runs: list[Run], log: list[Note]) -> tuple[Points, np.ndarray]:
     rows = np.concatenate(parts)
     part = np.repeat(np.arange(len(parts)), [len(rows) for rows in parts])
     index, timed = part // 2, part % 2 == 1
-    constraints = np.array([run.counts_constraints for run in runs])[index] * np.nan_to_num(
-        rows[:, 1], posinf=0, neginf=0
-    )
-    constraints = constraints.clip(0, 2**53)
-    spent, error = np.rint(rows[:, 0] + constraints), rows[:, 2]
+    calls, constraints, error = rows.T
+    constraints = np.nan_to_num(constraints, posinf=0, neginf=0).clip(0, 2**53)
+    spent = np.rint(np.where(np.array([run.counts_constraints for run in runs])[index], calls + constraints, calls))
 
     def note(rows: np.ndarray, kind: str, message: str) -> None:
         log.extend(Note(kind, message.format(f"instance {runs[n].instance}"), runs[n].file) for n in np.unique(rows))
 
-    note(
-        index[error > previous(part, error, np.inf)],
-        "best rises",
-        "the best value of {} rises; kept its running minimum",
-    )
-    note(
-        index[spent < previous(part, spent, 0)],
-        "out of order",
-        "the evaluations of {} go back; sorted its rows",
-    )
+    rises, goes_back = error > previous(part, error, np.inf), spent < previous(part, spent, 0)
+    note(index[rises], "best rises", "the best value of {} rises; kept its running minimum")
+    note(index[goes_back], "out of order", "the evaluations of {} go back; sorted its rows")
 
     # A run with no .tdat rows ends where the .info says; otherwise the data files are trusted over it.
     logged, lengths = np.zeros(len(runs)), np.zeros(len(runs))
-    np.maximum.at(logged, index, rows[:, 0])
+    np.maximum.at(logged, index, calls)
     np.maximum.at(lengths, index, spent)
     listed = np.array([run.listed for run in runs], float)
     has_tdat = np.array([len(run.tdat) > 0 for run in runs])
     lengths += np.where(has_tdat, 0, np.fmax(np.rint(listed) - logged, 0))
-    note(
-        np.flatnonzero(has_tdat & (abs(listed - logged) > 0)),
-        "run length",
-        "the .info gives {} another length than its data; kept the data's",
-    )
+    differing = np.flatnonzero(has_tdat & (abs(listed - logged) > 0))
+    note(differing, "run length", "the .info gives {} another length than its data; kept the data's")
 
     order = np.lexsort((spent, index))  # stable, so a .dat row comes before a .tdat row of the same count
     index, spent, error, timed = index[order], spent[order], error[order], timed[order]
@@ -74,11 +62,7 @@ def merge_points(runs: list[Run], log: list[Note]) -> tuple[Points, np.ndarray]:
     rounded = early & (error >= uncrossed * (1 - _ROUNDING))
     error[rounded] = np.nextafter(uncrossed[rounded], np.inf)
     keep = ~early | rounded
-    note(
-        index[~keep],
-        "files disagree",
-        "the .tdat has {} reach a target before the .dat does; kept the .dat's hit",
-    )
+    note(index[~keep], "files disagree", "the .tdat has {} reach a target before the .dat does; kept the .dat's hit")
 
     constrained = np.array(["constrained" in run.problem.suite for run in runs])  # their error includes violations
     optimum = np.where(constrained, np.nan, [run.optimum for run in runs])

@@ -5,17 +5,24 @@ from __future__ import annotations
 import copy
 import os
 import posixpath
+import zlib
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
+from lzma import LZMAError
 from pathlib import Path
+from typing import Any
+from zipfile import BadZipFile
+
+from isal.igzip_lib import IsalError
 
 from ...errors import KodkodError
 from ...files import sha256_of
 from ...progress import log
 from ...schema.records import content_hash
-from .unpack import COMPRESSED_NAME, DAMAGE, PACKED_NAME, Member, Walk, check_count, escaped, is_clutter
+from .unpack import COMPRESSED_NAME, PACKED_NAME, Member, Walk, check_count, escaped, is_clutter
 
 KEPT_BYTES = 64 << 20
+_DAMAGE: Any = (OSError, EOFError, zlib.error, IsalError, LZMAError, BadZipFile, NotImplementedError, UnicodeError)
 
 
 def _files_in(folder: Path) -> dict[str, str]:
@@ -73,7 +80,7 @@ class Pack:
                     if self._hashes.setdefault(member.name, member.sha256) != member.sha256:
                         raise KodkodError(f"{member.name} is there twice, or changed while it was read")
                     yield member
-        except DAMAGE as error:
+        except _DAMAGE as error:
             if isinstance(error, OSError) and error.filename:
                 raise KodkodError(f"cannot read {Path(error.filename).name}: {error.strerror}") from error
             raise KodkodError(f"it is damaged or cut short ({error}); get a whole copy") from error

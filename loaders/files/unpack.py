@@ -9,14 +9,13 @@ import lzma
 import os
 import posixpath
 import re
-import zipfile
-import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import IO, Any
+from zipfile import ZipFile
 
-from isal import igzip, isal_zlib
+from isal import igzip
 
 from ...errors import KodkodError
 from . import tar
@@ -28,27 +27,14 @@ MAX_RATIO, RATIO_FROM_BYTES = 200, 256 << 20  # real results shrink 5 to 50 time
 MAX_DEPTH = 3
 HEAD_BYTES = 1 << 16
 
-_OPENERS: dict[bytes, Callable[..., Any]] = {
-    b"\x1f\x8b": igzip.open,
-    b"BZh": bz2.open,
-    b"\xfd7zXZ": lzma.open,
-}
+_OPENERS: dict[bytes, Callable[..., Any]] = {b"\x1f\x8b": igzip.open, b"BZh": bz2.open, b"\xfd7zXZ": lzma.open}
 _ZIP = b"PK\x03\x04"
+_TAR = b"ustar", 257  # and where it stands
 _SIGNATURES = (*_OPENERS, _ZIP)
 PACKED_NAME = re.compile(r"\.(tgz|tbz2?|txz|zip|tar(\.(gz|bz2|xz))?)$", re.I)
 COMPRESSED_NAME = re.compile(r"\.(gz|bz2|xz)$", re.I)
 _CLUTTER = re.compile(r"(?:^|/)(?:\.[^/.]|(?:__MACOSX|desktop\.ini|Thumbs\.db)(?:/|$))")
 _WORKBOOK_PARTS = {"[Content_Types].xml", "mimetype"}
-DAMAGE: tuple[Any, ...] = (
-    OSError,
-    EOFError,
-    zlib.error,
-    isal_zlib.error,
-    lzma.LZMAError,
-    zipfile.BadZipFile,
-    NotImplementedError,
-    UnicodeError,
-)
 
 
 def escaped(name: str) -> str:
@@ -118,16 +104,15 @@ class Walk:
         opener = next((opener for start, opener in _OPENERS.items() if magic.startswith(start)), None)
         if opener:
             with opener(stream) as plain:
-                is_tar = plain.read(262)[257:] == b"ustar" or PACKED_NAME.search(name)
-            stream.seek(0)
-            with opener(stream) as plain:
+                is_tar = plain.read(262).startswith(*_TAR) or PACKED_NAME.search(name)
+                plain.seek(0)
                 if is_tar:
                     yield from self._tar(folder, io.BufferedReader(plain, 1 << 20), depth)
                 else:
                     data = plain.read(min(MAX_FILE_BYTES, self.most - self.bytes) + 1)
                     self.count(name, len(data))
                     yield from self.file(COMPRESSED_NAME.sub("", name), io.BytesIO(data), depth + 1, top)
-        elif magic[257:] == b"ustar":
+        elif magic.startswith(*_TAR):
             yield from self._tar(folder, stream, depth)
         elif magic.startswith(_ZIP) and not _is_workbook(stream):
             yield from self._zip(folder, stream, depth)
@@ -140,7 +125,7 @@ class Walk:
             yield Member(name, stream.read())
 
     def _inner(self, name: str, data: bytes, depth: int) -> Iterator[Member]:
-        if data.startswith(_SIGNATURES) or data[257:262] == b"ustar" or PACKED_NAME.search(name):
+        if data.startswith(_SIGNATURES) or data.startswith(*_TAR) or PACKED_NAME.search(name):
             yield from self.file(name, io.BytesIO(data), depth + 1)
         else:
             yield Member(name, data)
@@ -150,7 +135,7 @@ class Walk:
             yield from self._inner(_path(folder, name), data, depth)
 
     def _zip(self, folder: str, stream: IO[bytes], depth: int) -> Iterator[Member]:
-        with zipfile.ZipFile(stream) as archive:
+        with ZipFile(stream) as archive:
             entries = [entry for entry in archive.infolist() if not entry.is_dir()]
             for entry in entries:
                 self.count(entry.filename, entry.file_size)
@@ -166,5 +151,5 @@ def _path(folder: str, name: str) -> str:
 
 
 def _is_workbook(stream: IO[bytes]) -> bool:
-    with zipfile.ZipFile(stream) as archive:
+    with ZipFile(stream) as archive:
         return not _WORKBOOK_PARTS.isdisjoint(archive.namelist())

@@ -13,7 +13,7 @@ from ...schema.runs import Points, build_runs
 from ..files.packs import Pack
 from ..files.unpack import Member
 from ..options import Options
-from ..text.blocks import Blocks, read_blocks
+from ..text.blocks import Blocks, read_logs
 from ..text.info import Finder
 from .index import Scenario, is_index, read_scenarios
 
@@ -30,26 +30,10 @@ def recognise(member: Member) -> bool:
     return member.suffix == ".dat" and bool(_OLD_HEADER.match(member.head) or _NEW_HEADER.match(member.head))
 
 
-def _read(pack: Pack, options: Options) -> tuple[list[Scenario], dict[str, Blocks]]:
-    scenarios: list[Scenario] = []
-
-    def data_files() -> Iterator[Member]:
-        for member in pack.members(lambda name: name.lower().endswith((".info", ".json", ".dat"))):
-            if member.suffix == ".dat":
-                yield member
-            else:
-                scenarios.extend(read_scenarios(member, options))
-
-    blocks = dict(read_blocks(data_files(), b'"e%', width=3, needed=2))
-    if not scenarios:
-        raise KodkodError("found no .json or .info file that lists runs; give the folder that holds those")
-    return sorted(scenarios, key=lambda scenario: scenario.file), blocks
-
-
 def _values(name: str, header: bytes, rows: np.ndarray) -> np.ndarray:
     """Evaluations and untransformed values: the best so far in the old format, the current in the new."""
     if _OLD_HEADER.match(header):
-        return rows[:, ::2]
+        return rows[:, [0, 2]]
     if not _NEW_HEADER.match(header):
         raise KodkodError(f"{name} does not start each run with IOHprofiler's header; ingest other formats apart")
     if b"F2" in header.split():
@@ -86,7 +70,8 @@ def _settle_directions(scenarios: list[Scenario]) -> None:
     moves: defaultdict[str, set[float]] = defaultdict(set)
     for scenario in scenarios:
         if scenario.direction is None:
-            moves[scenario.problem.key] |= {np.sign(rows[-1, 1] - rows[0, 1]) for rows in scenario.rows if len(rows)}
+            curves = (best for _, best in map(np.transpose, scenario.rows) if len(best))
+            moves[scenario.problem.key] |= {np.sign(best[-1] - best[0]) for best in curves}
     for scenario in scenarios:
         if scenario.direction is None and scenario.rows:
             seen = moves[scenario.problem.key] & {1.0, -1.0}
@@ -193,7 +178,10 @@ def _by_algorithm(scenarios: list[Scenario], stated: str | None) -> dict[str, li
 
 def load(pack: Pack, options: Options) -> Iterator[Source | KodkodError]:
     """One source per algorithm."""
-    scenarios, blocks = _read(pack, options)
+    indexes, blocks = read_logs(pack, (".info", ".json"), (".dat",), b'"e%', needed=2)
+    scenarios = [scenario for member in indexes for scenario in read_scenarios(member, options)]
+    if not scenarios:
+        raise KodkodError("found no .json or .info file that lists runs; give the folder that holds those")
     _attach_rows(scenarios, blocks)
     _settle_directions(scenarios)
     groups = _by_algorithm(scenarios, options.algorithm)

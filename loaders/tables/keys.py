@@ -45,9 +45,8 @@ def group(*keys: np.ndarray) -> Groups:
     """Group the rows that agree in all keys. NaN agrees with NaN."""
     of, span = np.zeros(len(keys[0]), np.int64), 1
     for key in keys:
-        codes = (
-            key if key.dtype.kind in "ib" and 0 <= key.min(initial=0) <= key.max(initial=0) < len(key) else _coded(key)
-        )
+        is_coded = key.dtype.kind in "ib" and 0 <= key.min(initial=0) <= key.max(initial=0) < len(key)
+        codes = key if is_coded else _coded(key)
         size = int(codes.max(initial=0)) + 1
         if span * size > 2**62:
             of, span = _coded(of).astype(np.int64), len(of)
@@ -200,8 +199,9 @@ def repeats(table: Table, within: np.ndarray, options: Options) -> np.ndarray | 
     table.forbid(marked(table.labels(column), (None, *MISSING).__contains__), column, "but other rows have one")
     if header.roles[column] == "run" and table.as_numbers(column) is not None:
         repeat = table.counts(column, 0, MAX_INT32 - 1).astype(np.int64)
-        if not repeat.min():
+        if repeat.min() == 0:
             table.note("repeats", f"{header.names[column]} counts from 0; stored the repeats from 1")
-        return repeat + (repeat.min() == 0)
+            repeat += 1
+        return repeat
     draws = group(within, table.codes(column))
     return places(group(within[draws.first]))[draws.of]

@@ -38,13 +38,12 @@ def _columns(table: Table) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarr
     if not len(counts) == len(values) == len(errors) == 2:
         evaluations, length = (table.counts(table.find(role)) for role in ("evaluations", "length"))
         return evaluations, table.numbers(table.find("value")), table.numbers(table.find("error")), length
-    point, run = (
-        np.array([table.counts(counts[n]), table.numbers(values[n]), table.numbers(errors[n])]) for n in (1, 0)
-    )
-    if (point[0] > run[0]).any() or (np.isnan(run[0]) & ~np.isnan(point[0])).any():
-        point, run = run, point
-    evaluations, value, error = np.where(np.isnan(point[0]), run, point)
-    return evaluations, value, error, run[0]
+    run, point = zip(map(table.counts, counts), map(table.numbers, values), map(table.numbers, errors), strict=True)
+    (length, *_), (spent, *_) = run, point
+    if (spent > length).any() or (np.isnan(length) & ~np.isnan(spent)).any():
+        point, run, spent, length = run, point, length, spent
+    evaluations, value, error = np.where(np.isnan(spent), run, point)
+    return evaluations, value, error, length
 
 
 def _measure(rows: RunRows, options: Options) -> Measured:

@@ -3,17 +3,21 @@
 Many files are parsed at once by Arrow, so that no Python code runs per line.
 """
 
-from collections.abc import Iterable, Iterator
+from codecs import BOM_UTF8
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from ...schema.records import Note
+from ..files.packs import Pack
 from ..files.unpack import Member
 from .dialect import NO_NUMBER
 
+WIDTH = 3  # so many fields of a row are kept
 BATCH_BYTES = 1 << 20  # small enough to stay in the processor's cache
 _NUMBER = r"^[+-]?((\d+\.?\d*|\.\d+)([eE][+-]?\d+)?|(?i:inf|nan))$"
 
@@ -23,7 +27,7 @@ class Blocks:
     """One file: block `b` has the header `headers[b]` and the rows `starts[b]:starts[b + 1]`."""
 
     headers: list[bytes]
-    starts: np.ndarray
+    starts: list[int]
     rows: np.ndarray
     notes: list[Note]
 
@@ -32,8 +36,7 @@ class Blocks:
 
         Headers with no rows are further comments, unless the count says that they are runs.
         """
-        edges = self.starts.tolist()
-        found = [(header, self.rows[a:b]) for header, a, b in zip(self.headers, edges, edges[1:], strict=False)]
+        found = [(header, self.rows[a:b]) for header, (a, b) in zip(self.headers, pairwise(self.starts), strict=True)]
         found = found if len(found) == listed else [block for block in found if len(block[1])]
         if len(found) != listed:
             message = f"holds {len(found)} runs where {listed} are listed; kept the first {min(len(found), listed)}"
@@ -53,64 +56,69 @@ def _numbers(tokens: pa.Array) -> tuple[np.ndarray, np.ndarray | bool]:
         return values.to_numpy(zero_copy_only=False), known.to_numpy(zero_copy_only=False)
 
 
-def _rows(lines: pa.Array, width: int, needed: int) -> tuple[np.ndarray, np.ndarray]:
-    """The first `width` fields of each line (NaN where absent), and whether the line is sound."""
-    fields = pc.ascii_split_whitespace(lines, max_splits=width)
+def _rows(lines: pa.Array, chosen: np.ndarray, needed: int) -> tuple[np.ndarray, np.ndarray]:
+    """The first fields of the chosen lines (NaN where absent), and whether each line is sound."""
+    fields = pc.ascii_split_whitespace(lines, max_splits=WIDTH)
     offsets = fields.offsets.to_numpy()
-    counts = np.diff(offsets)
-    rows, sound = np.full((len(lines), width), np.nan), counts >= needed
-    for column in range(width):
+    firsts, counts = offsets[chosen], np.diff(offsets)[chosen]
+    rows, sound = np.full((len(chosen), WIDTH), np.nan), counts >= needed
+    for column in range(WIDTH):
         present = np.flatnonzero(counts > column)
-        rows[present, column], readable = _numbers(fields.values.take(offsets[present] + column))
+        rows[present, column], readable = _numbers(fields.values.take(firsts[present] + column))
         if column < needed:
             sound[present] &= readable
-    return rows, sound & (rows[:, 0] >= 0) & (rows[:, 0] < 2**53)
+    evaluations = rows[:, 0]
+    return rows, sound & (evaluations >= 0) & (evaluations < 2**53)
 
 
-def _parse(members: list[Member], openers: bytes, width: int, needed: int) -> Iterator[tuple[str, Blocks]]:
-    parts = [member.data.removeprefix(b"\xef\xbb\xbf") for member in members]
+def _parse(members: list[Member], openers: bytes, needed: int) -> Iterator[tuple[str, Blocks]]:
+    parts = [member.data.removeprefix(BOM_UTF8) for member in members]
     text = b"\n".join([*parts, b""])
     octets = np.frombuffer(text, np.uint8)
-    offsets = np.r_[0, np.flatnonzero(octets == 10) + 1]
+    offsets = np.r_[0, np.flatnonzero(octets == ord("\n")) + 1]
     lines = pa.LargeStringArray.from_buffers(len(offsets) - 1, pa.py_buffer(offsets), pa.py_buffer(text))
     lines = pc.ascii_trim_whitespace(lines)
-    bounds = np.frombuffer(lines.buffers()[1], np.int64, len(lines) + 1)
-    filled = np.flatnonzero(np.diff(bounds))
-    is_header = np.isin(np.frombuffer(lines.buffers()[2], np.uint8)[bounds[filled]], list(openers))
+    _, edges, letters = lines.buffers()
+    edges = np.frombuffer(edges, np.int64, len(lines) + 1)
+    filled = np.flatnonzero(np.diff(edges))
+    is_header = np.isin(np.frombuffer(letters, np.uint8)[edges[filled]], list(openers))
     header_at, row_at = filled[is_header], filled[~is_header]
     headers = lines.view(pa.large_binary()).take(header_at).to_pylist()
-    rows, sound = _rows(lines.take(row_at), width, needed)
+    rows, sound = _rows(lines, row_at, needed)
     if b"\0" in text:  # a crash leaves NUL bytes, and the digits before them may be cut short
         sound &= ~np.isin(row_at, np.searchsorted(offsets, np.flatnonzero(octets == 0), "right") - 1)
-    rows, broken, row_at = rows[sound], row_at[~sound], row_at[sound]
+    rows, broken_at, row_at = rows[sound], row_at[~sound], row_at[sound]
 
-    first_lines = np.searchsorted(offsets, np.cumsum([0, *(len(part) + 1 for part in parts)]))
-    h, r, b = (np.searchsorted(at, first_lines).tolist() for at in (header_at, row_at, broken))
-    starts = np.searchsorted(row_at, header_at)
+    # Where each file begins: among the lines, and among those of each kind.
+    first_line = np.searchsorted(offsets, np.cumsum([0, *(len(part) + 1 for part in parts)]))
+    header, row, broken = (np.searchsorted(at, first_line).tolist() for at in (header_at, row_at, broken_at))
+    block_starts, message = np.searchsorted(row_at, header_at).tolist(), "skipped a line that is not a row of numbers"
     for n, member in enumerate(members):
-        lost = (broken[b[n] : b[n + 1]] - first_lines[n] + 1).tolist()
-        notes = [
-            Note("unreadable line", "skipped a line that is not a row of numbers", member.name, line)
-            for line in lost[:100]
-        ]
-        titles, edges = headers[h[n] : h[n + 1]], [*starts[h[n] : h[n + 1]].tolist(), r[n + 1]]
-        if edges[0] > r[n]:
-            titles, edges = [b"", *titles], [r[n], *edges]
-        yield member.name, Blocks(titles, np.array(edges), rows, notes)
+        lost = broken_at[broken[n] : broken[n + 1]][:100]
+        notes = [Note("unreadable line", message, member.name, int(line - first_line[n] + 1)) for line in lost]
+        own = slice(header[n], header[n + 1])
+        titles, starts = headers[own], [*block_starts[own], row[n + 1]]
+        if starts[0] > row[n]:
+            titles, starts = [b"", *titles], [row[n], *starts]
+        yield member.name, Blocks(titles, starts, rows, notes)
 
 
-def read_blocks(members: Iterable[Member], openers: bytes, width: int, needed: int) -> Iterator[tuple[str, Blocks]]:
-    """Each file's blocks. A header is a line that starts with one of the bytes in `openers`.
+def read_logs(
+    pack: Pack, indexes: tuple[str, ...], data: tuple[str, ...], openers: bytes, needed: int
+) -> tuple[list[Member], dict[str, Blocks]]:
+    """The files that end as `indexes` do, in the order of their names, and the blocks of those that end as `data` do.
 
-    Rows keep their first `width` fields. Those with fewer than `needed` readable ones are skipped, with a note.
+    A header is a line that starts with one of the bytes in `openers`. A row with fewer than `needed` readable
+    fields is skipped, with a note.
     """
-    batch: list[Member] = []
-    size = 0
-    for member in members:
+    listings, blocks, batch, size = [], dict[str, Blocks](), [], 0
+    for member in pack.members(lambda name: name.lower().endswith(indexes + data)):
+        if member.suffix in indexes:
+            listings.append(member)
+            continue
         batch.append(member)
-        size += len(member.data)
-        if size > BATCH_BYTES:
-            yield from _parse(batch, openers, width, needed)
+        if (size := size + len(member.data)) > BATCH_BYTES:
+            blocks.update(_parse(batch, openers, needed))
             batch, size = [], 0
-    if batch:
-        yield from _parse(batch, openers, width, needed)
+    blocks.update(_parse(batch, openers, needed) if batch else ())
+    return sorted(listings, key=lambda member: member.name), blocks

@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -14,7 +15,7 @@ from .decoding import decode
 _PAIR = re.compile(r"""(\w{1,40})\s*=\s*(?:(['"])(.*?)\2(?=\s*(?:,\s*\w+\s*=|,?\s*$))|([^,]*))""")
 _HEADER = re.compile(rb"\w+\s*=")
 _DATA_LINE = re.compile(rb"(?i)\.t?dat\b|\d:\d+\|")
-_RUN = re.compile(r"(\d{1,9})\s*(?::\s*([\d.e+]*)\s*(?:\|\s*(\S*))?)?")
+_RUN = re.compile(r"(\d{1,9})\s*(?::\s*([\d.e+]*)\s*(?:\|\s*\S*)?)?")
 MAX_HEADER = 10_000
 
 
@@ -23,7 +24,6 @@ class Listed(NamedTuple):
 
     instance: int
     evaluations: float | None
-    value: str | None
 
 
 @dataclass
@@ -48,15 +48,16 @@ class Entry:
 
 def _paths(entry: Entry, text: str) -> None:
     for field in filter(None, map(str.strip, text.split(","))):
-        run = _RUN.fullmatch(field)
-        if run and entry.paths:
+        if entry.paths and (run := _RUN.fullmatch(field)):
+            instance, evaluations = run.groups()
             try:
-                listed = Listed(int(run[1]), float(run[2]) if run[2] else None, run[3])
+                listed = Listed(int(instance), float(evaluations) if evaluations else None)
             except ValueError:
                 listed = None
             if listed is None or (listed.evaluations or 0) >= 2**53:
                 raise entry.refuse(f"cannot read the run {field[:40]!r}")
-            entry.paths[-1][1].append(listed)
+            _, runs = entry.paths[-1]
+            runs.append(listed)
         elif field.lower().endswith("dat"):
             entry.paths.append((field.replace("\\", "/"), []))
         else:
@@ -66,7 +67,7 @@ def _paths(entry: Entry, text: str) -> None:
 def read_entries(member: Member) -> Iterator[Entry]:
     header: dict[str, str] = {}
     comment = b""
-    for number, line in enumerate(member.data.removeprefix(b"\xef\xbb\xbf").split(b"\n"), 1):
+    for number, line in enumerate(member.data.removeprefix(BOM_UTF8).split(b"\n"), 1):
         line = line.strip(b" \t\r\0")
         if line.startswith(b"%"):
             comment = line.lstrip(b"% ")

@@ -2,6 +2,7 @@
 
 import json
 import re
+from codecs import BOM_UTF8
 from typing import Any
 
 import numpy as np
@@ -18,11 +19,6 @@ _BLOCK = 1 << 22
 _HUGE = 1e308
 
 
-def _positions(data: np.ndarray, byte: int) -> np.ndarray:
-    blocks = range(0, len(data), _BLOCK)
-    return np.concatenate([np.flatnonzero(data[start : start + _BLOCK] == byte) + start for start in blocks])
-
-
 class JsonLines:
     """The objects of a file. A last line that breaks off, as a killed process leaves it, is passed over."""
 
@@ -30,7 +26,7 @@ class JsonLines:
         check_utf8(member)
         self.member, self.fields = member, fields
         self.log: list[Note] = []
-        self.data = member.data.removeprefix(b"\xef\xbb\xbf")
+        self.data = member.data.removeprefix(BOM_UTF8)
         if b"\r" in self.data:
             self.data = re.sub(rb"\r\n?", b"\n", self.data)
         self.lines, self.starts, self.ends = self._find_lines()
@@ -45,7 +41,7 @@ class JsonLines:
         if not self.data or self.data.isspace():
             raise KodkodError(f"{self.member.name} is empty")
         data = np.frombuffer(self.data, np.uint8)
-        ends = np.r_[_positions(data, ord("\n")), len(data)]
+        ends = np.r_[np.flatnonzero(data == ord("\n")), len(data)]
         starts = np.r_[0, ends[:-1] + 1]
         filled = ends > starts
         for n in np.flatnonzero(filled)[data[starts[filled]] != ord("{")]:
