@@ -30,11 +30,12 @@ def study_and_batch(folder):
     archive.ingest(DATA / "bbob-2009-2010" / "runs.csv")
     archive.sample("bbob", dimensions="2,5,10,20", instances="1-15", size="100d", jobs=1)
     archive.features("core", jobs=1)
-    scope = resolve_scope(archive, None, published.PORTFOLIOS["ICARUS", "problem"], None, None, None)
-    samples = featured_samples(archive, scope, None, None, None, None)
-    study = read_study(archive, scope.parameters | {"samples": samples})
+    store = archive._store
+    scope = resolve_scope(store, None, published.PORTFOLIOS["ICARUS", "problem"], None, None, None)
+    samples = featured_samples(store, scope, None, None, None, None)
+    study = read_study(store, scope.parameters | {"samples": samples})
     held, rows = [], []
-    for batch in sample_batches(archive, study, 360)[1]:
+    for batch in sample_batches(store, study, 360)[1]:
         chosen = np.random.default_rng(batch.x.shape[1]).choice(len(batch.y), PER_DIMENSION, replace=False)
         values = resampled_features(batch.x, batch.y[chosen], seed=0, resamples=range(RESAMPLES))
         rows.append(values[..., by_name("core")].transpose(1, 0, 2).reshape(-1, values.shape[2]))

@@ -124,7 +124,7 @@ def _padded(points: np.ndarray) -> np.ndarray:
     return padded
 
 
-@njit(_nrt=False)
+@njit
 def _squared_distances(points: np.ndarray, point: int, out: np.ndarray) -> None:
     """Fill `out` with the squared distances from `point` to the first points."""
     for other in range(len(out)):
@@ -143,13 +143,13 @@ def _squared_distances(points: np.ndarray, point: int, out: np.ndarray) -> None:
             out[i] += da * da + db * db + dc * dc + dd * dd + de * de
 
 
-@njit(_nrt=False)
+@njit
 def _rounded(bits: int) -> int:
     """A squared distance's bits, rounded to make room for a point's number."""
     return (bits + _NUMBER_MASK // 2) & ~_NUMBER_MASK
 
 
-@njit(cache=True, _nrt=False)
+@njit(cache=True)
 def _fill_block(points: np.ndarray, point: int, block: np.ndarray) -> tuple[int, int]:
     """List the distances from `point` onwards to earlier points. Returns the next point and the count."""
     size = 0
@@ -162,7 +162,7 @@ def _fill_block(points: np.ndarray, point: int, block: np.ndarray) -> tuple[int,
     return point, size
 
 
-@njit(cache=True, _nrt=False)
+@njit(cache=True)
 def _walk(
     points: np.ndarray,
     numbers: np.ndarray,
@@ -191,7 +191,7 @@ def _walk(
             points[row, chosen], points[row, end] = points[row, end], points[row, chosen]
 
 
-@njit(cache=True, _nrt=False)
+@njit(cache=True)
 def _search(
     points: np.ndarray,
     queries: np.ndarray,

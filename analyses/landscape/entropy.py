@@ -47,7 +47,7 @@ def entropies(sample: Sample, column_lists: Sequence[Sequence[int]]) -> np.ndarr
     return result
 
 
-@njit(cache=True, error_model="numpy", _nrt=False)
+@njit(cache=True, error_model="numpy")
 def _fill_entropies(
     values: np.ndarray,
     lists: np.ndarray,
@@ -80,7 +80,7 @@ def _fill_entropies(
             result[instance, tree] = _entropy(values, lists, rank, chosen, least_depth, rows, cells, boxes)
 
 
-@njit(error_model="numpy", _nrt=False)
+@njit(error_model="numpy")
 def _entropy(
     values: np.ndarray,
     lists: np.ndarray,
@@ -154,7 +154,7 @@ def _entropy(
     return total / n
 
 
-@njit(_nrt=False)
+@njit
 def _partition(source: np.ndarray, target: np.ndarray, start: int, size: int, rank: np.ndarray, middle: int) -> None:
     """Copy a stretch in order, the points that rank below `middle` first, with no branch to mispredict."""
     left, right, pivot = _index(start), _index(start + (size >> 1)), rank[middle]
@@ -166,7 +166,7 @@ def _partition(source: np.ndarray, target: np.ndarray, start: int, size: int, ra
         right += _index(1) - is_left
 
 
-@njit(_nrt=False)
+@njit
 def _sort(source: np.ndarray, target: np.ndarray, start: int, size: int, rank: np.ndarray) -> None:
     """Copy a short stretch by rank. Counting the smaller ones has no branch either."""
     for position in range(_index(start), _index(start + size)):

@@ -100,7 +100,7 @@ def _resampled_order(whole_order: np.ndarray, rows: np.ndarray) -> np.ndarray:
     return order[:-_UNROLLED].reshape(len(whole_order), len(rows))
 
 
-@njit(cache=True, _nrt=False)
+@njit(cache=True)
 def _list_copies(points: np.ndarray, firsts: np.ndarray, counts: np.ndarray, copies: np.ndarray) -> None:
     """List each point's copies in turn. Writing too many, to be overwritten, avoids a branch."""
     end = np.uint64(0)

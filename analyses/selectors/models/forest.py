@@ -10,8 +10,6 @@ from typing import Any
 
 import numpy as np
 from numba import njit
-from numba.cpython.unsafe.numbers import trailing_zeros
-from numba.extending import intrinsic
 
 from .arrays import Arrays, require
 
@@ -80,7 +78,7 @@ def predict(arrays: Arrays, features: np.ndarray, outputs: int) -> np.ndarray:
     return result / np.maximum(trees, 1)
 
 
-@njit(cache=True, _nrt=False)
+@njit(cache=True)
 def _tabulate(block: np.ndarray, order: np.ndarray, ordered: np.ndarray, prefixes: np.ndarray) -> None:
     """Each feature's values in rising order, and as prefixes[f, k] the set of the k rows with its least values."""
     for f in range(block.shape[0]):
@@ -103,16 +101,21 @@ def _add_leaf(leaves: np.ndarray, leaf: int, sets: np.ndarray, top: int, sums: n
                     sums[target, first + np.uint64(bit)] += value if bits & _BITS[bit] else 0.0
             else:
                 while bits:
-                    sums[target, first + trailing_zeros(bits)] += value
+                    lowest = _count_bits(~bits & (bits - np.uint64(1)))
+                    sums[target, first + lowest] += value
                     bits &= bits - np.uint64(1)
 
 
-@intrinsic
-def _count_bits(context: Any, word: Any) -> Any:
-    return word(word), lambda context, builder, signature, arguments: builder.ctpop(arguments[0])
+@njit
+def _count_bits(word: np.uint64) -> np.uint64:
+    """The usual sums of ever wider fields, which LLVM knows and turns into one instruction."""
+    word -= (word >> np.uint64(1)) & np.uint64(0x5555555555555555)
+    word = (word & np.uint64(0x3333333333333333)) + ((word >> np.uint64(2)) & np.uint64(0x3333333333333333))
+    word = (word + (word >> np.uint64(4))) & np.uint64(0x0F0F0F0F0F0F0F0F)
+    return (word * np.uint64(0x0101010101010101)) >> np.uint64(56)
 
 
-@njit(cache=True, _nrt=False)
+@njit(cache=True)
 def _add_trees(
     roots: np.ndarray,
     columns: np.ndarray,
