@@ -64,6 +64,7 @@ def aligned(relation: Relation) -> Iterator[str]:
 
 
 def _csv_cell(column: str, kind: Any) -> str:
+    # Half the time of the csv module on a million rows. Importing Arrow's writer nearly doubles a short query's.
     text = f"{column}::VARCHAR"
     if not _is_number(kind):
         risky = f"regexp_matches({text}, '{_FORMULA}') AND NOT regexp_full_match({text}, '{_NUMBER}')"
@@ -83,6 +84,7 @@ def csv(relation: Relation) -> Iterator[str]:
 
 
 def _json_cell(column: str, kind: Any) -> str:
+    # With the json module, a query of a million rows takes 2.5 to 3 times as long.
     text = f"to_json({column})::VARCHAR"
     if kind.id in _FLOATS:
         text = f"""if(isfinite({column}), {text}, '"' || replace({column}::VARCHAR, '-nan', 'nan') || '"')"""
