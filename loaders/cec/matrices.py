@@ -90,7 +90,7 @@ def _with_points(cells: list[str]) -> list[str]:
 
 def _count_numbers(cells: list[str]) -> int:
     line = _line(0, _with_points(cells))
-    is_cut = re.search(r"([;\t|]|\d: )\s*[-+]?[\d.]+$", line.text)  # as "1;0,5" and "run 1: 0,5" are at the comma
+    is_cut = re.search(r"([;\t|]|\d: )\s*[-+]?\d[\d.'\s]*$", line.text)  # as 1;0,5 is at its comma
     return -1 if is_cut and len(line.values) == 1 else len(line.values)
 
 

@@ -128,12 +128,10 @@ def open_packs(location: str | os.PathLike[str]) -> list[Pack]:
     path, label = Path(os.path.expanduser(location)), os.fspath(location)
     if os.path.isfile(path):
         return [Pack(path, label)]
+    if os.path.islink(path) and not os.path.exists(path):
+        raise KodkodError("it is a link that leads to no file or folder")
     if not label or not os.path.isdir(path):
-        raise KodkodError(
-            "it is a link that leads to no file or folder"
-            if os.path.islink(path)
-            else "there is no such file or folder"
-        )
+        raise KodkodError("there is no such file or folder")
     try:
         files = _files_in(path)
     except OSError as error:

@@ -1,6 +1,7 @@
 """The files of a tar as they would be once unpacked: `tarfile`, with links followed and damage refused."""
 
 import tarfile
+from bisect import bisect
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from posixpath import join, normpath
@@ -21,7 +22,7 @@ class _Bounded:
 
     def read(self, size: int) -> bytes:
         if not 0 <= size <= self.limit - self.position:
-            raise EOFError("its list of files is garbled")
+            raise EOFError("its list of files is garbled or too long")
         data = self.stream.read(size)
         self.position += len(data)
         return data
@@ -53,17 +54,16 @@ def _follow(name: str, entries: Entries) -> str | None:
 def _linked(links: list[str], entries: Entries, needs: Callable[[str], bool]) -> dict[tarfile.TarInfo, list[str]]:
     """The files that links lead to, each with the names of those links."""
     found = defaultdict(list)
-    folders = {name[:end] for name in entries if needs(name) for end, char in enumerate(name) if char == "/"}
+    needed = sorted(filter(needs, entries))
     for name in links:
         target = _follow(name, entries) or ""
-        # On disk a folder is read once, under the first of its names.
-        if target in folders and name.split("/") < target.split("/"):
-            raise KodkodError(f"{name} is a link to the folder {target}; unpack it yourself")
-        if not needs(name) or target in folders:
-            continue
-        if target in entries and entries[target].isfile():
+        place = bisect(needed, f"{target}/")
+        if place < len(needed) and needed[place].startswith(f"{target}/"):
+            if name.split("/") < target.split("/"):  # on disk, a folder is read once, under the first of its names
+                raise KodkodError(f"{name} is a link to the folder {target}; unpack it yourself")
+        elif needs(name) and target in entries and entries[target].isfile():
             found[entries[target]].append(name)
-        else:
+        elif needs(name):
             log.warning("%s: not read, being a link to no file of its tar", name)
     return found
 

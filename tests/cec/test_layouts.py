@@ -139,6 +139,12 @@ def test_refusals_name_the_cause(file, content, cause):
     assert cause in refused(write(file, content))
 
 
+@pytest.mark.parametrize("gap", [" ", "\xa0"])
+def test_spaces_between_thousands_are_not_read_as_another_layout(file, gap):
+    content = text([[f"{value:_.3f}" for value in row] for row in ROWS], ";").replace(".", ",").replace("_", gap)
+    assert "line" in (message := refused(write(file, content))) and "--layout" not in message
+
+
 def test_options_settle_a_layout(file):
     assert_array_equal(matrix(load(write(file, E[:, :3]), layout="columns")), E[:, :3])
     assert_array_equal(matrix(load(write(file, E[:, :20].T.reshape(10, 28)), layout="wrapped")), E[:, :20])
