@@ -8,6 +8,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
+from zipfile import ZipFile
 
 import numpy as np
 import pyarrow as pa
@@ -236,6 +237,8 @@ def _sheets(member: Member) -> dict[str, Any]:
             return {k: v.squeeze() for k, v in arrays.items() if v.dtype.kind in "fiu" and v.size > 1 and k[0] != "_"}
         from python_calamine import CalamineWorkbook
 
+        if member.data.startswith(b"PK") and (part := ZipFile(io.BytesIO(member.data)).testzip()):
+            raise ValueError(f"{part} fails its checksum")  # which calamine does not verify
         book = CalamineWorkbook.from_filelike(io.BytesIO(member.data))
         sheets = (book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names)
         return {sheet.name: sheet.to_python(skip_empty_area=False) for sheet in sheets if sheet.height}

@@ -2,6 +2,7 @@
 
 import io
 import random
+import zipfile
 
 import numpy as np
 import openpyxl
@@ -70,6 +71,19 @@ def test_damaged_binary_files(tmp_path, suffix):
         path.write_bytes(mutated(stream.getvalue(), rng))
         sources, refusals = outcomes(path)
         assert refusals or np.array_equal(matrix(sources[0]), E)
+
+
+def test_a_workbook_that_fails_its_checksum(tmp_path):
+    book, stream, path = openpyxl.Workbook(), io.BytesIO(), tmp_path / "A_5_10.xlsx"
+    for row in E.tolist():
+        book.active.append(row)
+    book.save(stream)
+    with zipfile.ZipFile(stream) as packed, zipfile.ZipFile(path, "w") as stored:
+        for name in packed.namelist():
+            stored.writestr(name, packed.read(name))
+    value = str(E[-1, 0]).encode()
+    path.write_bytes(path.read_bytes().replace(value[:5], b"0.001"))
+    assert "is damaged" in "".join(outcomes(path)[1])
 
 
 def test_any_name_gives_a_problem_of_the_suite_or_a_refusal(tmp_path):
