@@ -74,11 +74,12 @@ def _line(number: int, cells: list[str]) -> _Line:
     """A line as its label and the numbers that end it. After a row of numbers, text counts as label too."""
     while cells and not cells[-1].strip():
         cells.pop()
-    start = int(bool(cells) and (not cells[0].strip() or _number(cells[0]) is None))
+    start = 1 if cells and (not cells[0].strip() or _number(cells[0]) is None) else 0
     try:
         return _Line(number, cells[:start], list(map(float, cells[start:])), start)
     except ValueError:
         values = [_number(cell) for cell in cells]
+    # A letter per cell: t for text, n for a number, _ for nothing.
     marks = "".join("t" if v is None else "n" if cell.strip() else "_" for cell, v in zip(cells, values, strict=True))
     end = len(marks.rstrip("t_")) if marks.rstrip("t_").endswith("nnn") else len(marks)
     start = end - len(marks[:end].rpartition("t")[2].lstrip("_"))

@@ -38,12 +38,6 @@ class Name(NamedTuple):
     run: str | None = None
 
 
-class _Place(NamedTuple):
-    folder: str
-    dimension: int | None
-    variant: str | None
-
-
 class _Parts(NamedTuple):
     """A base name as its numbers and the text before, between and after them."""
 
@@ -82,7 +76,7 @@ def family(path: str) -> str:
     return _FOLDER_DIMENSION.sub("#", folder) + "/" + re.sub(r"[\W_]+", "_", re.sub(r"[0-9]+", "0", base.lower()))
 
 
-def _place(folder: str, year: Year) -> _Place:
+def _place(folder: str, year: Year) -> tuple[str, int | None, str | None]:
     """A folder without the parts that name a dimension or variant, and what those say."""
     kept, dimension, variant = [], None, None
     for part in folder.split("/"):
@@ -92,7 +86,7 @@ def _place(folder: str, year: Year) -> _Place:
         if found and year.has_dimension(number := int(found[found.lastindex or 0])):
             dimension, part = number, part.replace(found[0], "")
         kept.append(part.strip(" _-"))
-    return _Place("/".join(filter(None, kept)), dimension, variant)
+    return "/".join(filter(None, kept)), dimension, variant
 
 
 def _orders(
@@ -143,7 +137,7 @@ def infer(paths: list[str], year: Year, options: Options, neighbours: Callable[[
         folder, dimension, variant = _place(folder, year)
         if year.variants and (switches := _VARIANT.search(base)):
             variant, base = switches[1], base.replace(switches[0], "", 1)
-        places.append(_Place(folder, dimension, variant))
+        places.append((folder, dimension, variant))
         names.append(_parts(base))
     if len({len(name.numbers) for name in names}) > 1:
         raise NoRuns("is named unlike the files beside it; give --pattern")
@@ -157,7 +151,8 @@ def infer(paths: list[str], year: Year, options: Options, neighbours: Callable[[
             for name, (folder, dimension, variant) in zip(names, places, strict=True)
         ]  # fmt: skip
 
-    known = options.dimension or places[0].dimension or (year.dimensions[0] if len(year.dimensions) == 1 else None)
+    _, in_folder, _ = places[0]
+    known = options.dimension or in_folder or (year.dimensions[0] if len(year.dimensions) == 1 else None)
     orders = _orders(names, year, known, options.function)
     if len({tuple(meaning(*order)) for order in orders}) > 1:
         kin = [parts for parts in map(_parts, neighbours()) if parts.texts == names[0].texts]

@@ -3,6 +3,7 @@
 import os
 import re
 import unicodedata
+from bisect import bisect
 from collections.abc import Callable
 from itertools import islice
 from typing import NamedTuple
@@ -50,14 +51,6 @@ def _cast(cells: pa.ChunkedArray, kind: pa.DataType) -> pa.ChunkedArray | None:
         return cells.cast(kind)
     except pa.ArrowException:
         return None
-
-
-def _first_uncastable(cells: pa.ChunkedArray, kind: pa.DataType) -> int:
-    low, high = 0, len(cells)
-    while high - low > 1:
-        middle = (low + high) // 2
-        low, high = (low, middle) if _cast(cells[low:middle], kind) is None else (middle, high)
-    return low
 
 
 def _without(cells: pa.ChunkedArray, words: tuple[str, ...]) -> pa.ChunkedArray:
@@ -188,7 +181,9 @@ class Table:
         self.used.add(column)
         cells = self.as_numbers(column)
         if cells is None:
-            bad = np.arange(self.rows) == _first_uncastable(self._number_text(column), pa.float64())
+            text = self._number_text(column)
+            first = bisect(range(self.rows), False, key=lambda row: _cast(text[: row + 1], pa.float64()) is None)
+            bad = np.arange(self.rows) == first
             self.forbid(bad, column, "which is not a plain number such as 1234.5 or -1e-8; mend or remove that line")
         assert cells is not None
         return doubles(cells)
