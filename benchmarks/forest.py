@@ -11,13 +11,16 @@ from sklearn.ensemble import ExtraTreesRegressor, RandomForestClassifier
 from threadpoolctl import threadpool_limits
 
 import kodkod
+from kodkod.analyses.data.features import Sampling
+from kodkod.analyses.data.fixed_target import Ert
+from kodkod.analyses.jobs import Job
 from kodkod.analyses.landscape.resampling import resampled_features
 from kodkod.analyses.selectors.cases import penalised
 from kodkod.analyses.selectors.models import forest, scaling
-from kodkod.analyses.selectors.reading import read_study, sample_batches
+from kodkod.analyses.selectors.reading import read_performance, sample_batches, with_features
 from kodkod.analyses.selectors.resampled import by_name
-from kodkod.analyses.selectors.scope import resolve_scope
-from kodkod.analyses.selectors.validate import featured_samples
+from kodkod.analyses.selectors.validate import with_samples
+from kodkod.archive.scope import Scope
 from kodkod.papers.sampling_effects import published
 
 RESAMPLES = 2000
@@ -30,11 +33,11 @@ def study_and_batch(folder):
     archive.ingest(DATA / "bbob-2009-2010" / "runs.csv")
     archive.sample("bbob", dimensions="2,5,10,20", instances="1-15", size="100d", jobs=1)
     archive.features("core", jobs=1)
-    scope = resolve_scope(archive, None, published.PORTFOLIOS["ICARUS", "problem"], None, None, None)
-    samples = featured_samples(archive, scope, None, None, None, None)
-    study = read_study(archive, scope.parameters | {"samples": samples})
+    store, scope = archive._store, Scope(published.PORTFOLIOS["ICARUS", "problem"])
+    settled, samples = with_samples(store, scope, Ert(), Sampling())
+    study = with_features(store, read_performance(Job(store, settled.parameters)), samples)
     held, rows = [], []
-    for batch in sample_batches(archive, study, 360)[1]:
+    for batch in sample_batches(store, study, 360)[1]:
         chosen = np.random.default_rng(batch.x.shape[1]).choice(len(batch.y), PER_DIMENSION, replace=False)
         values = resampled_features(batch.x, batch.y[chosen], seed=0, resamples=range(RESAMPLES))
         rows.append(values[..., by_name("core")].transpose(1, 0, 2).reshape(-1, values.shape[2]))

@@ -50,7 +50,7 @@ def _suite_instances(
     numbers = [number for number in instances if number in library.instances]
     if not numbers:
         raise KodkodError(f"{name} has no instance {listing(instances)}; it has {_spelled(library.instances)}")
-    wanted = [f for f in suite.functions if (f in functions if functions else f not in suite.withdrawn)]
+    wanted = [function for function in functions if function in suite.functions] if functions else suite.scored
     check_count(len(numbers) * len(dimensions) * len(wanted), "instances")
     if variants := [function for function in wanted if function in library.variants]:
         log.info(

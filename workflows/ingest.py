@@ -14,6 +14,7 @@ from ..archive.sources import Overlap, add_source, are_independent, extend_sourc
 from ..archive.store import Store
 from ..errors import IngestError, KodkodError
 from ..loaders.files.packs import Pack
+from ..loaders.formats import Loader
 from ..loaders.options import Options
 from ..loaders.reading import Reading, locate, make_options, read, refusal
 from ..progress import listing, log, track
@@ -28,12 +29,12 @@ _LANDED = pa.schema({
 })  # fmt: skip
 
 
-def _read_all(pack: Pack | KodkodError, format: str | None, options: Options) -> list[Reading | KodkodError]:
+def _read_all(pack: Pack | KodkodError, format: str | Loader | None, options: Options) -> list[Reading | KodkodError]:
     return list(read(pack, format, options))
 
 
 def _readings(
-    packs: list[Pack | KodkodError], format: str | None, options: Options, jobs: int | None
+    packs: list[Pack | KodkodError], format: str | Loader | None, options: Options, jobs: int | None
 ) -> Iterator[Reading | KodkodError]:
     if len(packs) == 1:  # it may be a folder of many sources, so pass them on as they come
         return track(read(packs[0], format, options), "Reading")
@@ -129,7 +130,7 @@ class _Landing:
 def ingest(
     store: Store,
     sources: Iterable[Location | Iterable[Location]],
-    format: Any,
+    format: str | Loader | None,
     options: dict[str, Any],
     overlap: Overlap,
     dry_run: bool,

@@ -8,6 +8,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
+from zipfile import ZipFile
 
 import numpy as np
 import pyarrow as pa
@@ -15,6 +16,8 @@ import pyarrow.compute as pc
 
 from ...errors import KodkodError
 from ..files.unpack import Member
+from ..text.decoding import skim
+from ..text.dialect import NO_NUMBER, has_decimal_commas, sniff, split
 
 MAX_BYTES = 64 << 20  # the largest official file, of 2024, has 0.7 MB
 PLACEHOLDER = 1e300  # from here up, a cell stands for "not run"
@@ -22,10 +25,8 @@ _STATISTIC = re.compile(
     r"(?i)(?<![a-z])(best|worst|min|max|minimum|maximum|mean|median|average|avg|std\w*|standard|sd|var|variance"
     r"|total|sum|time)(?![a-z])"
 )
-_MISSING = re.compile(r"(?i)|-+|#?n/?a|none|null|[+-]?(1\.#(inf|ind|qnan|snan).*|nan\(\w*\))")
-_DECIMAL_COMMA = re.compile(r"(?<=\d),(?=\d)")
-_SURE_COMMA = re.compile(rb"(\d{4}|\b0),\d|\d,(\d\d?|\d{4,})\b|,\d+[eE]")  # cannot be marking thousands
-_SURE_POINT = re.compile(rb"\d\.\d+[,;\t]")
+_NO_NUMBER = re.compile(NO_NUMBER)
+_INNER_COMMA = re.compile(r"(?<=\d),(?=\d)")
 _FIGURE = re.compile(r"\s*[-+]?[\d.]\S*\s*")
 _WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
@@ -34,7 +35,7 @@ class NoRuns(KodkodError):
     """A file that is something else than runs, and so does no harm beside an entry."""
 
 
-class Table(NamedTuple):
+class Matrix(NamedTuple):
     """Numbers, NaN where there are none, with a label (maybe empty) for each row and column."""
 
     values: np.ndarray
@@ -42,8 +43,8 @@ class Table(NamedTuple):
     columns: list[str]
     skipped: tuple[int, ...] = ()  # lines with other numbers, such as statistics
 
-    def transposed(self) -> Table:
-        return Table(self.values.T, self.columns, self.rows, self.skipped)
+    def transposed(self) -> Matrix:
+        return Matrix(self.values.T, self.columns, self.rows, self.skipped)
 
 
 class _Line(NamedTuple):
@@ -66,47 +67,49 @@ def _number(cell: str) -> float | None:
     try:
         return float(cell)
     except ValueError:
-        return np.nan if _MISSING.fullmatch(cell.strip()) else None
+        return np.nan if not cell.strip().strip("-") or _NO_NUMBER.match(cell.strip()) else None
 
 
 def _line(number: int, cells: list[str]) -> _Line:
     """A line as its label and the numbers that end it. After a row of numbers, text counts as label too."""
     while cells and not cells[-1].strip():
         cells.pop()
-    start = int(bool(cells) and (not cells[0].strip() or _number(cells[0]) is None))
+    start = 1 if cells and (not cells[0].strip() or _number(cells[0]) is None) else 0
     try:
         return _Line(number, cells[:start], list(map(float, cells[start:])), start)
     except ValueError:
         values = [_number(cell) for cell in cells]
+    # A letter per cell: t for text, n for a number, _ for nothing.
     marks = "".join("t" if v is None else "n" if cell.strip() else "_" for cell, v in zip(cells, values, strict=True))
     end = len(marks.rstrip("t_")) if marks.rstrip("t_").endswith("nnn") else len(marks)
     start = end - len(marks[:end].rpartition("t")[2].lstrip("_"))
     return _Line(number, cells[:start] + cells[end:], values[start:end], start)  # type: ignore[arg-type]
 
 
-def _split(lines: list[str], separator: str, decimal_commas: bool) -> Iterable[list[str]]:
-    if separator == " ":
-        rows: Iterable[list[str]] = (line.replace('"', "").split() for line in lines)
-    else:
-        rows = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    return ([_DECIMAL_COMMA.sub(".", cell) for cell in row] for row in rows) if decimal_commas else rows
+def _with_points(cells: list[str]) -> list[str]:
+    return [_INNER_COMMA.sub(".", cell) if "," in cell else cell for cell in cells]
+
+
+def _count_numbers(cells: list[str]) -> int:
+    line = _line(0, _with_points(cells))
+    is_cut = re.search(r"([;\t|]|\d: )\s*[-+]?\d[\d.'\s]*$", line.text)  # as 1;0,5 is at its comma
+    return -1 if is_cut and len(line.values) == 1 else len(line.values)
 
 
 def _cells(data: bytes) -> Iterable[list[str]]:
     """The cells of each line, under the separator that finds the most numbers in a typical line."""
-    lines = data.decode("utf-8-sig", "replace").rstrip("\x1a").splitlines()
+    lines = skim(data).rstrip("\x1a").splitlines()
     filled = sorted([line for line in lines if line.rstrip(' \t,;|"')[-1:].isdigit()] or lines or [""], key=len)
     typical = filled[len(filled) * 3 // 4]
-    commas = "." not in typical and bool(b"," in data and _SURE_COMMA.search(data) and not _SURE_POINT.search(data))
-
-    found = {}
-    for separator in (mark for mark in ";\t|, " if mark in typical):
-        found[separator] = len(_line(0, next(iter(_split([typical], separator, commas)), [])).values)
-        if found[separator] >= max(3, typical.count(separator)):
-            break
-    if found.keys() & {";", "\t"} and 2 * found.get(",", 0) < typical.count(","):
-        found.pop(",", None)  # these commas are within cells, where a refusal should point
-    return _split(lines, max(found, key=found.__getitem__, default=" "), commas)
+    separator = sniff(typical.replace('"', ""), _count_numbers)[0]
+    if separator == "," and re.fullmatch(r'"[^"]*,\s[^"]*"', typical):  # a spreadsheet quoted each line as one cell
+        separator = " "
+    rows = list(split(lines if separator == "," else [line.replace('"', "") for line in lines], separator))
+    if not any("," in "".join(row) for row in rows):
+        return rows
+    width = Counter(len(row) for row in rows for _ in row).most_common(1)[0][0]  # titles may have points
+    figures = [cell.strip() for row in rows if len(row) == width for cell in row if _FIGURE.fullmatch(cell)]
+    return map(_with_points, rows) if has_decimal_commas(pa.array(figures, pa.string())) else rows
 
 
 def _bare(data: bytes) -> np.ndarray | None:
@@ -192,9 +195,9 @@ def _heading(above: list[_Line], row: _Line) -> list[str]:
     return [""] * width
 
 
-def _tidy(table: Table) -> Table:
+def _tidy(matrix: Matrix) -> Matrix:
     """Turn leading columns that only number the rows into labels, and drop rows of statistics."""
-    values, rows, columns, skipped = table
+    values, rows, columns, skipped = matrix
     while values.shape[1] > 1 and is_scale(values[:, 0]):
         rows = [f"{row} {mark:.12g}".strip() for row, mark in zip(rows, values[:, 0], strict=True)]
         values, columns = values[:, 1:], columns[1:]
@@ -203,15 +206,15 @@ def _tidy(table: Table) -> Table:
         if len(rows) > len(kept) < 3:
             raise NoRuns(f"holds statistics ({', '.join(rows[:5])}), not runs")
         values, rows = values[kept], [rows[n] for n in kept]
-    return Table(values, rows, columns, skipped)
+    return Matrix(values, rows, columns, skipped)
 
 
-def _finish(table: Table) -> Table:
-    table.values[np.abs(table.values) >= PLACEHOLDER] = np.nan
-    return _tidy(_tidy(table).transposed()).transposed()
+def _finish(matrix: Matrix) -> Matrix:
+    matrix.values[np.abs(matrix.values) >= PLACEHOLDER] = np.nan
+    return _tidy(_tidy(matrix).transposed()).transposed()
 
 
-def _table(rows: Iterable[list[str]]) -> Table:
+def _matrix(rows: Iterable[list[str]]) -> Matrix:
     lines = [line for n, cells in enumerate(rows, 1) if (line := _line(n, cells)).label or line.values]
     first = next((n for n, line in enumerate(lines) if len(line.values) > 2), None)
     if first is not None and first + 1 < len(lines) and is_scale(lines[first].values):
@@ -222,7 +225,7 @@ def _table(rows: Iterable[list[str]]) -> Table:
     above = [line for line in lines if line.number < block[0].number]
     values = np.array([line.values for line in block])
     skipped = tuple(line.number for line in lines if line.values and line.number not in taken)
-    return _finish(Table(values, [line.text for line in block], _heading(above, block[0]), skipped))
+    return _finish(Matrix(values, [line.text for line in block], _heading(above, block[0]), skipped))
 
 
 def _sheets(member: Member) -> dict[str, Any]:
@@ -235,6 +238,8 @@ def _sheets(member: Member) -> dict[str, Any]:
             return {k: v.squeeze() for k, v in arrays.items() if v.dtype.kind in "fiu" and v.size > 1 and k[0] != "_"}
         from python_calamine import CalamineWorkbook
 
+        if member.data.startswith(b"PK") and (part := ZipFile(io.BytesIO(member.data)).testzip()):
+            raise ValueError(f"{part} fails its checksum")  # which calamine does not verify
         book = CalamineWorkbook.from_filelike(io.BytesIO(member.data))
         sheets = (book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names)
         return {sheet.name: sheet.to_python(skip_empty_area=False) for sheet in sheets if sheet.height}
@@ -244,29 +249,29 @@ def _sheets(member: Member) -> dict[str, Any]:
         raise KodkodError(f"is damaged ({error}); get a whole copy") from error
 
 
-def _attempt(content: Any) -> Table | KodkodError:
+def _attempt(content: Any) -> Matrix | KodkodError:
     try:
         if not isinstance(content, np.ndarray):
-            return _table(content)
+            return _matrix(content)
         if content.ndim > 2:
             raise KodkodError(f"has {content.ndim} axes; save one matrix for each function and dimension")
         values = np.array(content, float).reshape(len(content), -1)
-        return _finish(Table(values, [""] * values.shape[0], [""] * values.shape[1]))
+        return _finish(Matrix(values, [""] * values.shape[0], [""] * values.shape[1]))
     except KodkodError as error:
         return error
 
 
-def read_tables(member: Member) -> dict[str, Table | KodkodError]:
+def read_matrices(member: Member) -> dict[str, Matrix | KodkodError]:
     """A file's matrices by sheet or variable ("" for text), or why there is none, in words that follow its name."""
     try:
         if len(member.data) > MAX_BYTES:
             raise NoRuns(f"is larger than the limit of {MAX_BYTES >> 20} MiB for a matrix of results")
         if is_binary_table(member):
-            tables = {
+            matrices = {
                 name: _attempt(rows if isinstance(rows, np.ndarray) else (list(map(str, row)) for row in rows))
                 for name, rows in _sheets(member).items()
             }
-            return tables or {"": NoRuns("holds no matrix of numbers")}
+            return matrices or {"": NoRuns("holds no matrix of numbers")}
         if b"\0" in member.data:
             raise NoRuns("is not UTF-8 text, a workbook or a MATLAB file; save it as one")
         bare = _bare(member.data)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from ...errors import KodkodError
-from ...schema.suites import Year
+from ...schema.suites import SUITES, Year
 from ..options import Options
 from .matrices import NoRuns
 
@@ -62,7 +62,7 @@ class _Parts(NamedTuple):
 
 
 def _parts(base: str) -> _Parts:
-    pieces = re.split(r"([0-9]{1,18})", base)
+    pieces = re.split(r"(?<!\\x)(?<!\\x.)([0-9]{1,18})", base)  # the digits of an escaped byte are no number
     return _Parts(pieces[::2], pieces[1::2])
 
 
@@ -151,7 +151,8 @@ def infer(paths: list[str], year: Year, options: Options, neighbours: Callable[[
             for name, (folder, dimension, variant) in zip(names, places, strict=True)
         ]  # fmt: skip
 
-    known = options.dimension or places[0][1] or (year.dimensions[0] if len(year.dimensions) == 1 else None)
+    _, in_folder, _ = places[0]
+    known = options.dimension or in_folder or (year.dimensions[0] if len(year.dimensions) == 1 else None)
     orders = _orders(names, year, known, options.function)
     if len({tuple(meaning(*order)) for order in orders}) > 1:
         kin = [parts for parts in map(_parts, neighbours()) if parts.texts == names[0].texts]
@@ -203,9 +204,11 @@ def is_renumbered(functions: set[int], official: bool, year: Year, options: Opti
         return False
     if options.numbering:
         return options.numbering == "renumbered"
-    if 30 in functions or functions == {1} or (2 not in functions and {1, 3} < functions and len(functions) > 9):
+    suite = SUITES[year.suite]
+    skips_withdrawn = functions.isdisjoint(suite.withdrawn) and {1, 3} < functions and len(functions) > 9
+    if suite.functions[-1] in functions or functions == {1} or skips_withdrawn:
         return False
-    whole = len(functions) == 29
+    whole = len(functions) == len(suite.scored)
     if year.numbering == "renumbered" and (whole or official):
         return True
     if year.numbering == "original" and not whole:

@@ -10,11 +10,13 @@ import numpy as np
 from ...errors import KodkodError
 from ...schema.records import Note, Problem, Source
 from ...schema.runs import build_runs
+from ...schema.suites import bbob_suite
 from ...schema.targets import FINAL_TARGET
 from ..files.packs import Pack
 from ..files.unpack import Member
 from ..options import Options
-from ..text.blocks import Blocks, read_blocks
+from ..text.blocks import Blocks, read_logs
+from ..text.decoding import decode
 from ..text.info import Entry, Finder, Listed, read_entries
 from .points import Run, merge_points
 
@@ -39,25 +41,20 @@ class _DataSet:
     runs: list[Run] = field(default_factory=list)
     files: set[str] = field(default_factory=set)
     log: list[Note] = field(default_factory=list)
-    comments: dict[str, None] = field(default_factory=dict)
+    commented: Entry | None = None  # the first that has a comment
 
 
 def _read(pack: Pack, log: list[Note]) -> tuple[list[Entry], dict[str, Blocks]]:
+    indexes, blocks = read_logs(pack, (".info",), (".dat", ".tdat"), b"%", needed=3)
     entries: list[Entry] = []
-
-    def data_files() -> Iterator[Member]:
-        for member in pack.members(lambda name: name.lower().endswith((".info", ".dat", ".tdat"))):
-            if member.suffix != ".info":
-                yield member
-            elif re.search(rb"(?i)\b(funcId|indicator)\s*=", member.head):
-                entries.extend(read_entries(member))
-            else:
-                log.append(Note("other .info", "not read, because it has no header with funcId", member.name))
-
-    blocks = dict(read_blocks(data_files(), b"%", width=3, needed=3))
+    for member in indexes:
+        if re.search(rb"(?i)\b(funcId|indicator)\s*=", member.head):
+            entries += read_entries(member)
+        else:
+            log.append(Note("other .info", "not read, because it has no header with funcId", member.name))
     if not entries:
         raise KodkodError("found no .info file that lists runs; give the folder that holds the .info files")
-    return sorted(entries, key=lambda entry: (entry.file, entry.line)), blocks
+    return entries, blocks
 
 
 def _problem(entry: Entry, pack: Pack, options: Options) -> Problem:
@@ -69,9 +66,7 @@ def _problem(entry: Entry, pack: Pack, options: Options) -> Problem:
     suite = stated or options.suite or (folder if folder not in ("", "test") else None)
     if not suite and dimension > 40:
         raise entry.refuse(f"the header names no suite, and {dimension} dimensions are too many for bbob; give --suite")
-    if suite in (None, "bbob"):  # some loggers say bbob for the noisy functions too
-        suite = "bbob-noisy" if function > 100 else "bbob"
-    return Problem(suite, function, dimension)
+    return Problem(bbob_suite(function) if suite in (None, "bbob") else suite, function, dimension)
 
 
 def _pair(
@@ -86,28 +81,26 @@ def _pair(
     if len(timed) < min(len(crossings), len(listed)):
         log.append(Note("no .tdat", "some runs are in no .tdat file; took their lengths from the .info", name))
     for n, ((entry, problem, run), (header, rows)) in enumerate(zip(listed, crossings, strict=False)):
-        others = timed[n][1] if n < len(timed) else _NO_ROWS
+        _, others = timed[n] if n < len(timed) else (b"", _NO_ROWS)
         if not len(rows):
             log.append(Note("empty run", f"skipped run {n + 1}, which has no rows", name))
             continue
         if run.evaluations is None:
             message = f"instance {run.instance} never finished; kept it, as long as its data"
             log.append(Note("unfinished run", message, entry.file, entry.line))
-        optimum = _OPTIMUM.search(header)
+        optimum = float(stated[1]) if (stated := _OPTIMUM.search(header)) else np.nan
         counts_constraints = entry.header.get("data_format", "").startswith("bbob-new")
-        yield (
-            entry,
-            Run(
-                name,
-                problem,
-                run.instance,
-                run.evaluations,
-                float(optimum[1]) if optimum else np.nan,
-                counts_constraints,
-                rows,
-                others,
-            ),
-        )
+        yield entry, Run(name, problem, run.instance, run.evaluations, optimum, counts_constraints, rows, others)
+
+
+def _settings(entry: Entry | None, log: list[Note]) -> dict[str, str]:
+    """A comment is not worth a refusal, least of all in a published data set that the user cannot mend."""
+    if entry:
+        try:
+            return {"comment": decode(entry.comment, entry.file)}
+        except KodkodError:
+            log.append(Note("comment", "left out the comment above, which is not UTF-8 text", entry.file, entry.line))
+    return {}
 
 
 def _source(pack: Pack, name: str, algorithm: str, data: _DataSet) -> Source:
@@ -126,10 +119,9 @@ def _source(pack: Pack, name: str, algorithm: str, data: _DataSet) -> Source:
         status=["unfinished" if run.listed is None else "finished" for run in data.runs],
     )
     suites = ", ".join(sorted({problem.suite for problem in problems}))
-    comment = next(iter(data.comments), "")
     return Source(
         name, "coco", pack.digest(data.files), problems, runs,
-        settings={algorithm: {"comment": comment} if comment else {}},
+        settings={algorithm: _settings(data.commented, data.log)},
         log=data.log,
         reading=f"COCO logs of {suites} in {len(data.files)} files",
     )  # fmt: skip
@@ -149,8 +141,8 @@ def load(pack: Pack, options: Options) -> Iterator[Source | KodkodError]:
     for entry in entries:
         problem, data = _problem(entry, pack, options), owner(entry)
         data.files.add(entry.file)
-        if entry.comment:
-            data.comments[entry.comment] = None
+        if entry.comment and not data.commented:
+            data.commented = entry
         for path, runs in entry.paths:
             if name := find(entry.file, re.sub(r"(?i)\.t?dat$", "", path) + ".dat"):
                 listings[name] += [(entry, problem, run) for run in runs]
@@ -161,7 +153,8 @@ def load(pack: Pack, options: Options) -> Iterator[Source | KodkodError]:
     for name, listed in listings.items():
         if not listed:
             continue
-        data, timed = owner(listed[0][0]), find("", name[:-3] + "tdat")
+        first, _, _ = listed[0]
+        data, timed = owner(first), find("", re.sub(r"(?i)dat$", "tdat", name))
         for entry, run in _pair(name, listed, blocks[name], blocks.get(timed or ""), data.log):
             owner(entry).runs.append(run)
         for file in filter(None, (name, timed)):

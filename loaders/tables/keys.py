@@ -11,10 +11,11 @@ import pyarrow as pa
 
 from ...progress import listing
 from ...schema.records import Problem
-from ...schema.suites import is_cec
+from ...schema.suites import SUITES, is_cec
 from ...schema.targets import snap_target
 from ..options import Options
-from ..text.table import MAX_INT32, MISSING, Labels, Table
+from ..text.dialect import MISSING
+from ..text.table import MAX_INT32, Labels, Table
 from .problems import is_unprintable, make_problem
 
 PROBLEM_OPTIONS = ("suite", "function", "dimension", "variant", "numbering", "direction")
@@ -44,9 +45,8 @@ def group(*keys: np.ndarray) -> Groups:
     """Group the rows that agree in all keys. NaN agrees with NaN."""
     of, span = np.zeros(len(keys[0]), np.int64), 1
     for key in keys:
-        codes = (
-            key if key.dtype.kind in "ib" and 0 <= key.min(initial=0) <= key.max(initial=0) < len(key) else _coded(key)
-        )
+        is_coded = key.dtype.kind in "ib" and 0 <= key.min(initial=0) <= key.max(initial=0) < len(key)
+        codes = key if is_coded else _coded(key)
         size = int(codes.max(initial=0)) + 1
         if span * size > 2**62:
             of, span = _coded(of).astype(np.int64), len(of)
@@ -105,7 +105,8 @@ def _check_together(table: Table, problems: list[Problem], options: Options) -> 
     note_similar(table.note, (problem.function for problem in problems))
     if len({problem.key for problem in problems}) < len(problems):
         raise table.refuse("one problem is given both directions; mend the column direction")
-    if not options.numbering and {p.function for p in problems if p.suite == "cec2017"} == set(range(1, 30)):
+    renumbered = set(range(1, len(SUITES["cec2017"].scored) + 1))
+    if not options.numbering and {p.function for p in problems if p.suite == "cec2017"} == renumbered:
         raise table.refuse(
             "cec2017 has the functions 1 to 29 here, which looks like the numbering without the withdrawn f2; "
             "give --numbering renumbered, or --numbering original if 2 is that f2"
@@ -198,8 +199,9 @@ def repeats(table: Table, within: np.ndarray, options: Options) -> np.ndarray | 
     table.forbid(marked(table.labels(column), (None, *MISSING).__contains__), column, "but other rows have one")
     if header.roles[column] == "run" and table.as_numbers(column) is not None:
         repeat = table.counts(column, 0, MAX_INT32 - 1).astype(np.int64)
-        if not repeat.min():
+        if repeat.min() == 0:
             table.note("repeats", f"{header.names[column]} counts from 0; stored the repeats from 1")
-        return repeat + (repeat.min() == 0)
+            repeat += 1
+        return repeat
     draws = group(within, table.codes(column))
     return places(group(within[draws.first]))[draws.of]

@@ -3,29 +3,22 @@
 import dataclasses
 import os
 import re
-from collections.abc import Iterator
 
 import numpy as np
 
 from ...progress import listing
 from ...schema.bounds import parse_bounds
 from ...schema.records import Design, Problem, Sample, Source
-from ...schema.suites import SUITES, YEARS
+from ...schema.suites import SUITES
 from ..files.packs import Pack
 from ..files.unpack import Member
 from ..options import Options
 from ..text.cells import read_file
 from ..text.header import Header, find_header
-from ..text.table import Table, each_source
+from ..text.table import Table
 from .keys import PROBLEM_OPTIONS, group, owners, repeats
 
 OPTIONS = (*PROBLEM_OPTIONS, "instance", "repeat", "bounds")
-
-# Each variable lies within plus and minus this.
-KNOWN_BOUNDS = {
-    **dict.fromkeys(("bbob", "bbob-noisy", "bbob-largescale", "bbob-boxed"), 5.0),
-    **{name: SUITES[year.suite].bound for name, year in YEARS.items()},
-}
 
 Bounds = tuple[tuple[float, ...], tuple[float, ...]] | tuple[None, None]
 
@@ -91,8 +84,8 @@ def _bounded(table: Table, problem: Problem, given: np.ndarray | None, dimension
         raise table.refuse(f"it has {dimension} variables, but the dimension is given as {problem.dimension}")
     if given is not None and len(given) not in (1, dimension):
         raise table.refuse(f"it has {dimension} variables, but --bounds has {len(given)} pairs")
-    half = KNOWN_BOUNDS.get(problem.suite)
-    known = None if half is None else np.array([[-half, half]])
+    suite = SUITES.get(problem.suite)
+    known = None if suite is None else np.array([[-suite.bound, suite.bound]])
     lower, upper = _box(given if known is None else known, dimension)
     return dataclasses.replace(problem, lower=lower, upper=upper), _box(known if given is None else given, dimension)
 
@@ -125,21 +118,11 @@ def _samples(table: Table, options: Options) -> list[Sample]:
     return samples
 
 
-def _read(pack: Pack, member: Member, options: Options) -> Source:
+def load(pack: Pack, options: Options) -> list[Source]:
+    (member,) = pack.members()
     table = _open(member)
     samples = _samples(table, options)
     table.note_unused()
-    return Source(
-        pack.name,
-        "sample-table",
-        pack.digest([member.name]),
-        list(dict.fromkeys(sample.problem for sample in samples)),
-        samples=samples,
-        log=table.log,
-        reading=f"{table.rows:,} points of {samples[0].problem.dimension} variables",
-    )
-
-
-def load(pack: Pack, options: Options) -> Iterator[Source]:
-    """One source per table, with one sample per instance and repeat."""
-    return each_source(pack, options, _read)
+    problems = list(dict.fromkeys(sample.problem for sample in samples))
+    digest, reading = pack.digest([member.name]), f"{table.rows:,} points of {problems[0].dimension} variables"
+    return [Source(pack.name, "sample-table", digest, problems, samples=samples, log=table.log, reading=reading)]

@@ -13,7 +13,8 @@ import pyarrow.compute as pc
 
 from ...errors import KodkodError
 from ..files.packs import Pack
-from ..files.unpack import Member
+from ..files.unpack import Member, escaped
+from .decoding import check_utf8
 from .header import PADDING, PARQUET, Header
 
 MAX_CELLS = 200_000_000
@@ -86,15 +87,6 @@ def read_text(member: Member, header: Header) -> list[pa.ChunkedArray]:
     return [column.filter(~empty) for column in columns] if empty.any() else columns
 
 
-def check_utf8(member: Member) -> None:
-    try:
-        if not member.data.isascii():
-            member.data.decode()
-    except UnicodeDecodeError as error:
-        line = len(member.data[: error.start + 1].splitlines())
-        raise KodkodError(f"{member.name}, line {line}: this is not UTF-8 text; save the file as UTF-8") from error
-
-
 def read_parquet(member: Member) -> pa.Table:
     import pyarrow.parquet as pq
 
@@ -120,11 +112,11 @@ def check_readable(member: Member) -> None:
 
 def read_file(path: str | os.PathLike[str]) -> Member:
     """The one file at a path, unpacked if it is compressed."""
-    label = os.fspath(path)
-    if not Path(path).expanduser().is_file():
+    label, path = escaped(os.fspath(path)), Path(os.path.expanduser(path))
+    if not os.path.isfile(path):
         raise KodkodError(f"{label}: there is no such file")
     try:
-        members = list(islice(Pack(Path(path).expanduser(), label).members(), 2))
+        members = list(islice(Pack(path, label).members(), 2))
     except KodkodError as error:
         raise KodkodError(f"{label}: {error.message}") from error
     if len(members) != 1:

@@ -2,6 +2,7 @@
 
 import json
 import re
+from codecs import BOM_UTF8
 from typing import Any
 
 import numpy as np
@@ -11,16 +12,11 @@ import pyarrow.compute as pc
 from ...errors import KodkodError
 from ...schema.records import Note
 from ..files.unpack import Member
-from .cells import check_utf8
+from .decoding import check_utf8
 from .table import Labels, Row, doubles, labels_of
 
 _BLOCK = 1 << 22
 _HUGE = 1e308
-
-
-def _positions(data: np.ndarray, byte: int) -> np.ndarray:
-    blocks = range(0, len(data), _BLOCK)
-    return np.concatenate([np.flatnonzero(data[start : start + _BLOCK] == byte) + start for start in blocks])
 
 
 class JsonLines:
@@ -28,11 +24,9 @@ class JsonLines:
 
     def __init__(self, member: Member, fields: pa.Schema) -> None:
         check_utf8(member)
-        if not member.data or member.data.isspace():
-            raise KodkodError(f"{member.name} is empty")
         self.member, self.fields = member, fields
         self.log: list[Note] = []
-        self.data = member.data.removeprefix(b"\xef\xbb\xbf")
+        self.data = member.data.removeprefix(BOM_UTF8)
         if b"\r" in self.data:
             self.data = re.sub(rb"\r\n?", b"\n", self.data)
         self.lines, self.starts, self.ends = self._find_lines()
@@ -44,14 +38,14 @@ class JsonLines:
 
     def _find_lines(self) -> tuple[np.ndarray, ...]:
         """The number, start and end of each line that is not blank."""
+        if not self.data or self.data.isspace():
+            raise KodkodError(f"{self.member.name} is empty")
         data = np.frombuffer(self.data, np.uint8)
-        ends = np.r_[_positions(data, ord("\n")), len(data)]
+        ends = np.r_[np.flatnonzero(data == ord("\n")), len(data)]
         starts = np.r_[0, ends[:-1] + 1]
         filled = ends > starts
         for n in np.flatnonzero(filled)[data[starts[filled]] != ord("{")]:
             filled[n] = not self.data[starts[n] : ends[n]].isspace()
-        if not filled.any():
-            raise self.refuse("it is empty")
         return np.flatnonzero(filled) + 1, starts[filled], ends[filled]
 
     def _parse(self) -> pa.Table:

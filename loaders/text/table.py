@@ -3,7 +3,8 @@
 import os
 import re
 import unicodedata
-from collections.abc import Callable, Iterator
+from bisect import bisect
+from collections.abc import Callable
 from itertools import islice
 from typing import NamedTuple
 
@@ -13,19 +14,16 @@ import pyarrow.compute as pc
 
 from ...errors import KodkodError
 from ...progress import listing, log
-from ...schema.records import Note, Source
-from ..files.packs import Pack
+from ...schema.records import Note
 from ..files.unpack import Member
-from ..options import Options
 from .cells import check_readable, read_file, read_parquet, read_text, records
+from .decoding import decode
+from .dialect import MISSING, THOUSANDS, has_decimal_commas
 from .header import PADDING, PARQUET, Header, find_header, headers
 
 MAX_COUNT = 10**12  # of evaluations
 MAX_INT32 = 2**31 - 1
-MISSING = ("", "NA", "na", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "None")
 _TOTAL = re.compile(r"((grand )?totals?|sum|mean|average|avg|median|std|sd|min|max):?", re.I)
-_THOUSANDS = r"^[+-]?[1-9]\d{0,2}[%s]\d{3}$"
-
 
 Row = int | np.integer
 
@@ -53,14 +51,6 @@ def _cast(cells: pa.ChunkedArray, kind: pa.DataType) -> pa.ChunkedArray | None:
         return cells.cast(kind)
     except pa.ArrowException:
         return None
-
-
-def _first_uncastable(cells: pa.ChunkedArray, kind: pa.DataType) -> int:
-    low, high = 0, len(cells)
-    while high - low > 1:
-        middle = (low + high) // 2
-        low, high = (low, middle) if _cast(cells[low:middle], kind) is None else (middle, high)
-    return low
 
 
 def _without(cells: pa.ChunkedArray, words: tuple[str, ...]) -> pa.ChunkedArray:
@@ -180,11 +170,8 @@ class Table:
 
     def _number_text(self, column: int) -> pa.ChunkedArray:
         cells = _without(self.text(column), MISSING)
-        # A comma is a decimal mark only if it cannot be the separator or a mark between thousands.
-        if self.header.separator not in (",", None) and (commas := flags(pc.match_substring(cells, ","))).any():
-            unclear = flags(pc.match_substring_regex(cells, _THOUSANDS % ","))
-            if (commas & ~unclear).any() and not flags(pc.match_substring(cells, ".")).any():
-                return pc.replace_substring(cells, ",", ".")
+        if self.header.separator not in (",", None) and has_decimal_commas(cells):
+            return pc.replace_substring(cells, ",", ".")
         return cells
 
     def numbers(self, column: int | None) -> np.ndarray:
@@ -194,7 +181,9 @@ class Table:
         self.used.add(column)
         cells = self.as_numbers(column)
         if cells is None:
-            bad = np.arange(self.rows) == _first_uncastable(self._number_text(column), pa.float64())
+            text = self._number_text(column)
+            first = bisect(range(self.rows), False, key=lambda row: _cast(text[: row + 1], pa.float64()) is None)
+            bad = np.arange(self.rows) == first
             self.forbid(bad, column, "which is not a plain number such as 1234.5 or -1e-8; mend or remove that line")
         assert cells is not None
         return doubles(cells)
@@ -206,7 +195,7 @@ class Table:
             if never:
                 values[values == np.inf] = np.nan
             if self.header.separator not in (",", None):
-                unclear = flags(pc.match_substring_regex(self.columns[column], _THOUSANDS % "."))
+                unclear = flags(pc.match_substring_regex(self.columns[column], THOUSANDS % "."))
                 self.forbid(unclear, column, "where the point may mark thousands; write plain whole numbers")
             bad = (values < low) | (values > high) | (np.floor(values) < values)
             self.forbid(bad, column, f"but must be a whole number from {low} to {high:,}")
@@ -220,14 +209,6 @@ class Table:
         if exact is None:
             return pa.chunked_array([pa.array(self.counts(column, -(2**53), 2**53), pa.int64(), from_pandas=True)])
         return exact
-
-
-def each_source(pack: Pack, options: Options, read: Callable[[Pack, Member, Options], Source]) -> Iterator[Source]:
-    """The source of each file. Its cells are given back before it is stored, which needs the memory."""
-    for member in pack.members():
-        source = read(pack, member, options)
-        pa.default_memory_pool().release_unused()
-        yield source
 
 
 def labels_of(cells: pa.ChunkedArray) -> Labels:
@@ -271,7 +252,7 @@ def read_table(path: str | os.PathLike[str]) -> pa.Table:
     header = find_header(member, _names_columns)
     table = Table(member, header) if header else None
     if header is None or table is None or (header.line > 1 and not table.rows):  # one column
-        header = Header((tidy(first.decode("utf-8-sig", "replace")) or "",), ",", 1, len(first))
+        header = Header((tidy(decode(first, member.name)) or "",), ",", 1, len(first))
         table = Table(member, header)
     for note in table.log:
         log.warning("%s: %s", note.file, note.message)
