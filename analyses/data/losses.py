@@ -59,7 +59,7 @@ class Losses:
         places = np.array(rows, int)
         arrays = {name: getattr(self, name)[places] for name in _ARRAYS}
         return replace(
-            self, units=[self.units[row] for row in places.tolist()], problems=self.problems.take(places), **arrays
+            self, units=[self.units[int(row)] for row in rows], problems=self.problems.take(places), **arrays
         )
 
     def of_algorithms(self, kept: ArrayLike) -> "Losses":

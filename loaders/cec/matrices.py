@@ -27,6 +27,7 @@ _STATISTIC = re.compile(
 )
 _NO_NUMBER = re.compile(NO_NUMBER)
 _INNER_COMMA = re.compile(r"(?<=\d),(?=\d)")
+_CUT_FRACTION = re.compile(r"\d,0\d")  # no number starts so
 _FIGURE = re.compile(r"\s*[-+]?[\d.]\S*\s*")
 _WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
@@ -105,6 +106,8 @@ def _cells(data: bytes) -> Iterable[list[str]]:
     if separator == "," and re.fullmatch(r'"[^"]*,\s[^"]*"', typical):  # a spreadsheet quoted each line as one cell
         separator = " "
     rows = list(split(lines if separator == "," else [line.replace('"', "") for line in lines], separator))
+    if separator == "," and "." not in typical and '"' not in typical and any(map(_CUT_FRACTION.search, filled)):
+        raise KodkodError("has commas both between its numbers and as decimal marks; save it with points or semicolons")
     if not any("," in "".join(row) for row in rows):
         return rows
     width = Counter(len(row) for row in rows for _ in row).most_common(1)[0][0]  # titles may have points

@@ -205,3 +205,9 @@ def test_termination_counts_only_where_the_errors_agree(file):
     assert_array_equal(
         finals(load(write(file, values), "cec2022", checkpoints="final"))["cec2022/5/10"][3:], values[15, 3:]
     )
+
+
+@pytest.mark.parametrize("separator", [",", ", "])
+def test_a_comma_cannot_be_both_separator_and_decimal_mark(tmp_path, separator):
+    text = "\n".join(separator.join(f"{value:.6e}".replace(".", ",") for value in row) for row in errors())
+    assert "both between its numbers" in refused(write(tmp_path / "A_5_10.txt", text))
