@@ -7,7 +7,6 @@ import signal
 import sys
 import threading
 import time
-import uuid
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -201,7 +200,7 @@ class Workers:
             return
         rest = itertools.chain([first], tasks)
         if self.scheduler is None:
-            yield from _on_processes(function, rest, self.jobs or -1, uuid.uuid4().hex if self.fresh else "shared")
+            yield from _on_processes(function, rest, self.jobs or -1, os.urandom(8).hex() if self.fresh else "shared")
         else:
             yield from _on_cluster(function, rest, self.scheduler)
 

@@ -11,6 +11,7 @@ from types import ModuleType
 from typing import Any
 
 from .. import __version__
+from ..archive.connection import state_of
 from ..archive.inputs import Input, fingerprint
 from ..archive.parts import Arrays, forget_parts, save_parts, saved_parts, unpacked
 from ..archive.results import Outcome, Result, check_name, described, save, typed
@@ -34,6 +35,7 @@ class Job:
     workers: Workers = field(default_factory=Workers)
     work_id: str | None = None  # without one, finished parts are not kept
     using: Mapping[str, Any] = field(default_factory=dict)
+    known: Losses | None = None  # its losses, if they have been read already
 
     @property
     def scope(self) -> Scope:
@@ -44,7 +46,7 @@ class Job:
         return stored_measure(self.parameters, self.using)
 
     def losses(self, *, per_instance: bool = False) -> Losses:
-        return read_losses(self.store, self.scope, self.measure, per_instance=per_instance)
+        return self.known or read_losses(self.store, self.scope, self.measure, per_instance=per_instance)
 
     def map(
         self, function: Callable[..., Arrays], tasks: Iterable[tuple[Any, ...]], total: int, stage: str
@@ -100,6 +102,7 @@ def run_analysis(
     workers: Workers | None = None,
     notes: Iterable[str] = (),
     using: Iterable[Any] = (),
+    known: Losses | None = None,
 ) -> Result:
     """Compute an analysis and, unless the archive is read-only, store it as the next version of `name`.
 
@@ -110,9 +113,10 @@ def run_analysis(
     with store.hold() as connection:
         check_name(store, name, kind.name)
         found = fingerprint(connection, inputs)
+        known = known if known and known.state == state_of(store.file) else None
     # The user's objects may change under their names, so work with them starts afresh.
     work_id = content_hash(kind.name, parameters, seed, found, __version__) if storing and not own else None
-    outcome = kind.compute(Job(store, parameters, seed, workers or Workers(), work_id, own))
+    outcome = kind.compute(Job(store, parameters, seed, workers or Workers(), work_id, own, known))
     record = {"kind": kind.name, "name": name, "parameters": parameters, "seed": seed, "inputs": inputs}
     analysis = described(outcome, input_fingerprint=found, notes=[*notes, *outcome.notes], **record)
     tables = {table: typed(rows, table) for table, rows in outcome.tables.items()}

@@ -1,7 +1,6 @@
 """What the parameters that several commands share mean, for `help()` and for `--help`."""
 
 import inspect
-import re
 from collections.abc import Callable
 from dataclasses import fields
 from typing import Any, TypeVar
@@ -51,9 +50,7 @@ def explained(meanings: dict[str, str] = MEANINGS) -> Callable[[Method], Method]
         text = inspect.cleandoc(method.__doc__ or "")
         if not text:  # as under python -OO
             return method
-        names = [
-            name for name in list(inspect.signature(method).parameters)[1:] if not re.search(rf"(?m)^ +{name}:", text)
-        ]
+        names = [name for name in list(inspect.signature(method).parameters)[1:] if f"\n    {name}:" not in text]
         lines = "".join(f"\n    {name}: {meanings.get(name) or MEANINGS[name]}" for name in names)
         method.__doc__ = text + ("" if "\nArgs:" in text else "\n\nArgs:") + lines
         return method

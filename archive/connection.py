@@ -3,9 +3,12 @@
 import json
 import math
 import os
+import tempfile
 import time
 from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +26,13 @@ from ..schema.tables import FORMATS
 Connection = duckdb.DuckDBPyConnection
 
 _LOCKED = ("Could not set lock", "being used by another process", "already open in")
+_audited: dict[Path, object] = {}  # the state in which this process last left each file, having found it safe
+
+
+def state_of(file: Path) -> object:
+    """A value that changes whenever a database does."""
+    found = (path.stat() for path in (file, Path(f"{file}.wal")) if path.exists())
+    return [(stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns) for stat in found]
 
 
 @contextmanager
@@ -112,8 +122,10 @@ def connect(file: Path, path: object, *, write: bool = False, patience: float | 
     """
     with translated(path), _open(file, path, not write, patience) as connection:
         connection.execute("SET enable_progress_bar = false; SET lock_configuration = true")
-        _refuse_shadowing(connection, path)
+        if _audited.get(file) != state_of(file):  # the audit takes longer than opening does
+            _refuse_shadowing(connection, path)
         yield connection
+        _audited[file] = state_of(file)
 
 
 def checkpoint(connection: Connection, path: object) -> None:
@@ -147,13 +159,34 @@ def blank() -> Connection:
     return connection
 
 
+@cache
+def empty_archive() -> "Future[bytes]":
+    """The bytes of an empty archive. They are made on another thread, so a command may ask for them ahead of need."""
+
+    def make() -> bytes:
+        with tempfile.TemporaryDirectory() as folder:
+            file = Path(folder, "empty.duckdb")
+            with translated(folder), _open(file, folder, False, None) as connection:
+                with transaction(connection):
+                    create_tables(connection)
+                checkpoint(connection, file)
+            return file.read_bytes()
+
+    pool = ThreadPoolExecutor(1)
+    made = pool.submit(make)
+    pool.shutdown(wait=False)
+    return made
+
+
 def create(path: Path) -> None:
     """Put an empty archive at `path`, unless another process gets there first."""
     with scratch_beside(path) as scratch:
-        with translated(path), _open(scratch, path, False, None) as connection:
-            with transaction(connection):
-                create_tables(connection)
-            checkpoint(connection, path)
+        if (empty := empty_archive()).exception():
+            empty_archive.cache_clear()  # the next attempt may find room
+        with scratch.open("wb") as file:
+            file.write(empty.result())
+            file.flush()
+            os.fsync(file.fileno())
         log_file = Path(f"{path}.wal")
         if log_file.exists() and not path.exists():
             raise KodkodError(f"{log_file} belongs to an archive that is gone; put that back, or delete it")

@@ -10,7 +10,7 @@ from ..errors import KodkodError
 from ..files import replacing
 from ..progress import log
 from ..schema.tables import FORMATS
-from .connection import Connection, checkpoint, connect, translated
+from .connection import Connection, checkpoint, connect, state_of, translated
 
 
 def _migrated_copy(file: Path, copy: Path, name: object) -> None:
@@ -46,7 +46,7 @@ class CurrentCopy:
 
     def __init__(self, original: Path, name: object, version: str | None) -> None:
         self._original, self._folder = original, tempfile.TemporaryDirectory(prefix="kodkod-")
-        self._seen, self.path = self._state(), Path(self._folder.name, "archive.duckdb")
+        self._seen, self.path = state_of(original), Path(self._folder.name, "archive.duckdb")
         if version is None:
             from .bundles import unpack
 
@@ -55,10 +55,6 @@ class CurrentCopy:
             self.format = version
             _migrated_copy(original, self.path, name)
 
-    def _state(self) -> list[tuple[int, int]]:
-        files = [file for file in (self._original, Path(f"{self._original}.wal")) if file.exists()]
-        return [(file.stat().st_mtime_ns, file.stat().st_size) for file in files]
-
     @property
     def is_outdated(self) -> bool:
-        return self._state() != self._seen
+        return state_of(self._original) != self._seen

@@ -75,7 +75,7 @@ class _Remarks(logging.Handler):
 
 
 class _WithoutPandas:
-    """DuckDB and Arrow import pandas just because it is installed, which doubles a short command's time."""
+    """DuckDB and Arrow import pandas just because it is installed, which takes over a third of `info`'s time."""
 
     def find_spec(self, name: str, *args: Any) -> None:
         if name == "pandas":

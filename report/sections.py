@@ -78,7 +78,7 @@ def _ranking(subject: Subject) -> Iterator[Table]:
         settled = settle(subject.store, subject.scope, measure, insist=False)
     except KodkodError:  # the plots say what the data lacks
         return
-    declared, rows = next(iter(summary_tables(subject.store, settled.scope, settled.losses, settled.missing).items()))
+    declared, rows = next(iter(summary_tables(settled.losses, settled.missing).items()))
     rows = typed(rows, declared)
     unused = [name for name in ("missing", "is_upper_bound") if not any(rows[name].to_pylist())]
     first, title, caption = ["algorithm"], f"By the {measure.title}", []

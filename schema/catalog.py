@@ -30,14 +30,14 @@ def create_tables(connection: Connection) -> None:
     renew(connection)
 
 
-def renew(connection: Connection) -> None:
-    """Make the comments, views and macros anew."""
+def renew(connection: Connection, results: Iterable[ResultTable] = ()) -> None:
+    """Make the comments, views and macros anew, with the views of these result tables."""
     connection.execute(";".join(statement for table in TABLES.values() for statement in table.comments()))
     for name, (comment, query) in views.VIEWS.items():
         _create_view(connection, name, comment, query, TABLES["runs"].columns + TABLES["ert"].columns)
     for signature, query in views.MACROS.items():
         connection.execute(f"CREATE OR REPLACE MACRO {signature} AS TABLE {query}")
-    for table in result_tables(connection).values():
+    for table in results:
         _create_result_view(connection, table)
 
 

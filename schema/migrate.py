@@ -32,7 +32,7 @@ def migrate(path: Path) -> None:
     """Bring an archive to the current format, in place, and derive its views, macros and ERT anew."""
     migrate_tables(path)
     with duckdb.connect(path, config=dict(SETTINGS)) as connection:
-        catalog.renew(connection)
+        catalog.renew(connection, catalog.result_tables(connection).values())
         connection.execute(f"""
             DELETE FROM ert; INSERT INTO ert FROM ({ert.stored_ert("runs", "imported_ert")}) ORDER BY {ert.ORDER};
             CHECKPOINT""")

@@ -9,7 +9,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from ..archive.connection import Connection, blank, transaction, translated
+from ..archive.connection import Connection, blank, empty_archive, transaction, translated
 from ..archive.sources import Overlap, add_source, are_independent, extend_source, would_add
 from ..archive.store import Store
 from ..errors import IngestError, KodkodError
@@ -139,6 +139,8 @@ def ingest(
 ) -> pa.Table:
     if not dry_run:
         store.check_writable()
+        if not store.exists:
+            empty_archive()  # while the inputs are read
     settings = make_options(format, options)
     landing = _Landing(store, overlap, dry_run)
     packs: list[Pack | KodkodError] = []

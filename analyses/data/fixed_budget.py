@@ -77,7 +77,15 @@ class Error(_AtBudget):
     """The median error after a budget, or at the end. Raw values stand in where an optimum is unknown, or beaten."""
 
     name = "error"
-    _average = "median(loss)"
+    # Beside the loss, the unclipped figures, and the share of the runs that reached 1e-8 if all can say.
+    _aggregates = f"""median(loss) AS value,
+        if(count(best_error) = count(*), list_avg(list_sort(list(best_error))), NULL) AS mean_error,
+        if(count(best_error) >= greatest(count(best_value), 1), median(coalesce(best_error, 'inf')), NULL)
+            AS median_error,
+        if(count(best_value) > 0, any_value(sign) * median(coalesce(sign * best_value, 'inf')), NULL) AS median_value,
+        if(count(best_error) < count(best_value)
+            OR bool_or(is_upper_bound AND best_error <= clip AND best_error > {FINAL_TARGET}),
+            NULL, count(*) FILTER (best_error <= {FINAL_TARGET}) / count(*)) AS solved"""
 
     @property
     def title(self) -> str:

@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import ArrayLike
 
+from ...archive.connection import state_of
 from ...archive.inputs import Input
 from ...archive.scope import Scope, Unit, units_of
 from ...archive.store import Store
@@ -19,7 +20,7 @@ from .measures import Measure
 from .recording import irregularities, what_was_recorded
 
 GONE = "the data that it was run on is no longer all in the archive"
-_ARRAYS = ("values", "samples", "runs", "is_bound", "is_raw")
+_ARRAYS = {"value": "values", "losses": "samples", "runs": "runs", "is_upper_bound": "is_bound", "raw": "is_raw"}
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,8 @@ class Losses:
     """Arrays of units by algorithms. `problems` has each unit's suite, problem, function, dimension and function_name.
 
     `values` is NaN where there is no figure. `samples` holds the losses behind each value, and `runs` counts their
-    runs, of which an imported ERT has none. A value that `is_raw` compares with its own row only.
+    runs, of which an imported ERT has none. A value that `is_raw` compares with its own row only. `further` has
+    whatever other figures the measure gives of each cell.
     """
 
     measure: Measure
@@ -39,6 +41,8 @@ class Losses:
     runs: np.ndarray
     is_bound: np.ndarray
     is_raw: np.ndarray
+    further: dict[str, np.ndarray]
+    state: object  # of the archive when they were read
 
     @property
     def present(self) -> np.ndarray:
@@ -55,21 +59,22 @@ class Losses:
         with np.errstate(divide="ignore"):
             return self.measure.cost(np.where(self.is_raw, np.nan, self.values), self.dimensions[:, None])
 
+    def _cells(self, index: Any) -> "Losses":
+        arrays = {name: getattr(self, name)[index] for name in _ARRAYS.values()}
+        return replace(self, further={name: array[index] for name, array in self.further.items()}, **arrays)
+
     def take(self, rows: Sequence[int] | np.ndarray) -> "Losses":
         places = np.array(rows, int)
-        arrays = {name: getattr(self, name)[places] for name in _ARRAYS}
-        return replace(
-            self, units=[self.units[int(row)] for row in rows], problems=self.problems.take(places), **arrays
-        )
+        units = [self.units[int(row)] for row in rows]
+        return replace(self._cells(places), units=units, problems=self.problems.take(places))
 
     def of_algorithms(self, kept: ArrayLike) -> "Losses":
         """The algorithms that a mask keeps."""
-        arrays = {name: getattr(self, name)[:, kept] for name in _ARRAYS}
-        return replace(self, algorithms=list(compress(self.algorithms, np.ravel(kept))), **arrays)
+        return replace(self._cells(np.s_[:, kept]), algorithms=list(compress(self.algorithms, np.ravel(kept))))
 
     def of_units(self, units: Sequence[Unit]) -> "Losses":
         """These units, on which every algorithm must have a figure."""
-        place = {self.units[row]: row for row in np.flatnonzero(self.present.all(axis=1))}
+        place = {self.units[row]: int(row) for row in np.flatnonzero(self.present.all(axis=1))}
         if lost := [unit for unit in units if unit not in place]:
             raise KodkodError(f"{GONE}: some algorithms have no results on {listing(lost)}")
         return self.take([place[unit] for unit in units])
@@ -86,6 +91,7 @@ class Losses:
 def read_losses(store: Store, scope: Scope, measure: Measure, *, per_instance: bool = False) -> Losses:
     """Every algorithm of the scope, on each unit on which one of them has a figure."""
     with store.hold():
+        state = state_of(store.file)
         cells = store.arrow(measure.cells(store, scope, per_instance))
         names = scope.algorithms or store.values(f"SELECT DISTINCT algorithm FROM {scope.records} ORDER BY 1")
         problems = store.arrow(f"""
@@ -102,8 +108,22 @@ def read_losses(store: Store, scope: Scope, measure: Measure, *, per_instance: b
         return array
 
     problems = problems.take(np.array([order[unit.problem] for unit in units], int))
-    arrays = filled("value", np.nan), filled("losses", None), filled("runs", 0)
-    return Losses(measure, list(names), units, problems, *arrays, filled("is_upper_bound", False), filled("raw", False))
+    further = {
+        name: filled(name, np.nan) for name in cells.column_names if name not in (*_ARRAYS, "algorithm", *Unit._fields)
+    }
+    return Losses(
+        measure,
+        list(names),
+        units,
+        problems,
+        values=filled("value", np.nan),
+        samples=filled("losses", None),
+        runs=filled("runs", 0),
+        is_bound=filled("is_upper_bound", False),
+        is_raw=filled("raw", False),
+        further=further,
+        state=state,
+    )
 
 
 def complete_block(have: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -154,23 +174,36 @@ class Settled(NamedTuple):
         return Settled(scope, losses, self.missing, self.remarks, gaps)
 
 
-def _without_silent(store: Store, scope: Scope, losses: Losses, insist: bool) -> tuple[Losses, list[str]]:
-    """The algorithms that have any figure, and a remark on the others."""
-    measure, tells = losses.measure, losses.present.any(axis=0)
-    if not tells.any():
+class _LeftOut(NamedTuple):
+    kept: ArrayLike
+    remark: str
+
+
+def _cannot_take_part(store: Store, scope: Scope, losses: Losses, insist: bool) -> _LeftOut | None:
+    """The algorithms that have no figure at all or, failing such, that share no unit with the most others."""
+    measure, kept = losses.measure, losses.present.any(axis=0)
+    if not kept.any():
         raise KodkodError(f"{store} cannot give any {measure.title}: {what_was_recorded(store, scope, measure.target)}")
-    if tells.all():
-        return losses, []
-    silent = losses.of_algorithms(~tells).algorithms
-    why = what_was_recorded(store, replace(scope, algorithms=tuple(silent)), measure.target)
-    if raw := losses.of_algorithms(losses.is_raw.any(axis=0)).algorithms:
-        why += f", which do not compare with the raw values of {listing(raw)}, where there is no known optimum"
+    if not kept.all():
+        silent = losses.of_algorithms(~kept).algorithms
+        why = what_was_recorded(store, replace(scope, algorithms=tuple(silent)), measure.target)
+        if raw := losses.of_algorithms(losses.is_raw.any(axis=0)).algorithms:
+            why += f", which do not compare with the raw values of {listing(raw)}, where there is no known optimum"
+        if insist and scope.algorithms:
+            raise KodkodError(
+                f"{store} has no {measure.title} for {listing(silent)} ({why}); "
+                "try another --measure, --target or --budget, or other --algorithms"
+            )
+        return _LeftOut(kept, f"Left out, having no {measure.title}: {listing(silent)} ({why}).")
+    if losses.present.all(axis=1).any():
+        return None
+    kept, _ = complete_block(losses.present.T)
+    others = listing(losses.of_algorithms(~kept).algorithms)
     if insist and scope.algorithms:
         raise KodkodError(
-            f"{store} has no {measure.title} for {listing(silent)} ({why}); "
-            "try another --measure, --target or --budget, or other --algorithms"
+            f"on no problem does every algorithm have any {measure.title}; leave {others} out of --algorithms"
         )
-    return losses.of_algorithms(tells), [f"Left out, having no {measure.title}: {listing(silent)} ({why})."]
+    return _LeftOut(kept, f"Left out, not having the problems that the others share: {others}.")
 
 
 def settle(store: Store, scope: Scope, measure: Measure, *, per_instance: bool = False, insist: bool = True) -> Settled:
@@ -181,22 +214,17 @@ def settle(store: Store, scope: Scope, measure: Measure, *, per_instance: bool =
     """
     with store.hold():
         losses = read_losses(store, scope, measure, per_instance=per_instance)
-        losses, notes = _without_silent(store, scope, losses, insist)
-        if not losses.present.all(axis=1).any():
-            kept, _ = complete_block(losses.present.T)
-            others = listing(losses.of_algorithms(~kept).algorithms)
-            if insist and scope.algorithms:
-                raise KodkodError(
-                    f"on no problem does every algorithm have any {measure.title}; leave {others} out of --algorithms"
-                )
-            notes.append(f"Left out, not having the problems that the others share: {others}.")
-            losses = losses.of_algorithms(kept)
-            losses = losses.take(np.flatnonzero(losses.present.any(axis=1)))
+        notes = irregularities(store, scope)
+        # Those that are left may compare more finely among themselves, so they are read again.
+        while left_out := _cannot_take_part(store, scope, losses, insist):
+            scope, insist = replace(scope, algorithms=tuple(losses.of_algorithms(left_out.kept).algorithms)), False
+            losses = read_losses(store, scope, measure, per_instance=per_instance)
+            notes.append(left_out.remark)
         gaps = ~losses.present
         missing = {name: int(count) for name, count in zip(losses.algorithms, gaps.sum(axis=0), strict=True) if count}
         why = f"on which these have no result: {losses.named(gaps)}. --algorithms chooses what to compare"
         settled = Settled(scope, losses, missing, notes, []).keep(~gaps.any(axis=1), why)
-        return settled._replace(remarks=[*notes, *irregularities(store, scope), *measure.remarks(store, settled.scope)])
+        return settled._replace(remarks=notes + measure.remarks(store, settled.scope))
 
 
 def settle_costs(store: Store, scope: Scope, measure: Measure) -> Settled:

@@ -16,7 +16,8 @@ class Measure(ABC):
 
     name: str
     target = FINAL_TARGET  # no smaller error matters to it
-    _average = "list_avg(list_sort(list(loss)))"  # sorted, so that the order of runs cannot change a digit
+    # What a cell holds of its trials. Sorted, so that the order of runs cannot change a digit.
+    _aggregates = "list_avg(list_sort(list(loss))) AS value"
 
     @abstractmethod
     def losses(self, runs: str) -> str:
@@ -43,7 +44,7 @@ class Measure(ABC):
         """SQL for the loss of each algorithm on each problem or instance on which all its runs can say."""
         return f"""
         SELECT algorithm, problem, {"instance" if per_instance else "NULL::INTEGER"} AS instance,
-            {self._average} AS value, list(loss) AS losses, count(*) AS runs,
+            {self._aggregates}, list(loss) AS losses, count(*) AS runs,
             bool_or(is_upper_bound) AS is_upper_bound, bool_or(raw) AS raw
         FROM ({self.trials(store, scope)}) GROUP BY ALL HAVING count(loss) = count(*)"""
 

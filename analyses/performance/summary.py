@@ -1,6 +1,6 @@
 """`summarize`: one row per algorithm, by any measure."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,6 @@ from ...archive.scope import Scope
 from ...archive.store import Store
 from ...errors import KodkodError
 from ...schema.declaration import ALGORITHM, BIGINT, BOOLEAN, DOUBLE, INTEGER, TEXT, Column, ResultTable, result_table
-from ...schema.targets import FINAL_TARGET
 from ..data.fixed_budget import Error
 from ..data.fixed_target import Ert
 from ..data.losses import GONE, Losses, settle
@@ -79,7 +78,9 @@ LOSS_PROBLEMS = result_table(
 def summarize(store: Store, scope: Scope, measure: Measure, name: str | None) -> Result:
     settled = settle(store, scope, measure, insist=False)
     parameters = settled.parameters | {"missing": settled.missing}
-    return run_analysis(store, KIND, parameters, settled.inputs, name=name, notes=settled.notes, using=[measure])
+    return run_analysis(
+        store, KIND, parameters, settled.inputs, name=name, notes=settled.notes, using=[measure], known=settled.losses
+    )
 
 
 def _mean(values: np.ndarray) -> float | None:
@@ -87,84 +88,65 @@ def _mean(values: np.ndarray) -> float | None:
 
 
 def _by_target(values: np.ndarray, costs: np.ndarray) -> dict[str, Any]:
-    is_solved, costs = np.isfinite(values[~np.isnan(values)]), costs[np.isfinite(values)]
+    is_solved, costs = np.isfinite(values), costs[np.isfinite(values)]
     low, high = np.percentile(costs, [2.5, 97.5], method="hazen") if _mean(costs) is not None else (None, None)
     rates = {"success_rate": _mean(is_solved), "solved": int(is_solved.sum())}
     return {"mean_log_ert": _mean(costs), "low": low, "high": high, **rates}
 
 
-def _by_budget(store: Store, scope: Scope, measure: Error, any_run: bool) -> tuple[pa.Table, dict[str, float | None]]:
-    """Each cell's unclipped figures, and each algorithm's success rate if its runs can say."""
-    cells = store.arrow(f"""
-        SELECT algorithm, problem, count(*) AS runs,
-            if(count(best_error) = count(*), list_avg(list_sort(list(best_error))), NULL) AS mean_error,
-            if(count(best_error) > 0 AND count(best_error) >= count(best_value),
-                median(coalesce(best_error, 'inf')), NULL) AS median_error,
-            if(count(best_value) > 0,
-                any_value(sign) * median(coalesce(sign * best_value, 'inf')), NULL) AS median_value,
-            if(count(best_error) < count(best_value)
-                    OR bool_or(is_upper_bound AND best_error <= clip AND best_error > {FINAL_TARGET}),
-                NULL, count(*) FILTER (best_error <= {FINAL_TARGET}) / count(*)) AS solved
-        FROM ({measure.trials(store, scope)}) GROUP BY ALL HAVING count(loss) = count(*) ORDER BY algorithm, problem""")
-    shares, names = cells["solved"].to_numpy(), cells["algorithm"].to_numpy()
-    rates = {name: _mean((np.ceil(shares) if any_run else shares)[names == name]) for name in set(names)}
-    return cells.drop_columns("solved"), rates
+def _by_cell(losses: Losses, **columns: np.ndarray) -> pa.Table:
+    """A row for each cell that has a figure, by algorithm and problem."""
+    rows, algorithms = np.nonzero(losses.present)
+    keys = {"algorithm": np.array(losses.algorithms)[algorithms], "problem": losses.problems["problem"].take(rows)}
+    figures = {
+        name: pa.array(array[rows, algorithms], from_pandas=True)
+        for name, array in {"runs": losses.runs, **columns}.items()
+    }
+    return pa.table(keys | figures).sort_by([("algorithm", "ascending"), ("problem", "ascending")])
 
 
-def summary_tables(
-    store: Store, scope: Scope, losses: Losses, missing: Mapping[str, int], any_run: bool = False
-) -> dict[ResultTable, pa.Table]:
+def summary_tables(losses: Losses, missing: Mapping[str, int], any_run: bool = False) -> dict[ResultTable, pa.Table]:
     """The rows of a summary, the best algorithm first. With `any_run`, one success makes a problem count as solved."""
-    measure, present, costs = losses.measure, losses.present, losses.costs
-    ranks = average_ranks(losses.values, 0)
-    rows: list[dict[str, Any]] = [
-        {
+    present, costs, ranks = losses.present, losses.costs, average_ranks(losses.values, 0)
+    rows: list[dict[str, Any]] = []
+    for column, name in enumerate(losses.algorithms):
+        known = present[:, column]
+        row: dict[str, Any] = {
             "algorithm": name,
-            "problems": int(present[:, column].sum()),
-            "missing": missing.get(name, 0) + int((~present[:, column]).sum()),
-            "is_upper_bound": bool(losses.is_bound[:, column].any()),
+            "problems": known.sum(),
+            "missing": missing.get(name, 0) + (~known).sum(),
         }
-        for column, name in enumerate(losses.algorithms)
-    ]
-    if isinstance(measure, Ert):
-        rows = [row | _by_target(losses.values[:, column], costs[:, column]) for column, row in enumerate(rows)]
-        rows.sort(
-            key=lambda row: (row["problems"] < len(present), -(row["success_rate"] or 0), row["mean_log_ert"] or 0)
-        )
-        return {SUMMARY: pa.Table.from_pylist(rows)}
-    place = {
-        (name, unit.problem): (r, c) for r, unit in enumerate(losses.units) for c, name in enumerate(losses.algorithms)
-    }
-    for column, row in enumerate(rows):
-        row["mean_rank"] = _mean(ranks[present.all(axis=1), column])
-        row["mean_log_error" if isinstance(measure, Error) else "mean_loss"] = _mean(costs[present[:, column], column])
-    rows.sort(
-        key=lambda row: (row["problems"] < len(present), row.get("mean_loss", row["mean_rank"]) or 0, row["algorithm"])
-    )
-    if isinstance(measure, Error):
-        cells, rates = _by_budget(store, scope, measure, any_run)
-        rows = [row | {"success_rate": rates.get(row["algorithm"])} for row in rows]
-        main, detail = BUDGET_SUMMARY, BUDGET_PROBLEMS
-    else:
-        figures = [
-            {"algorithm": name, "problem": problem, "runs": losses.runs[at], "loss": losses.values[at]}
-            for (name, problem), at in sorted(place.items())
-        ]
-        cells, main, detail = pa.Table.from_pylist(figures), LOSS_SUMMARY, LOSS_PROBLEMS
-    keys = zip(cells["algorithm"].to_pylist(), cells["problem"].to_pylist(), strict=True)
-    return {
-        main: pa.Table.from_pylist(rows),
-        detail: cells.append_column("rank", pa.array([ranks[place[key]] for key in keys])),
-    }
+        row["is_upper_bound"] = losses.is_bound[:, column].any()
+        mean_cost, mean_rank = _mean(costs[known, column]), _mean(ranks[present.all(axis=1), column])
+        if isinstance(losses.measure, Ert):
+            row |= _by_target(losses.values[known, column], costs[known, column])
+        elif isinstance(losses.measure, Error):
+            solved = losses.further["solved"][known, column]
+            row |= {"mean_rank": mean_rank, "mean_log_error": mean_cost}
+            row["success_rate"] = _mean(np.ceil(solved) if any_run else solved)
+        else:
+            row |= {"mean_rank": mean_rank, "mean_loss": mean_cost}
+        rows.append(row)
+
+    def ordered(merit: Callable[[dict[str, Any]], Any]) -> pa.Table:
+        return pa.Table.from_pylist(sorted(rows, key=lambda row: (row["problems"] < len(present), merit(row))))
+
+    if isinstance(losses.measure, Ert):
+        return {SUMMARY: ordered(lambda row: (-(row["success_rate"] or 0), row["mean_log_ert"] or 0))}
+    if isinstance(losses.measure, Error):
+        figures = {name: losses.further[name] for name in ("mean_error", "median_error", "median_value")}
+        cells = _by_cell(losses, rank=ranks, **figures)
+        return {BUDGET_SUMMARY: ordered(lambda row: (row["mean_rank"] or 0, row["algorithm"])), BUDGET_PROBLEMS: cells}
+    cells = _by_cell(losses, rank=ranks, loss=losses.values)
+    return {LOSS_SUMMARY: ordered(lambda row: row["mean_loss"] or 0), LOSS_PROBLEMS: cells}
 
 
 def compute(job: Job) -> Outcome:
-    with job.store.hold():
-        losses = job.losses()
-        if not losses.units:
-            raise KodkodError(GONE)
-        any_run = "measure" not in job.parameters  # as in results of format 0001
-        tables = summary_tables(job.store, job.scope, losses, job.parameters.get("missing", {}), any_run)
+    losses = job.losses()
+    if not losses.units:
+        raise KodkodError(GONE)
+    any_run = "measure" not in job.parameters  # as in results of format 0001
+    tables = summary_tables(losses, job.parameters.get("missing", {}), any_run)
     bounds = "Rows marked is_upper_bound rest on runs that did not record that exact target or budget."
     return Outcome(tables, [bounds] if losses.is_bound.any() else [])
 

@@ -38,7 +38,9 @@ def compare(store: Store, scope: Scope, measure: Measure, how: Ranking, seed: in
     found.refuse_if_small()
     parameters = found.parameters | {"selection": source, "full_set": has_full_set}
     inputs = found.settled.inputs + ([reads("analyses", analysis_id=[source])] if source else [])
-    return run_analysis(store, KIND, parameters, inputs, name=name, seed=seed, notes=notes, using=[measure])
+    return run_analysis(
+        store, KIND, parameters, inputs, name=name, seed=seed, notes=notes, using=[measure], known=found.settled.losses
+    )
 
 
 def _stored(store: Store, table: str, analysis_id: str, condition: str = "true") -> pa.Table:

@@ -67,6 +67,15 @@ def _linked(links: list[str], entries: Entries, needs: Callable[[str], bool]) ->
     return found
 
 
+def _content(archive: Any, stream: _Bounded, entry: tarfile.TarInfo) -> bytes:
+    if entry.issparse():
+        return bytes(archive.extractfile(entry).read())
+    stream.seek(entry.offset_data)  # a file object for each entry would cost more than reading it
+    if len(data := stream.read(entry.size)) < entry.size:
+        raise EOFError("it ends in the middle of a file")
+    return data
+
+
 def files(
     stream: IO[bytes], needs: Callable[[str], bool], count: Callable[[str, int], None], limit: int
 ) -> Iterator[tuple[str, bytes]]:
@@ -83,14 +92,14 @@ def files(
             if entry.islnk() or entry.issym():
                 links.append(name)
             elif entry.isfile() and needs(name):
-                yield name, archive.extractfile(entry).read()
+                yield name, _content(archive, bounded, entry)
         # tarfile takes a cut or garbled header for the end. Reading on also makes a decompressor verify its checksum.
         bounded.seek(archive.offset)
         if len(rest := stream.read(1 << 24)) < tarfile.BLOCKSIZE or rest.strip(b"\0"):
             raise EOFError("its list of files breaks off")
         linked = _linked(links, entries, needs) if links else {}
         for entry in sorted(linked, key=lambda entry: entry.offset):  # each step back decompresses from the start
-            data = archive.extractfile(entry).read()
+            data = _content(archive, bounded, entry)
             for name in linked[entry]:
                 count(name, entry.size)
                 yield name, data

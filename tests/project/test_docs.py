@@ -34,7 +34,7 @@ def demo(tmp_path_factory):
 def test_examples_run(page, request, tmp_path, monkeypatch, cli):
     text = page.read_text()
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(sys, "path", list(sys.path))
+    monkeypatch.setattr(sys, "path", [str(tmp_path), *sys.path])
     for name in {"a.duckdb", "demo.duckdb"} & set(re.findall(r"\w+\.duckdb", text)):
         shutil.copy(request.getfixturevalue("demo"), name)
     if "results/2017" in text:
