@@ -35,6 +35,7 @@ def steps(instances, repeats):
         ("info", "info", [], {}),
         ("summarize", "summarize", [], {}),
         ("summarize --budget", "summarize", [], {"budget": "100d"}),
+        ("summarize --measure", "summarize", [], {"measure": "anytime", "budget": "100d"}),
         ("results list", "results", [], {}),
         ("results show", "result", ["summary"], {}),
         ("results diff", "diff", ["summary", "summary"], {}),

@@ -95,9 +95,11 @@ def draw(
 def _notes(winners: Sequence[Winner], measure: Measure, field: int) -> Iterator[str]:
     target = measure.target
     where = f"at {power(target)}" if isinstance(measure, Ert) else f"by the {measure.title}"
-    wins = Counter(name for winner in winners if winner.target == target for name in winner.algorithms)
+    contested = [winner for winner in winners if winner.target == target and winner.rivals == field]
+    wins = Counter(name for winner in contested for name in winner.algorithms)
     if wins:
-        yield f"Most wins {where}: " + ", ".join(f"{name} ({n})" for name, n in wins.most_common(5)) + "."
+        leaders = ", ".join(f"{name} ({n})" for name, n in wins.most_common(5))
+        yield f"Most wins {where}, on the problems that all have: {leaders}."
     if any(winner.target != target for winner in winners):
         yield f"Pale cells: none reached {power(target)}, so they show the best at the hardest target reached."
     if any(winner.rivals < field for winner in winners):

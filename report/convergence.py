@@ -76,8 +76,7 @@ def charts(subject: Subject) -> Iterator[Chart]:
             p.key: p.title + (f", {in_dimension(p.dimension)}" if heading == "all problems" else "") for p in problems
         }
         ends = {problem.key: subject.most_evaluations(problem.dimension) for problem in problems}
-        whole = read_convergence(subject.store, subject.scope.runs, list(titles))
-        found = [cut for each in whole if (cut := each.until(ends[each.problem])).curves]
+        found = read_convergence(subject.store, subject.scope.runs, list(titles), ends)
         if not found:
             continue
         drawn = {(algorithm, each.problem) for each in found for algorithm in each.curves}

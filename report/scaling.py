@@ -26,7 +26,7 @@ def draw(ax: Axes, losses: Losses, palette: Palette | None = None, name: str = "
     A line breaks where there is no finite loss. A hollow marker is an upper bound.
     """
     palette, measure, dimensions = palette or Palette(losses.algorithms), losses.measure, losses.dimensions
-    solved = np.isfinite(losses.costs.T) & (losses.values.T > 0)
+    solved = np.isfinite(losses.costs.T)
     cost = np.where(solved, losses.values.T / (dimensions if isinstance(measure, Ert) else 1), np.nan)
     ax.set(xscale="log", xlim=(dimensions.min() / 1.2, dimensions.max() * 1.2), xlabel="dimension D")
     ticks = dimensions[:: -(-len(dimensions) // 7)]
@@ -37,7 +37,8 @@ def draw(ax: Axes, losses: Losses, palette: Palette | None = None, name: str = "
     title(ax, name)
     if not solved.any():
         return
-    decades(ax.yaxis, np.nanmin(cost) / 1.6, np.nanmax(cost) * 1.6, 4)
+    if measure.name in ("ert", "error") and np.nanmin(cost) > 0:
+        decades(ax.yaxis, np.nanmin(cost) / 1.6, np.nanmax(cost) * 1.6, 4)
     ax.grid(True, axis="y")
     for a in np.flatnonzero(solved.any(axis=1)):
         algorithm, bounds = losses.algorithms[a], losses.is_bound[:, a]

@@ -1,6 +1,7 @@
 """Convergence curves: quartiles over runs of the best result so far."""
 
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -33,15 +34,6 @@ class Convergence:
     problem: str
     measure: str
     curves: dict[str, Curve]
-
-    def until(self, evaluations: float) -> "Convergence":
-        """The curves up to so many evaluations, where they have a median by then."""
-        curves = {}
-        for algorithm, curve in self.curves.items():
-            kept = curve.evaluations <= evaluations
-            if np.isfinite(curve.quartiles[1, kept]).any():
-                curves[algorithm] = Curve(curve.evaluations[kept], curve.quartiles[:, kept], curve.sparse)
-        return Convergence(self.problem, self.measure, curves)
 
 
 def best_so_far(run: np.ndarray, spent: np.ndarray, cost: np.ndarray, runs: int, grid: np.ndarray) -> np.ndarray:
@@ -102,8 +94,10 @@ def _points(runs: str) -> str:
     FROM numbered WHERE final"""
 
 
-def read_convergence(store: os.PathLike[str], runs: str, problems: list[str]) -> list[Convergence]:
-    """The curves of a relation of runs on each of the `problems` that has any.
+def read_convergence(
+    store: os.PathLike[str], runs: str, problems: list[str], ends: Mapping[str, float] | None = None
+) -> list[Convergence]:
+    """The curves of a relation of runs on each of the `problems` that has any, up to the evaluations in `ends`.
 
     A run that has ended keeps its last result, and one that failed without a value counts as worst. A curve
     ends at the target that stopped its runs. Runs that recorded only their final result give one point per budget.
@@ -118,14 +112,15 @@ def read_convergence(store: os.PathLike[str], runs: str, problems: list[str]) ->
     bounds = np.searchsorted(cell[order], np.arange(len(cells) + 1))
     found: dict[str, Convergence] = {}
     for row, start, stop in zip(cells.to_pylist(), bounds, bounds[1:], strict=False):
-        own = order[start:stop]
+        own, end = order[start:stop], (ends or {}).get(row["problem"], np.inf)
         if row["final"]:
             own = own[np.argsort(spent[own])]
             grid, firsts = np.unique(spent[own], return_index=True)
             values = np.hstack([quartiles(costs[:, None]) for costs in np.split(cost[own], firsts[1:])])
         else:
-            grid = np.array(row["marks"] or _grid(row["last"]))
+            grid = np.array(row["marks"] or _grid(int(min(row["last"], end))))
             values = quartiles(best_so_far(run[own], spent[own], cost[own], row["runs"], grid))
+        grid, values = grid[grid <= end], values[:, grid <= end]
         if row["stop"] and row["by_error"]:
             values[:, 1:][values[:, :-1] <= row["stop"]] = np.nan
         if np.isfinite(values[1]).any():

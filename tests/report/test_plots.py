@@ -77,6 +77,26 @@ def test_the_best_is_judged_at_the_hardest_target_reached(archive):
     assert {"a +1", "b*", "0.1"} <= {text.get_text() for text in archive.plot("best").axes[0].texts}
 
 
+def test_a_win_without_rivals_is_not_counted(archive, cli, tmp_path):
+    add_curves(archive, "a", F1, [{9: 0}])
+    add_curves(archive, "b", F1, [{20: 0}])
+    add_curves(archive, "b", F2, [{5: 0}])
+    assert "all have: a (1)." in cli("plot", archive, "best", "-o", tmp_path / "a.svg").stderr
+
+
+def test_a_curve_goes_on_to_the_budget(archive):
+    add_curves(archive, "a", F1, [{1: 9, 450: 2, 900: 1}])
+    line = lines(archive.plot("convergence", budget=500).axes[0])["a"]
+    assert line.get_xydata()[-1].tolist() == [500, 2]
+
+
+def test_only_errors_and_ert_get_a_logarithmic_axis(archive):
+    for dimension in (2, 3):
+        add_curves(archive, "a", Problem("bbob", 1, dimension), [{1: 9, 30: 2}])
+    axes = [archive.plot("ert", budget=30, measure=measure).axes[0] for measure in ("error", "anytime")]
+    assert [ax.get_yscale() for ax in axes] == ["log", "linear"]
+
+
 def test_many_algorithms_are_all_named_without_overlap(archive):
     names = [f"algorithm {n}" for n in range(30)]
     add_study(archive, names, functions=[1], dimensions=[2], runs=1)
