@@ -205,20 +205,37 @@ class Workers:
             yield from _on_cluster(function, rest, self.scheduler)
 
 
+def _interrupt(number: int, frame: object) -> None:
+    raise KeyboardInterrupt
+
+
+def _hold_sigterm(how: int) -> None:
+    if signal.getsignal(signal.SIGTERM) is _interrupt:
+        signal.pthread_sigmask(how, [signal.SIGTERM])
+
+
+def _restore_sigterm() -> None:
+    if signal.getsignal(signal.SIGTERM) is _interrupt:
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGTERM])
+
+
+if sys.platform != "win32":
+    # A process that the user's code forks must still end on SIGTERM: in compiled code, and right after the fork.
+    os.register_at_fork(
+        before=lambda: _hold_sigterm(signal.SIG_BLOCK),
+        after_in_parent=lambda: _hold_sigterm(signal.SIG_UNBLOCK),
+        after_in_child=_restore_sigterm,
+    )
+
+
 @contextmanager
 def interruptible() -> Iterator[None]:
     """Let SIGTERM, which a cluster sends at a job's time limit, act as Ctrl-C does, unless the program handles it."""
     if threading.current_thread() is not threading.main_thread() or signal.getsignal(signal.SIGTERM) != signal.SIG_DFL:
         yield
         return
-    owner = os.getpid()
-
-    def interrupt(number: int, frame: object) -> None:
-        if os.getpid() != owner:  # a process that the user's code forked, and now ends
-            os._exit(128 + number)
-        raise KeyboardInterrupt
-
-    signal.signal(signal.SIGTERM, interrupt)
+    signal.signal(signal.SIGTERM, _interrupt)
     try:
         yield
     finally:

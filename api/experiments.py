@@ -144,7 +144,7 @@ class Experiments(Base):
             seed: The seed of `f.rng`. The same run with the same seed is stored once.
             settings: Describes the algorithm, in values that JSON can hold.
         """
-        from ..experiments.fingerprint import loop_fingerprints
+        from ..experiments.blocks import loop_fingerprints
         from ..experiments.landing import Rules
         from ..experiments.own_loop import Loop, one_instance, record
 

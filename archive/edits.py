@@ -9,7 +9,7 @@ from ..schema.declaration import refers
 from ..schema.sql import literal
 from ..schema.tables import FACTS, TABLES
 from .connection import Connection, changed
-from .pooling import refuse_clipped
+from .pooling import refuse_mixed
 from .store import Store
 
 
@@ -89,7 +89,7 @@ def rename(store: Store, old: str, new: str) -> None:
         both = f"algorithm IN ({literal(old)}, {literal(new)})"
         if store.rows(f"SELECT 1 FROM imported_ert WHERE {both} GROUP BY problem, target HAVING count(*) > 1"):
             raise KodkodError(f"{old} and {new} both have imported ERT for the same problems, which cannot be pooled")
-        refuse_clipped(
+        refuse_mixed(
             connection, f"(SELECT * REPLACE ({literal(new)} AS algorithm) FROM runs WHERE algorithm = {literal(old)})"
         )
         # Where one source has both, it keeps one description, and no claim about shared checkpoints.

@@ -1,5 +1,6 @@
 """Adding one archive's rows to another, by natural keys."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import count
@@ -14,7 +15,7 @@ from ..schema.tables import TABLES
 from .bundles import stream
 from .connection import Connection, changed, insert, registered
 from .edits import HELD, refresh_ert, sweep
-from .pooling import clipped_cells, optima, other_code
+from .pooling import OLD_RULE_IN_WORDS, code_parts, mixed_cells, optima, other_code
 from .problems import merge_problems
 from .results import Analysis, next_version, read_analyses
 
@@ -30,11 +31,11 @@ _SECOND_BATCH = f"""
 _OTHER_FUNCTIONS = """
     SELECT problem FROM their_problems t JOIN problems o USING (problem) WHERE t.function_code != o.function_code"""
 _CONFLICTS = {
-    "runs that were clipped to the box, and others (`kodkod rename` one algorithm)": clipped_cells("new_runs"),
+    f"runs {OLD_RULE_IN_WORDS}, and others (`kodkod rename` one algorithm)": mixed_cells("new_runs"),
     "different optima of one function": f"""
         SELECT problem FROM {optima("new_runs", "their_sources")} t JOIN {optima("runs", "sources")} o USING (problem)
         WHERE t.optimum != o.optimum""",
-    "the same run with different results": """
+    "the same run with different results (`kodkod remove` the source of those that should go)": """
         SELECT t.algorithm || ' on ' || t.problem FROM their_runs t JOIN runs o USING (run_id)
         JOIN their_run_index a USING (run_id) JOIN run_index b USING (run_id)
         WHERE a.digest != b.digest OR t.problem != o.problem OR t.instance IS DISTINCT FROM o.instance
@@ -57,7 +58,7 @@ _CONFLICTS = {
 }
 
 _OTHER_BATCH = {
-    "runs from different sources (`kodkod rename` one algorithm, or pool them with --append)": _SECOND_BATCH,
+    "runs from different sources (`kodkod rename` or `remove` one side, or pool them with --append)": _SECOND_BATCH,
     "different runs with one seed (`kodkod rename` one algorithm, or keep both with --append)": """
         SELECT algorithm || ' on ' || problem FROM new_runs t JOIN (FROM runs ANTI JOIN their_runs USING (run_id)) o
         USING (algorithm, problem, instance, seed, source_id) WHERE t.outside IS NOT NULL""",
@@ -71,8 +72,10 @@ def _conflicts(ours: Connection, analyses: list[Analysis], append: bool, same_co
         if found := ours.execute(f"SELECT DISTINCT * FROM ({query}) ORDER BY 1").fetchall():
             yield f"{what}: {listing((place for (place,) in found), 20)}"
     if not same_code:
-        codes = ours.execute("SELECT DISTINCT algorithm, algorithm_code FROM new_runs WHERE algorithm_code NOT NULL")
-        names = {name for name, code in codes.fetchall() if other_code(ours, name, code)}
+        codes, query = defaultdict[str, dict[str, str]](dict), "SELECT DISTINCT algorithm, algorithm_code FROM new_runs"
+        for name, text in ours.execute(f"{query} WHERE algorithm_code NOT NULL").fetchall():
+            codes[name] |= code_parts(name, text)
+        names = {name for name, code in codes.items() if other_code(ours, name, code)}
         names.update(key for (key,) in ours.execute(_OTHER_FUNCTIONS).fetchall())
         if names:
             yield f"different code under one name (unless you vouch with --same-code): {listing(sorted(names), 20)}"

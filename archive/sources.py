@@ -13,7 +13,7 @@ from ..schema.sql import literal, one_of
 from ..schema.tables import FACTS
 from .connection import Connection, registered
 from .edits import count_records, delete_where, refresh_ert, sweep
-from .pooling import refuse_clipped
+from .pooling import refuse_mixed
 from .problems import add_problems
 from .rows import rows_of
 
@@ -62,7 +62,7 @@ def add_source(connection: Connection, source: Source, overlap: Overlap = "refus
         sweep(connection)
     if source.runs and overlap == "append":
         with registered(connection, _new=source.runs.table.select(["algorithm", "problem"])):
-            refuse_clipped(connection, "(SELECT *, NULL::VARCHAR AS outside FROM _new)")
+            refuse_mixed(connection, "(SELECT *, NULL::VARCHAR AS outside FROM _new)")
     extend_source(connection, source)
     return True
 

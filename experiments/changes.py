@@ -70,16 +70,19 @@ def function_changes(connection: Connection, instances: Iterable[Instance], *, w
                 yield Change(f"{problem.key} with the optimum {min(others.values())!r}", renaming, resting)
 
 
-def algorithm_changes(connection: Connection, algorithm: str, code: str, renaming: str) -> Iterator[Change]:
+def algorithm_changes(connection: Connection, algorithm: str, code: dict[str, str], renaming: str) -> Iterator[Change]:
     """How an algorithm differs from the one that made the runs under its name, on any problem."""
+
+    def vouched(text: str) -> str:
+        return json.dumps({part: code.get(part, mark) for part, mark in json.loads(text).items()}, sort_keys=True)
+
     if old := other_code(connection, algorithm, code):
         rows = where({"algorithm": [algorithm], "algorithm_code": old})
-        merged = " ".join(
-            f"WHEN {literal(text)} THEN {literal(json.dumps(json.loads(text) | json.loads(code), sort_keys=True))}"
-            for text in old
-        )
+        merged = " ".join(f"WHEN {literal(text)} THEN {literal(vouched(text))}" for text in old)
         vouching = f"UPDATE runs SET algorithm_code = CASE algorithm_code {merged} END WHERE {rows}"
-        yield Change(f"runs of {algorithm} by different code", renaming, {"runs": rows}, vouching, algorithm)
+        yield Change(
+            f"runs of {algorithm} by different code or arguments", renaming, {"runs": rows}, vouching, algorithm
+        )
 
 
 def to_replace(connection: Connection, changes: Iterable[Change], rules: Rules) -> list[Change]:

@@ -66,7 +66,7 @@ def _suite_instances(
 
 
 def _own_instances(function: Function, dimensions: Sequence[int | None]) -> list[Instance]:
-    code = fingerprint(function.objective)
+    code = fingerprint(function.objective).whole
     return [Instance(dataclasses.replace(function.problem(d), function_code=code), 1, function) for d in dimensions]
 
 

@@ -1,193 +1,233 @@
 """Fingerprints of the user's code. They follow what it does, and not its comments, layout or location."""
 
-import ast
-import dis
+import argparse
 import functools
 import hashlib
-import importlib.util
-import linecache
-import random
+import inspect
+import os
 import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from pathlib import Path
-from types import CodeType, FrameType, FunctionType, MethodType, ModuleType
-from typing import Any
+from pathlib import PurePath
+from types import FunctionType, MappingProxyType, ModuleType, SimpleNamespace
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from .code_text import imported_late, instructions, passing_names, source_around, written_defaults
 from .user_code import found, is_users
 
-MAX_DEPTH = 40  # of objects within objects; what lies deeper is not looked at
-_PLAIN = (type(None), bool, int, float, complex, str, bytes, range, np.generic)
-_GENERATORS = (np.random.Generator, np.random.RandomState, random.Random)  # their state is noise, and no setting
-_became: dict[str, str] = {}  # a fingerprint after calls changed the code's own state, and the one before
+MAX_DEPTH = 60  # of objects within objects; what lies deeper is not looked at
+_PLAIN = (type(None), bool, int, float, complex, bytes, range, np.generic)
+# The objects of these modules hold noise, such as a generator's state or a progress bar's time, and no setting.
+_MACHINERY = re.compile(r"(numpy\.random|random|logging|threading|multiprocessing|concurrent|tempfile|tqdm|rich)\b")
+_NAMESPACES = (argparse.Namespace, SimpleNamespace)
+_WRAPPERS = {property: "fget", functools.cached_property: "func", classmethod: "__func__", np.vectorize: "pyfunc"}
 
 
-def _short(text: str) -> str:
-    return hashlib.sha256(text.encode(errors="backslashreplace")).hexdigest()[:16]
+class Fingerprint(NamedTuple):
+    """`code` follows the user's functions alone, and `whole` also the values that they use."""
+
+    code: str
+    whole: str
 
 
-@functools.lru_cache(maxsize=4096)
-def _instructions(code: CodeType) -> tuple[tuple[str, Any], ...]:
-    """What a function and those within it do, without their line numbers and docstrings."""
-    steps: list[tuple[str, Any]] = []
-    for step in dis.get_instructions(code):
-        if isinstance(step.argval, CodeType):
-            steps += _instructions(step.argval)
-        else:
-            steps.append((step.opname, step.argval))
-    return tuple(steps)
+class _Seen(NamedTuple):
+    """Holding an object keeps its id from being used again."""
+
+    thing: Any
+    mark: str
 
 
-def _is_own(thing: Any) -> bool:
+class _State(NamedTuple):
+    """A variable that calls were seen to change, such as a counter, with its first mark; None if it was not there.
+
+    If they changed an object in place, only that object is `held` to be the same, and no other in its place.
+    """
+
+    owner: Any
+    mark: str | None
+    held: Any = None
+
+
+_Key = tuple[int, str]  # the id of a variable's owner, and its name
+_states: dict[_Key, _State] = {}
+
+
+def short(parts: Any) -> str:
+    return hashlib.sha256(repr(parts).encode(errors="backslashreplace")).hexdigest()[:16]
+
+
+def is_own(thing: FunctionType | type | ModuleType) -> bool:
     if isinstance(thing, FunctionType):
         return is_users(thing.__code__.co_filename)
-    name = thing.__name__ if isinstance(thing, ModuleType) else thing.__module__
-    module = thing if isinstance(thing, ModuleType) else sys.modules.get(name)
-    return name == "__main__" or module is None or is_users(getattr(module, "__file__", None))
+    module = thing if isinstance(thing, ModuleType) else sys.modules.get(thing.__module__)
+    if module is None or module.__name__ == "__main__":
+        return True
+    return any(map(is_users, vars(module).get("__path__") or [vars(module).get("__file__")]))
 
 
 class _Walk:
-    """Describes a callable with all of the user's code that it names and, `with_data`, the values that it uses."""
+    """Describes a callable with all of the user's code that it names and, `with_data`, the values that it uses.
 
-    def __init__(self, with_data: bool) -> None:
-        self.with_data, self.depth = with_data, 0
-        self.seen: dict[int, tuple[Any, str]] = {}  # holding each object keeps its id from being used again
+    Variables that differ from those of the walk `before` are taken for state from then on.
+    """
+
+    def __init__(self, with_data: bool = True, before: "_Walk | None" = None) -> None:
+        self.with_data, self.before, self.depth = with_data, before, 0
+        self.seen: dict[int, _Seen] = {}
+        self.variables: dict[_Key, _State] = {}
+        self.texts: set[str] = set()
+        self.names: set[str] = set()  # all that the code mentions
+        self.passing: set[str | None] = set()
+        self.namespaces: list[Any] = []  # modules too: of these, only the members that are mentioned count
+        self.folder: str | None = None  # of the first function, which may move with all that is in it
+
+    def describe(self, thing: Any) -> Fingerprint:
+        marks, members = [self._variable(thing, "", thing)], set[tuple[int, str]]()
+        while new := sorted(set(self._mentioned()) - members):
+            members.update(new)
+            for number, name in new:
+                values = vars(self.namespaces[number])
+                marks += [name, self._variable(values, name, values[name])]
+        return Fingerprint(short(sorted(self.texts) or marks), short([sorted(self.texts), marks]))
+
+    def _mentioned(self) -> Iterator[tuple[int, str]]:
+        for number, namespace in enumerate(self.namespaces):
+            wholly = isinstance(namespace, _NAMESPACES) and self.names & {"vars", "__dict__", "getattr"}
+            yield from ((number, name) for name in vars(namespace) if wholly or name in self.names)
 
     def __call__(self, thing: Any) -> str:
-        if isinstance(thing, _PLAIN):
+        if issubclass(type(thing), (str, PurePath)):
+            text = str(thing).replace(self.folder, ".") if self.folder else str(thing)
+            return text if self.with_data else ""
+        if issubclass(type(thing), _PLAIN):
             return repr(thing) if self.with_data else ""
         if id(thing) not in self.seen and self.depth < MAX_DEPTH:
-            self.seen[id(thing)], self.depth = (thing, "itself"), self.depth + 1
-            self.seen[id(thing)], self.depth = (thing, _short(repr(self._parts(thing)))), self.depth - 1
-        return self.seen.get(id(thing), (thing, "deep"))[1]
+            self.seen[id(thing)] = _Seen(thing, "itself")
+            self.depth += 1
+            self.seen[id(thing)] = _Seen(thing, short(self._parts(thing)))
+            self.depth -= 1
+        return self.seen[id(thing)].mark if id(thing) in self.seen else "deep"
+
+    def _variable(self, owner: Any, name: str, value: Any) -> str | None:
+        key = id(owner), name
+        state, then = _states.get(key), self.before.variables.get(key) if self.before else None
+        if state and (state.held is None or state.held is value):
+            if type(value) not in (list, dict, set):  # a history or a cache may be large, and holds no code
+                self(value)
+            now = _State(owner, state.mark, value)
+        else:
+            now = _State(owner, "" if name in self.passing else self(value), value)
+            if then and then.mark != now.mark:
+                _states[key] = _State(owner, then.mark, value if then.held is value else None)
+                now = now._replace(mark=then.mark)
+        self.variables[key] = now
+        return now.mark
+
+    def _members(self, owner: Any, values: Mapping[Any, Any]) -> list[tuple[str, str]]:
+        named = [(name if isinstance(name, str) else self(name), value) for name, value in values.items()]
+        return [(name, mark) for name, value in named if (mark := self._variable(owner, name, value)) is not None]
 
     def _parts(self, thing: Any) -> Any:
-        if isinstance(thing, FunctionType) and (_is_own(thing) or self.depth == 1):
+        kind = type(thing)
+        if kind is FunctionType:
             return self._function(thing)
-        if isinstance(thing, type) and _is_own(thing):
-            members = {n: m for n, m in vars(thing).items() if isinstance(m, FunctionType) or not n.startswith("__")}
-            return [self(base) for base in thing.__bases__], [(name, self(m)) for name, m in members.items()]
-        if isinstance(thing, ModuleType):
+        if issubclass(kind, type):
+            if not is_own(thing):
+                return thing.__qualname__
+            members = {n: m for n, m in vars(thing).items() if type(m) is FunctionType or not n.startswith("__")}
+            return [self(base) for base in thing.__bases__], self._members(thing, members)
+        if issubclass(kind, ModuleType):
+            self.namespaces += [thing] if is_own(thing) else []
             return thing.__name__
-        if isinstance(thing, MethodType):
-            return self(thing.__func__), self(thing.__self__)
-        if isinstance(thing, functools.partial):
-            return self(thing.func), self(thing.args), self(thing.keywords)
-        if isinstance(thing, property):
-            return self(thing.fget)
-        if (wrapped := getattr(thing, "__wrapped__", None)) is not None:  # as by Numba, or a cache
+        if kind in _NAMESPACES and self.with_data:
+            self.namespaces.append(thing)
+            return kind.__name__
+        if is_own(kind):
+            return self(kind), self._contents(thing), self._attributes(thing)
+        if inspect.ismethod(thing) or inspect.isbuiltin(thing):
+            return self(getattr(thing, "__func__", thing.__qualname__)), self(thing.__self__)
+        if kind is functools.partial:
+            return self(thing.func), self._members(thing, dict(enumerate(thing.args)) | thing.keywords)
+        if kind in _WRAPPERS:
+            return self(getattr(thing, _WRAPPERS[kind]))
+        if callable(thing) and (wrapped := getattr(thing, "__wrapped__", None)) is not None:  # Numba, or a cache
             return self(wrapped)
-        if callable(thing) and hasattr(thing, "__qualname__"):
-            return thing.__qualname__
-        return self._data(thing) if self.with_data else None
+        return self._library_object(thing) if self.with_data else None
 
     def _function(self, function: FunctionType) -> Any:
-        steps = _instructions(function.__code__)
-        text = [(step, sorted(map(repr, value)) if isinstance(value, frozenset) else value) for step, value in steps]
-        if not _is_own(function):
-            return text
-        names = [value for _, value in steps if isinstance(value, str)]
-        used = [function.__globals__.get(value) for step, value in steps if step in ("LOAD_GLOBAL", "LOAD_NAME")]
-        for cell in function.__closure__ or ():
+        code, steps = function.__code__, instructions(function.__code__)
+        if not is_own(function):  # it may be a decorator's, around one of the user's
+            return function.__qualname__, steps if self.depth == 1 else None, self(vars(function))
+        self.texts.add(text := short([steps, imported_late(function), self.with_data or written_defaults(code)]))
+        self.names.update(step.value for step in steps if isinstance(step.value, str))
+        self.passing |= passing_names(source_around(code))
+        if self.folder is None and os.path.isfile(code.co_filename):
+            self.folder = os.path.dirname(os.path.abspath(code.co_filename)).rstrip(os.sep) or None
+        used = [step.value for step in steps if step.operation in ("LOAD_GLOBAL", "LOAD_NAME")]
+        marks = [self._variable(function.__globals__, name, function.__globals__.get(name)) for name in used]
+        for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):
             with suppress(ValueError):  # not bound yet
-                used.append(cell.cell_contents)
-        late = [_source_of(value) for step, value in steps if step == "IMPORT_NAME"]
-        defaults = self(function.__defaults__), self(function.__kwdefaults__)
-        return text, defaults, late, [self(thing) for thing in _with_members(used, names)]
+                marks.append(self._variable(cell, name, cell.cell_contents))
+        defaults = {"positional": function.__defaults__, "keyword": function.__kwdefaults__}
+        return text, marks, self._members(function, defaults | vars(function))
 
-    def _data(self, thing: Any) -> Any:
-        if isinstance(thing, dict):
-            return [(self(key), self(value)) for key, value in thing.items()]
-        if isinstance(thing, list | tuple | set | frozenset):
-            return (sorted if isinstance(thing, set | frozenset) else list)(map(self, thing))
-        if isinstance(thing, _GENERATORS):
-            return "generator"
-        if isinstance(thing, np.ndarray) and not thing.dtype.hasobject:
+    def _contents(self, thing: Any) -> Any:
+        if not self.with_data:
+            return None
+        if issubclass(type(thing), dict | MappingProxyType):
+            return self._members(thing, thing)
+        if issubclass(type(thing), list | tuple):
+            return [self(item) for item in thing]
+        if issubclass(type(thing), set | frozenset):
+            return sorted(map(self, thing))
+        if issubclass(type(thing), np.ndarray) and not thing.dtype.hasobject:
             return thing.shape, thing.dtype.str, hashlib.sha256(thing.tobytes()).hexdigest()
-        if _is_own(type(thing)):
-            return self(type(thing)), self(object.__getstate__(thing))
-        import joblib
+        return None
 
+    def _attributes(self, thing: Any) -> Any:
+        state: Any = object.__getstate__(thing) if self.with_data else None
+        parts = state if isinstance(state, tuple) else [state]  # of its dictionary, and of its slots
+        values = {name: value for part in parts for name, value in (part or {}).items()}
+        if self.before and id(thing) in self.before.seen:
+            added = [key for name in values if (key := (id(thing), name)) not in self.before.variables]
+            _states.update(dict.fromkeys(added, _State(thing, None)))
+        return self._members(thing, values)
+
+    def _library_object(self, thing: Any) -> Any:
+        if (contents := self._contents(thing)) is not None:
+            return contents
+        if _MACHINERY.match(type(thing).__module__):
+            return type(thing).__module__
+        if hasattr(thing, "__dlpack__") and hasattr(thing, "tolist"):  # a tensor pickles with its address
+            return self(thing.tolist())
         try:
-            return joblib.hash(thing)
+            recipe = thing.__reduce_ex__(4)
+            return self([list(part) if isinstance(part, Iterator) else part for part in recipe])
         except Exception:  # a handle or a compiled object, of which only its own description can be had
-            return re.sub(r"0x[0-9a-f]+", "", repr(thing))
+            return self(re.sub(r"0x[0-9a-f]+", "", repr(thing)))
 
 
-def _with_members(things: Iterable[Any], names: list[str]) -> list[Any]:
-    """The things and, of the user's modules among them, the members that have one of the names."""
-    listed = list(things)
-    for thing in listed:  # it grows, for modules within modules
-        if isinstance(thing, ModuleType) and (_is_own(thing) or _is_plain_folder(thing)):
-            members = (vars(thing)[name] for name in dict.fromkeys(names) if name in vars(thing))
-            listed += [member for member in members if not any(member is other for other in listed)]
-    return listed
-
-
-def _is_plain_folder(module: ModuleType) -> bool:
-    return getattr(module, "__file__", None) is None and any(map(is_users, getattr(module, "__path__", ())))
-
-
-def _source_of(module: str) -> str | None:
-    """The code of a user's module that a function imports only when it is called."""
-    with suppress(ImportError, ValueError, OSError, SyntaxError):
-        spec = importlib.util.find_spec(module)
-        if spec and spec.has_location and is_users(spec.origin):
-            return ast.dump(ast.parse(Path(str(spec.origin)).read_bytes()))
-    return None
-
-
-def fingerprint(thing: Any) -> str:
+def fingerprint(thing: Any) -> Fingerprint:
     """Changes with a callable's code, with the user's code that it names, and with the values that these use."""
-    mark = _short(_Walk(with_data=True)(found(thing)))
-    return _became.get(mark, mark)
+    return _Walk().describe(found(thing))
 
 
 @contextmanager
 def allowing_state(things: Iterable[Any]) -> Iterator[None]:
-    """Whatever calls to these change within the block, such as a counter or a cache, keeps their fingerprints."""
-    before = [(thing, fingerprint(thing)) for thing in things]
+    """What calls to these change within the block, such as a counter or a cache, never changes their fingerprints."""
+    walks = [(found(thing), _Walk()) for thing in things]
+    for thing, walk in walks:
+        walk.describe(thing)
     try:
         yield
     finally:
-        for thing, mark in before:
-            _became[_short(_Walk(with_data=True)(found(thing)))] = mark
+        for thing, walk in walks:
+            _Walk(before=walk).describe(thing)
 
 
-@functools.lru_cache(maxsize=64)
-def _block(code: CodeType, file: str, line: int) -> tuple[dict[str, str], list[str]]:
-    """The fingerprint of the `with` block that starts at a line, under its place in the file, and the names in it."""
-    linecache.checkcache(file)
-    try:
-        nodes = ast.walk(ast.parse("".join(linecache.getlines(file))))
-    except SyntaxError:  # a notebook's cell may hold more than Python
-        return {}, []
-    blocks = [n for n in nodes if isinstance(n, ast.With) and any(".record(" in ast.unparse(item) for item in n.items)]
-    for number, block in enumerate(sorted(blocks, key=lambda block: block.lineno)):
-        if block.lineno <= line <= (block.items[-1].context_expr.end_lineno or 0):
-            body = ast.Module(block.body, [])
-            names = [
-                n.id if isinstance(n, ast.Name) else n.attr
-                for n in ast.walk(body)
-                if isinstance(n, ast.Name | ast.Attribute)
-            ]
-            return {_short(f"{Path(file).name} {number}"): _short(ast.dump(body))}, names
-    return {}, []
-
-
-def loop_fingerprints(caller: FrameType) -> dict[str, str]:
-    """Fingerprints of a `with archive.record(...)` block, and of each of the user's functions and classes in it.
-
-    Values are left out, as a loop's variables differ from run to run.
-    """
-    parts, names = _block(caller.f_code, caller.f_code.co_filename, caller.f_lineno)
-    visible = caller.f_globals | dict(caller.f_locals)
-    for thing in _with_members((visible[name] for name in names if name in visible), names):
-        thing = thing.func if isinstance(thing, functools.partial) else thing
-        code = thing if isinstance(thing, FunctionType | type) else type(thing)
-        if _is_own(code):
-            parts = parts | {_short(code.__qualname__): _short(_Walk(with_data=False)(code))}
-    return parts
+def code_fingerprint(thing: FunctionType | type) -> str:
+    """Follows no values, but for the defaults that are written in the code."""
+    return _Walk(with_data=False).describe(thing).code

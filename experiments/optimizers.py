@@ -16,7 +16,7 @@ import numpy as np
 from ..archive.filters import parse_names
 from ..errors import KodkodError
 from ..progress import listing, log
-from .fingerprint import fingerprint
+from .fingerprint import Fingerprint, fingerprint
 from .libraries import ask_and_tell, import_nevergrad, is_nevergrads, scipy_with_restarts
 from .recorder import Recorder
 from .user_code import Imported, found, name_of
@@ -30,15 +30,20 @@ _SCIPY = {f"scipy:{method}".lower(): method for method in (*_LOCAL, *_GLOBAL)}
 # On a box, Nevergrad 1.0's "CMA" (also "MetaCMA") picks a diagonal variant, which fails on rotated functions.
 # The name is kept for the full CMA-ES that it meant in Nevergrad 0.4, and in the papers that used it.
 _MEANT = {"CMA": "OldCMA"}
-_SECRET = re.compile(r"(?i)key|token|secret|pass|auth|user|path|dir|folder|file|host|url")
+# Text may be a path or a secret, so it is stored only under a name that optimisers give to their choices.
+_CHOICE = re.compile(
+    r"(?i)(\w*_)?(strategy|method|mode|variant|kind|type|rule|scheme|policy|init|initiali[sz]ation|restarts?|updating|"
+    r"crossover|mutation|recombination|selection|topology|sampler|sampling|distribution|kernel|acquisition|schedule|"
+    r"solver|optimi[sz]er|algorithm|label)"
+)
 
 
 def _is_setting(name: str, value: Any) -> bool:
-    """Whether an argument may be stored. Others could be paths or secrets, and enter only the fingerprint."""
-    if isinstance(value, list | tuple | np.ndarray) and np.ndim(value) == 1:
-        return len(value) <= 100 and all(_is_setting(name, item) for item in value)
+    """Whether an argument may be stored. Others enter only the fingerprint."""
+    if isinstance(value, list | tuple) or (isinstance(value, np.ndarray) and value.ndim == 1):
+        return len(value) <= 100 and all(np.isscalar(item) and _is_setting(name, item) for item in value)
     if isinstance(value, str):
-        return bool(re.fullmatch(r"[\w +-]{1,24}|(rand|best|current)[\w/-]*", value)) and not _SECRET.search(name)
+        return bool(_CHOICE.fullmatch(name) and re.fullmatch(r"[\w +-]{1,24}|(rand|best|current)[\w/-]*", value))
     return value is None or (
         isinstance(value, int | float | np.bool_ | np.integer | np.floating) and math.isfinite(value)
     )
@@ -103,11 +108,11 @@ class Optimizer:
         return {"version": version(self.library)} if self.library else {}
 
     @property
-    def code(self) -> str:
-        """Its fingerprint."""
+    def fingerprint(self) -> Fingerprint:
         if self.library is None:
             return fingerprint(self.own_code)
-        return f"{self.library} {self.versions['version']}" + ("" if self.is_users else f" {self.method}")
+        release = f"{self.library} {self.versions['version']}" + ("" if self.is_users else f" {self.method}")
+        return Fingerprint(release, "")
 
     @property
     def arguments(self) -> dict[str, Any]:

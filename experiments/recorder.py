@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import math
 import os
+import pickle
 import threading
 import time
 from typing import Any, NamedTuple, NoReturn, Self
@@ -107,7 +108,7 @@ class Recorder:
         self.best_error: float | None = None
         self._evaluate, self._optimum, self._is_cec = evaluator.one, evaluator.optimum, instance.is_cec
         self._box = self.lower.copy(), self.upper.copy()  # an optimiser may change the arrays that it is shown
-        self._reflects, self._left = instance.is_cec, False
+        self._reflects, self._left, self._was_sent = instance.is_cec, False, False
         self._sign, self._least = -1.0 if self.problem.direction == "max" else 1.0, math.inf
         self._lock, self._process, self._started = threading.Lock(), os.getpid(), time.perf_counter()
 
@@ -161,9 +162,12 @@ class Recorder:
 
     def __exit__(self, kind: object, error: object, traceback: object) -> bool:
         self.done = self._left = True  # later calls would go unrecorded
+        if isinstance(error, pickle.PicklingError) and self._was_sent:  # as joblib reports it
+            raise KodkodError(_ELSEWHERE) from error
         return isinstance(error, RunOver)
 
     def __reduce__(self) -> NoReturn:
+        self._was_sent = True
         raise KodkodError(_ELSEWHERE)
 
     def __copy__(self) -> Self:

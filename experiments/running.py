@@ -118,9 +118,12 @@ class _Landing:
         for series in dict.fromkeys(planned.series for planned, _ in batch):
             own = [(planned, trace) for planned, trace in batch if planned.series is series]
             made = [
-                Made(p.instance, trace, [p.seed, series.code, p.instance.problem.function_code]) for p, trace in own
+                Made(p.instance, trace, [p.seed, series.code, series.values, p.instance.problem.function_code])
+                for p, trace in own
             ]
             allowed = make_room(connection, series, made, self.rules, deleted)
+            if series in self.redone:
+                deleted.update(self._delete_earlier(connection, series, allowed))
             has_room = {run.instance.key for run in allowed}
             waiting += [(planned, trace) for planned, trace in own if planned.instance.key not in has_room]
             if new := self._in_place_of_twins(connection, series, allowed, deleted):
@@ -129,16 +132,23 @@ class _Landing:
                 added += source.runs.table["run_id"].to_pylist() if source.runs else []
         return added, waiting, deleted
 
+    def _delete_earlier(self, connection: Connection, series: Series, made: list[Made]) -> dict[str, int]:
+        """Delete its runs from before this command, wherever a new one has finished."""
+        finished = [run.instance for run in made if run.trace.status == "finished"]
+        keys, held = {instance.key for instance in finished}, _held(connection, series, finished)
+        earlier = {run.run_id for key, run in held.items() if key[:2] in keys} - self.added
+        return delete(connection, {"runs": one_of("run_id", earlier)})
+
     def _in_place_of_twins(
         self, connection: Connection, series: Series, made: list[Made], deleted: Counter[str]
     ) -> list[Made]:
-        """The runs to store. The same run may be there as a crash, from before a `replace`, or from another process."""
+        """The runs to store. The same run may be there as a crash, or from another process."""
         held, new, twins = _held(connection, series, [run.instance for run in made]), [], []
         for run in made:
             twin = held.get((*run.instance.key, int(run.trace.seed or 0)))
             if twin is None:
                 new.append(run)
-            elif run.trace.status == "finished" and (twin.status != "finished" or series in self.redone):
+            elif run.trace.status == "finished" and twin.status != "finished":
                 new.append(run)
                 twins.append(twin.run_id)
         if twins:
@@ -203,20 +213,11 @@ def run(
     runs, seed = whole_number(effort.runs, "--runs"), whole_number(effort.seed, "--seed", 0)
     function = instances[0].function
     optimum = function.optimum if function else None
-    optimizers = {
-        Series(
-            "run",
-            name,
-            storable(one.settings, name),
-            {"optimizer": one.code},
-            budget,
-            target,
-            seed,
-            optimum,
-            one.versions,
-        ): one
-        for name, one in resolve_optimizers(_with_portfolios(store, algorithms), settings).items()
-    }
+    optimizers = {}
+    for name, one in resolve_optimizers(_with_portfolios(store, algorithms), settings).items():
+        stored, (code, values) = storable(one.settings, name), one.fingerprint
+        series = Series("run", name, stored, {"optimizer": code}, budget, target, seed, optimum, one.versions, values)
+        optimizers[series] = one
     check_count(len(instances) * len(optimizers) * runs, "runs")
     # A fingerprint cannot see the files and programs that a user's code calls on.
     users = {series for series, optimizer in optimizers.items() if function or optimizer.is_users}
@@ -226,10 +227,10 @@ def run(
     missing = landing.missing()
     tasks = ((optimizers[p.series], p.instance, budget.at(p.instance.dimension), target, p.seed) for p in missing)
     traces = workers_for(workers, user_code=bool(users)).map(make_run, tasks, len(missing), "Running")
-    code = [*(optimizer.own_code for optimizer in optimizers.values()), function and function.objective]
+    called = [*(optimizer.own_code for optimizer in optimizers.values()), function and function.objective]
     crashes: dict[str, list[str]] = {}
     try:
-        with allowing_state(filter(None, code)), batches(landing.write, most=20_000) as keep:
+        with allowing_state(filter(None, called)), batches(landing.write, most=20_000) as keep:
             for trace, planned in zip(traces, missing, strict=True):
                 if trace.traceback:
                     crashes.setdefault(planned.series.algorithm, []).append(trace.traceback)

@@ -143,7 +143,7 @@ def _held(connection: Connection, method: str, seed: int, doomed: str = "false")
 def _begun(store: Store, plan: Mapping[_Draw, list[Instance]], rules: Rules) -> dict[_Draw, np.ndarray]:
     """The values that an earlier command left of these samples, if the same code gave them."""
     draws = {_work_id(group[0].problem.key, draw): draw for draw, group in plan.items() if group[0].function}
-    if not draws or not store.exists:
+    if not draws or not store.exists or rules.replace:
         return {}
     found = {}
     for work_id, stage, blob in store.rows(
@@ -176,6 +176,12 @@ def _store(
     landing = [instance for instance in instances if instance.problem.key in keys]
     for change in to_replace(connection, function_changes(connection, landing, with_optimum=False), rules):
         deleted.update(delete(connection, change.resting))
+    if rules.replace and instances[0].function:
+        for one in samples:
+            same = {"problem": one.problem.key, "sample_size": len(one.y), "repeat": one.design.repeat}
+            twin = where({name: [value] for name, value in (same | {"design": method, "seed": seed}).items()})
+            features = f"sample_id IN (SELECT sample_id FROM samples WHERE {twin})"
+            deleted.update(delete(connection, {"features": features, "samples": twin}))
     held = _held(connection, method, seed)  # another process may be doing the same work
     by_owner = defaultdict(list)
     for one in samples:
@@ -205,11 +211,12 @@ def sample(store: Store, instances: list[Instance], designs: Designs, rules: Rul
     repeats, seed = whole_number(designs.repeats, "--repeats"), whole_number(designs.seed, "--seed", 0)
     check_count(len(instances) * len(sizes) * repeats, "samples")
     store.check_writable()
-    held = set()
+    held, function = set(), instances[0].function
     if store.exists:
         with store.write() as connection:
             changes = to_replace(connection, function_changes(connection, instances, with_optimum=False), rules)
-            held = _held(connection, method, seed, " OR ".join(c.resting["samples"] for c in changes) or "false")
+            if not (rules.replace and function):  # a fingerprint cannot see the files that a function reads
+                held = _held(connection, method, seed, " OR ".join(c.resting["samples"] for c in changes) or "false")
 
     plan: dict[_Draw, list[Instance]] = defaultdict(list)
     asked, added = Counter[tuple[str, int, int]](), Counter[tuple[str, int, int]]()
@@ -226,7 +233,6 @@ def sample(store: Store, instances: list[Instance], designs: Designs, rules: Rul
     def write(batch: list[Sample | _Begun]) -> None:
         report_deleted(land(store, partial(_store, instances, method, seed, rules, batch)))
 
-    function = instances[0].function
     with allowing_state([function.objective] if function else []), batches(write, most=20_000) as keep:
         for item in _samples(plan, _begun(store, plan, rules), workers_for(workers, user_code=bool(function))):
             keep(item)

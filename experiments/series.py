@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from ..archive.connection import Connection
 from ..archive.filters import Evaluations
-from ..archive.pooling import CLIPPED
+from ..archive.pooling import OLD_RULE, OLD_RULE_IN_WORDS
 from ..archive.rows import run_id_from
 from ..archive.sources import extend_source
 from ..errors import KodkodError
@@ -50,7 +50,10 @@ def on_instances(instances: Iterable[Instance]) -> str:
 
 @dataclass(frozen=True, eq=False)
 class Series:
-    """`format` is run or record, and `code` has the fingerprint of each part of the algorithm. It is one source."""
+    """`format` is run or record, and `code` has the fingerprint of each part of the algorithm. It is one source.
+
+    `values` is the fingerprint of what that code uses. Like the settings, it may differ between problems.
+    """
 
     format: str
     algorithm: str
@@ -61,6 +64,7 @@ class Series:
     seed: int | None
     optimum: float | None
     versions: dict[str, str] = field(default_factory=dict)
+    values: str = ""
 
     def __post_init__(self) -> None:
         if not isinstance(self.algorithm, str) or not self.algorithm.strip() or not self.algorithm.isprintable():
@@ -93,7 +97,7 @@ class Series:
             f"(options ->> '{name}')::DOUBLE IS NOT DISTINCT FROM {literal(self.options.get(name))}"
             for name in ("target", "seed", "optimum")
         )
-        return f"""coalesce({self.named} AND {self._has_settings} AND NOT {CLIPPED}
+        return f"""coalesce({self.named} AND {self._has_settings} AND NOT {OLD_RULE}
             AND budget IS NOT DISTINCT FROM {budget or "NULL"}
             AND source_id IN (SELECT source_id FROM sources WHERE format = '{self.format}' AND {stated}), false)"""
 
@@ -101,39 +105,40 @@ class Series:
     def _renaming(self) -> str:
         return "--algorithms NAME=ALGORITHM" if self.format == "run" else "as `algorithm`"
 
-    def changes(self, connection: Connection) -> list[Change]:
-        return list(algorithm_changes(connection, self.algorithm, json.dumps(self.code), self._renaming))
+    def code_on(self, instances: Iterable[Instance]) -> dict[str, str]:
+        return self.code | {f"values on {one.problem.key}": self.values for one in instances if self.values}
+
+    def changes(self, connection: Connection, instances: Iterable[Instance]) -> list[Change]:
+        return list(algorithm_changes(connection, self.algorithm, self.code_on(instances), self._renaming))
 
     def check_room(self, connection: Connection, instances: Iterable[Instance], rules: Rules, doomed: str) -> None:
         """Refuse to join other runs under its name on these problems, but for the `doomed` ones."""
         if rules.replace:
             return
         problems = one_of("problem", {instance.problem.key for instance in instances})
-        rivals = CLIPPED if rules.append else f"NOT {self.own}"
+        rivals = OLD_RULE if rules.append else f"NOT {self.own}"
         found = connection.execute(f"""
-            SELECT list(DISTINCT problem ORDER BY problem), list(DISTINCT name ORDER BY name), bool_or({CLIPPED})
+            SELECT list(DISTINCT problem ORDER BY problem), list(DISTINCT name ORDER BY name), bool_or({OLD_RULE})
             FROM (FROM runs WHERE {self.named} AND {problems} AND {rivals} AND NOT ({doomed}))
             JOIN (SELECT source_id, name FROM sources) USING (source_id) HAVING count(*) > 0""").fetchall()
-        for keys, sources, clipped in found:
+        for keys, sources, is_old in found:
             held = f"the archive already has runs of {self.algorithm} on {listing(keys, 3)}"
             ways = f"--replace to put these in their place, or another name ({self._renaming})"
-            if clipped:
-                raise KodkodError(
-                    f"{held} whose points were clipped to the box, and new ones cannot join them. Use {ways}"
-                )
+            if is_old:
+                raise KodkodError(f"{held} {OLD_RULE_IN_WORDS}, and new ones cannot join them. Use {ways}")
             raise KodkodError(
                 f"{held} under other settings, from: {listing(sources, 3)}. Use --append to add a further batch, {ways}"
             )
 
     def rivals(self, instances: Sequence[Instance]) -> str:
         """A condition for the runs that its own on these instances replace, or could not be pooled with."""
-        unfit = f"instance IS NULL OR {CLIPPED} OR coalesce(NOT {self._has_settings}, false)"
+        unfit = f"instance IS NULL OR {OLD_RULE} OR coalesce(NOT {self._has_settings}, false)"
         problems = one_of("problem", {instance.problem.key for instance in instances})
         return f"{self.named} AND NOT {self.own} AND {problems} AND ({unfit} OR {on_instances(instances)})"
 
     def _digest(self, connection: Connection) -> str:
-        """The source that its runs go into. One whose runs were renamed is no longer its own, nor is a clipped one."""
-        query = f"SELECT DISTINCT source_id FROM runs WHERE outside NOT NULL AND (NOT {self.named} OR {CLIPPED})"
+        """The source that its runs go into. One with renamed runs, or runs of the old rule, is not its own."""
+        query = f"SELECT DISTINCT source_id FROM runs WHERE outside NOT NULL AND (NOT {self.named} OR {OLD_RULE})"
         taken = {source_id for (source_id,) in connection.execute(query).fetchall()}
         first = content_hash(self.format, self.algorithm, self.settings, self.options)
         digests = itertools.chain([first], (content_hash(first, number) for number in itertools.count(2)))
@@ -166,19 +171,19 @@ class Series:
         )
         name = " ".join([self.format, self.algorithm, *(f"{key} {value}" for key, value in self.options.items())])
         settings = {self.algorithm: self.settings | self.versions}
-        runs = self._with_own_columns(built, traces)
+        runs = self._with_own_columns(built, made)
         return Experiment(
             name, self.format, digest, list(problems.values()), runs, settings=settings, options=self.options
         )
 
-    def _with_own_columns(self, runs: Runs, traces: list[Trace]) -> Runs:
-        table = runs.table
+    def _with_own_columns(self, runs: Runs, made: Sequence[Made]) -> Runs:
+        table, traces = runs.table, [run.trace for run in made]
         for name, values in {
             "best_x": pa.array([trace.best_x for trace in traces], pa.list_(pa.float64())),
             "seconds": pa.array([trace.seconds for trace in traces]),
             "outside": pa.array([trace.outside for trace in traces]),
             "algorithm_settings": pa.repeat(json.dumps(self.settings, sort_keys=True), len(traces)),
-            "algorithm_code": pa.repeat(json.dumps(self.code, sort_keys=True), len(traces)),
+            "algorithm_code": pa.array([json.dumps(self.code_on([run.instance]), sort_keys=True) for run in made]),
         }.items():
             table = table.append_column(name, values)
         return replace(runs, table=table)
@@ -186,7 +191,7 @@ class Series:
 
 def check_series(connection: Connection, series: Series, instances: Sequence[Instance], rules: Rules) -> list[Change]:
     """Refuse what the rules do not allow. Returns the changes of code whose old results the series is to replace."""
-    changes = [*function_changes(connection, instances, with_optimum=True), *series.changes(connection)]
+    changes = [*function_changes(connection, instances, with_optimum=True), *series.changes(connection, instances)]
     return to_replace(connection, changes, rules)
 
 

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 
 import numpy as np
 
+from ..errors import KodkodError
 from ..workers import one_thread
 from .optimizers import Optimizer
 from .problems import Instance
@@ -51,6 +52,8 @@ def make_run(optimizer: Optimizer, instance: Instance, budget: int, target: floa
         try:
             with f:
                 optimize(f)
+                if not f.evaluations:
+                    raise KodkodError("the optimiser returned without calling the objective")
         except (Exception, SystemExit) as error:
             return f.trace(error)
     return f.trace()

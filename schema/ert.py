@@ -4,7 +4,7 @@ A trial is one run judged at one target. The functions here take the name of a r
 the stored table, the views and the macros all share one definition.
 """
 
-from .targets import STANDARD_TARGETS
+from .targets import FINAL_TARGET, STANDARD_TARGETS
 
 CELL = "algorithm, suite, problem, function, dimension"
 ORDER = "algorithm, suite, function, dimension, problem, target DESC"
@@ -20,6 +20,8 @@ _HAS_ERRORS = """resolution IN ('improvements', 'targets', 'checkpoints')
 INTERRUPTED = "(status = 'unfinished' AND outside IS NOT NULL)"
 # Such a run cannot say whether it would have reached a harder target.
 STOPPED = "coalesce(best_error <= stop_target, false)"
+# It went past the optimum that its user stated, so its error says little.
+BEATEN = f"(outside IS NOT NULL AND best_error < -{FINAL_TARGET})"
 # A crash counts with the evaluations it cost, but crashes alone do not show that a target is out of reach.
 TELLS = "hit IS NOT NULL OR status != 'failed'"
 

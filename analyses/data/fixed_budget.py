@@ -55,8 +55,7 @@ class _AtBudget(Measure):
             greatest({literal(self.target)}, max(stop_target) FILTER (
                 {ert.STOPPED} AND best_error > {literal(self.target)} AND coalesce(evaluations < allowed, true)
             ) OVER rivals) AS clip,
-            bool_or(best_value NOT NULL AND coalesce(outside NOT NULL AND best_error < -{FINAL_TARGET} OR
-                best_error IS NULL, false)) OVER rivals AS raw
+            bool_or(best_value NOT NULL AND coalesce({ert.BEATEN} OR best_error IS NULL, false)) OVER rivals AS raw
         FROM (SELECT *, {self._allowed} AS allowed FROM {runs} WINDOW rivals AS (PARTITION BY problem))
         WINDOW rivals AS (PARTITION BY problem))"""
 

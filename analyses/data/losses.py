@@ -233,9 +233,10 @@ def settle_costs(store: Store, scope: Scope, measure: Measure) -> Settled:
     known = ~np.isnan(settled.losses.costs).any(axis=1) & ~np.isnan(settled.losses.dimensions)
     if not known.any():
         raise KodkodError(
-            f"{store} has no {measure.title} that compares across problems: it lacks optima or dimensions"
+            f"{store} has no {measure.title} that compares across problems: "
+            "their optima are unknown or beaten, or their dimensions unknown"
         )
-    settled = settled.keep(known, "whose optimum or dimension is unknown")
+    settled = settled.keep(known, "whose dimension is unknown, or whose optimum is unknown or beaten")
     if not np.isfinite(settled.losses.values).any():
         raise KodkodError(f"no algorithm has a finite {measure.title} anywhere; choose an easier --target")
     if settled.losses.is_bound.any():

@@ -70,6 +70,8 @@ _IRREGULAR = {
     "status = 'failed'": "Some runs crashed: {}. Each counts with what it had spent and reached, and where all runs "
     "on a problem crashed there is no figure.",
     ert.INTERRUPTED: "Interrupted runs are left out: {}.",
+    ert.BEATEN: "Some runs beat the stated optimum: {}. ERT and the anytime loss still count from it, but results at a "
+    "budget are compared as values there.",
     CLIPPED: "Some runs had their points clipped to the box, which slows optimisers down: {}.",
 }
 

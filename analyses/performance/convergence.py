@@ -69,6 +69,7 @@ def _cells(runs: str) -> str:
             bool_and(resolution = 'final') AS final,
             max(stop_target) FILTER ({ert.STOPPED} AND best_error > {FINAL_TARGET}) AS stop,
             count(best_error) = count(coalesce(best_error, best_value)) AS has_error,
+            coalesce(bool_or({ert.BEATEN}), false) AS beaten,
             count(best_value) = count(coalesce(best_error, best_value)) AS has_value,
             if(bool_and(resolution = 'checkpoints'), list(DISTINCT c.evaluations), []) AS marks
         FROM {runs} r LEFT JOIN checkpoints c USING (source_id, algorithm, problem) GROUP BY ALL
@@ -76,7 +77,8 @@ def _cells(runs: str) -> str:
             bool_and(resolution = 'final' AND coalesce(budget, r.evaluations) IS NOT NULL)
             OR bool_and(resolution NOT IN ('final', 'target'))))
     SELECT algorithm, problem, runs, last, final, stop, if(len(marks) = 1, marks[1], NULL) AS marks,
-        count(*) FILTER (has_error) OVER rivals >= count(*) FILTER (has_value) OVER rivals AS by_error,
+        count(*) FILTER (has_error) OVER rivals >= count(*) FILTER (has_value) OVER rivals
+            AND NOT bool_or(beaten) OVER rivals AS by_error,
         if(by_error OR direction = 'min', 1, -1) AS sign
     FROM cells JOIN (SELECT problem, direction FROM problems) USING (problem)
     WINDOW rivals AS (PARTITION BY problem) QUALIFY if(by_error, has_error, has_value) ORDER BY problem, algorithm"""

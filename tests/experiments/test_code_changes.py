@@ -7,7 +7,7 @@ import multiprocessing
 import runpy
 from concurrent.futures import ThreadPoolExecutor
 
-import numba
+import joblib
 import numpy as np
 import pytest
 from experiments.helpers import SPHERE, contents, count, random_search, sphere
@@ -16,7 +16,6 @@ from scipy.optimize import differential_evolution
 
 import kodkod
 from kodkod import Function
-from kodkod.experiments.fingerprint import fingerprint
 
 BBOB = {"suite": "bbob", "functions": 1, "dimensions": 2, "instances": "1-3", "budget": 5}
 OWN = ("--bounds", "-1:1", "--dimensions", 2)
@@ -30,39 +29,6 @@ def held(archive, columns="algorithm, count(*)"):
     return archive._store.rows(f"SELECT {columns} FROM runs GROUP BY ALL ORDER BY ALL")
 
 
-def defined(source):
-    names = {"__name__": "__main__", "np": np, "numba": numba, "functools": functools}
-    exec(source, names)
-    return names["f"]
-
-
-@pytest.mark.parametrize(
-    "source",
-    [
-        "def f(x): return x * NUMBER",
-        "def f(x, scale=NUMBER): return x * scale",
-        "SCALE = NUMBER\ndef f(x): return x * SCALE",
-        "SHIFT = np.arange(9000) * NUMBER\ndef f(x): return x - SHIFT",
-        "OPTIONS = {'a': [NUMBER]}\ndef f(x): return [x * a for a in OPTIONS['a']]",
-        "def g(x): return f(x) * NUMBER\ndef f(x): return g(x)",
-        "def make(scale): return lambda x: x * scale\nf = make(NUMBER)",
-        "f = functools.partial(np.multiply, NUMBER)",
-        "@numba.njit\ndef f(x): return x * NUMBER",
-        "class C:\n def __init__(self, a): self.a = a\n def __call__(self, x): return x * self.a\nf = C(NUMBER)",
-        "class C:\n def g(self): return NUMBER\nclass D(C):\n def h(self, x): return self.g()\nf = D().h",
-        "import pandas\nDATA = pandas.DataFrame({'a': [NUMBER]})\ndef f(x): return DATA.a * x",
-    ],
-)
-def test_a_fingerprint_follows_code_and_values_but_not_layout(source):
-    one, other = (source.replace("NUMBER", number) for number in "23")
-    assert fingerprint(defined(one)) == fingerprint(defined(f"# a remark\n\n{one}")) != fingerprint(defined(other))
-
-
-def test_docstrings_and_generators_are_no_part_of_a_fingerprint():
-    source = "rng = np.random.default_rng()\ndef f(x):\n {}\n return rng.random() or None"
-    assert fingerprint(defined(source.format(""))) == fingerprint(defined(source.format('"Noise."')))
-
-
 def test_a_function_that_counts_its_calls_stays_itself(archive):
     calls = []
     counting = Function(lambda x: calls.append(x) or x @ x, name="counting", bounds=(0, 1), dimension=2)
@@ -70,7 +36,68 @@ def test_a_function_that_counts_its_calls_stays_itself(archive):
     archive.run(counting, algorithms=random_search, budget=3)
     with archive.record("loop", counting) as f:
         f([0, 0])
-    assert archive.sample(counting, size="4,5")["added"].to_pylist() == [0, 1] and len(calls) == 13
+    counting(np.zeros(2))
+    assert archive.sample(counting, size="4,5")["added"].to_pylist() == [0, 1] and len(calls) == 14
+
+
+def test_a_counter_does_not_hide_the_setting_beside_it(archive):
+    class Model:
+        scale, calls = 1, 0
+
+        def __call__(self, x):
+            self.calls += 1
+            return self.scale * x[0]
+
+    function = Function(model := Model(), name="model", bounds=(0, 1), dimension=2)
+    for size in (4, 5):
+        archive.sample(function, size=size)
+        model([0, 0])
+    model.scale = 2
+    with refused("different code"):
+        archive.sample(function, size=6)
+
+
+def test_another_object_in_place_of_one_with_state_is_noticed(archive):
+    function = Function(lambda x: weights.append(0) or weights[0], name="model", bounds=(0, 1), dimension=2)
+    weights = [1]
+    archive.sample(function, size=4)
+    weights = [1]
+    archive.sample(function, size=5)
+    weights = [2]
+    with refused("different code"):
+        archive.sample(function, size=6)
+
+
+@pytest.mark.parametrize("replace", [False, True])
+def test_an_optimisers_values_may_differ_between_problems_but_not_on_one(archive, replace):
+    def run(dimension, step, **options):
+        archive.run(**BBOB | {"dimensions": dimension}, algorithms={"a": lambda f: walk(f, step)}, **options)
+
+    run(2, 2, replace=replace)
+    run(3, 3, replace=replace)
+    with refused("different code"):
+        run(3, 2, runs=2)
+    run(3, 1, replace=True)
+    assert held(archive, "dimension, best_x[1], count(*)") == [(2, 2, 3), (3, 1, 3)]
+
+
+def test_replacing_leaves_nothing_from_before_a_file_changed(archive, tmp_path):
+    file = tmp_path / "offset.txt"
+    function = Function(lambda x: float(file.read_text()), name="read", bounds=(0, 1), dimension=2)
+    for offset, runs in (("0", 5), ("1000", 2)):
+        file.write_text(offset)
+        archive.run(function, algorithms=walk, runs=runs, replace=True)
+        archive.sample(function, size=4, replace=True)
+    assert held(archive, "best_value, count(*)") == [(1000, 2)]
+    assert archive.query("SELECT y FROM samples").to_pylist() == [{"y": [1000] * 4}]
+    assert archive.check().to_pylist() == []
+
+
+def test_only_the_text_of_an_optimisers_choices_is_stored(archive):
+    optimizer = functools.partial(lambda f, **_: walk(f), pwd="hunter2", strategy="best1bin", x0=(np.zeros(2), 0.5))
+    archive.run(SPHERE, algorithms={"a": optimizer})
+    assert held(archive, "algorithm_settings") == [('{"strategy": "best1bin"}',)]
+    assert "hunter2" not in str(contents(archive))
 
 
 @pytest.mark.parametrize("jobs", [1, 2])
@@ -155,6 +182,8 @@ def test_crashes_replace_nothing(archive):
         archive.run(**BBOB, algorithms={"a": lambda f: f.typo}, replace=True)
     with refused("every run crashed"):
         archive.run(**BBOB, algorithms={"a": walk}, settings={"step": "typo"}, replace=True)
+    with refused("without calling the objective"):
+        archive.run(**BBOB, algorithms={"a": lambda f: None}, replace=True)
     assert contents(archive) == before
 
 
@@ -179,20 +208,24 @@ def test_renaming_frees_the_name(archive, replace):
     assert held(archive) == [("ES", 4), ("ES-v1", 4)] and archive.check().to_pylist() == []
 
 
+ABOVE = """with kodkod.open("b.duckdb").record("other", "bbob", function=1, dimension=2): pass"""
 SCRIPT = """
 import kodkod
-def step(): return {step}
+def step(more={default}): return {step} + more
+{above}
 for seed in {seeds}:
     with kodkod.open("a.duckdb").record("mine", "bbob", function=1, dimension=2, seed=seed{options}) as f:
         f([step(), {inline}])
 """
 
 
-@pytest.mark.parametrize("edit", [{"step": 2}, {"inline": 2}])
+@pytest.mark.parametrize("edit", [{"step": 2}, {"inline": 2}, {"default": 1}, {"inline": 2, "above": ABOVE}])
 @pytest.mark.parametrize("seeds", [(1, 2), (None, None)])
 def test_an_edited_loop_is_refused_before_it_starts_or_replaces(archive, user_module, edit, seeds):
     def run(options="", **numbers):
-        user_module(SCRIPT.format(**{"step": 1, "inline": 1} | numbers, seeds=seeds, options=options))
+        user_module(
+            SCRIPT.format(**{"step": 1, "inline": 1, "default": 0, "above": ""} | numbers, seeds=seeds, options=options)
+        )
         runpy.run_path("mine.py")
 
     run()
@@ -234,6 +267,8 @@ def test_a_recorder_counts_in_threads_and_copies_and_refuses_other_processes(arc
         list(pool.map(copy.deepcopy(f), np.random.default_rng(0).random((2000, 2))))
     with refused("another process"), archive.record("pool", SPHERE) as f:
         differential_evolution(f, [(-2, 3)] * 2, workers=2, updating="deferred", maxiter=2)
+    with refused("another process"), archive.record("joblib", SPHERE) as f:
+        joblib.Parallel(2)(joblib.delayed(f)([0, 0]) for _ in range(2))
     with archive.record("fork", SPHERE) as f:
         child = multiprocessing.get_context("fork").Process(target=f, args=([0, 0],))
         child.start()

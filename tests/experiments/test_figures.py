@@ -178,6 +178,20 @@ def test_a_beaten_optimum_neither_ends_a_run_nor_hides_who_is_better(archive):
         "algorithm": ["es", "random_search"],
         "mean_rank": [1, 2],
     }
+    assert "beat the stated optimum: es (1), random_search (1)" in " ".join(archive.summarize().analysis.notes)
+    assert read_convergence(archive, "runs", ["user/known/2"])[0].measure == "value"
+
+
+def test_runs_that_were_evaluated_outside_a_cec_box_take_no_mirrored_ones(archive):
+    def record(seed):
+        with archive.record("far", "cec2017", function=3, dimension=2, seed=seed) as f:
+            f([150, 0])
+
+    record(1)
+    with archive._store.write() as connection:
+        connection.execute("UPDATE runs SET outside = 'evaluated'")  # as format 0001 has them
+    with refused("outside a CEC suite's"):
+        record(2)
 
 
 def test_cec_runs_are_solved_at_zero_and_stay_in_the_box(archive):

@@ -1,5 +1,6 @@
 """What was paid for is kept, and nothing is overwritten or given away."""
 
+import multiprocessing
 import os
 import shutil
 import signal
@@ -208,3 +209,17 @@ def test_exports_carry_no_failure_message(archive, tmp_path, name):
     archive.export(tmp_path / name)
     assert kodkod.open(tmp_path / name).query("SELECT message FROM runs")["message"].to_pylist() == ["RuntimeError"]
     assert "hunter2" in archive._store.values("SELECT message FROM runs")[0]
+
+
+def test_a_process_that_the_users_code_forks_still_ends_on_sigterm(archive):
+    codes = []
+    with archive.record("a", SPHERE):
+        for wait in (0.2, 0, 0, 0, 0):
+            child = multiprocessing.get_context("fork").Process(target=sum, args=(range(10**12),))
+            child.start()
+            child.join(wait)
+            child.terminate()
+            child.join(10)
+            codes.append(child.exitcode)
+            child.kill()
+    assert codes == [-signal.SIGTERM] * 5
