@@ -104,6 +104,11 @@ def _on_processes(function: Callable[..., T], tasks: Tasks, jobs: int, pool: str
         raise _unsendable(error) from error
 
 
+def failed_to_send(error: BaseException | None) -> bool:
+    """Whether this is how a process pool reports work that it could not send."""
+    return isinstance(error, pickle.PicklingError)
+
+
 def _connect(scheduler: str) -> Any:
     try:
         from distributed import Client

@@ -5,7 +5,6 @@ from __future__ import annotations
 import functools
 import math
 import os
-import pickle
 import threading
 import time
 from typing import Any, NamedTuple, NoReturn, Self
@@ -16,6 +15,7 @@ from ..archive.filters import Evaluations
 from ..errors import KodkodError
 from ..schema.suites import SOLVED
 from ..schema.targets import FINAL_TARGET
+from ..workers import failed_to_send
 from .problems import Function, Instance
 from .user_code import located, shareable
 
@@ -160,9 +160,9 @@ class Recorder:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, kind: object, error: object, traceback: object) -> bool:
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> bool:
         self.done = self._left = True  # later calls would go unrecorded
-        if isinstance(error, pickle.PicklingError) and self._was_sent:  # as joblib reports it
+        if self._was_sent and failed_to_send(error):
             raise KodkodError(_ELSEWHERE) from error
         return isinstance(error, RunOver)
 
