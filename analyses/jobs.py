@@ -23,6 +23,7 @@ from ..workers import Workers, batches
 from .data.losses import Losses, read_losses
 from .data.measures import Measure
 from .data.options import stored_measure
+from .data.ranges import explain_ranges
 
 
 @dataclass(frozen=True)
@@ -118,7 +119,8 @@ def run_analysis(
     work_id = content_hash(kind.name, parameters, seed, found, __version__) if storing and not own else None
     outcome = kind.compute(Job(store, parameters, seed, workers or Workers(), work_id, own, known))
     record = {"kind": kind.name, "name": name, "parameters": parameters, "seed": seed, "inputs": inputs}
-    analysis = described(outcome, input_fingerprint=found, notes=[*notes, *outcome.notes], **record)
+    notes = [*notes, *outcome.notes, *explain_ranges(outcome.tables)]
+    analysis = described(outcome, input_fingerprint=found, notes=notes, **record)
     tables = {table: typed(rows, table) for table, rows in outcome.tables.items()}
     if storing:
         with store.write() as connection:

@@ -5,7 +5,8 @@ from .data import Data
 from .experiments import Experiments
 from .publishing import Publishing
 from .selectors import Selectors
+from .tables import Tables
 
 
-class Archive(Data, Experiments, Analyses, Selectors, Publishing):
+class Archive(Data, Experiments, Analyses, Tables, Selectors, Publishing):
     """An archive file. Get one with `kodkod.open`."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from ..archive.filters import Names, Numbers
+from ..archive.filters import Names, Numbers, parse_names
 from ..workers import Workers
 from . import kinds
 from .base import Base, Budget, measure_if_given, measure_of
@@ -51,6 +51,8 @@ class Analyses(Base):
         self,
         selection: str | None = None,
         *,
+        against: str | None = None,
+        by: Names = None,
         ranking: str | None = None,
         test: str = "ks",
         alpha: float = 0.05,
@@ -68,8 +70,13 @@ class Analyses(Base):
     ) -> Result:
         """Rank the algorithms on each problem, then run Friedman's test and, if it rejects, Nemenyi's.
 
+        It also says who is ahead in each dimension, with bootstrap intervals of the ranks and tests against a control.
+        On fewer than 10 problems it works on the runs.
+
         Args:
             selection: A stored suite. Each of its draws is tested, beside the full set and random suites.
+            against: The control; by default whoever is ahead.
+            by: Compare the values of this setting, or of several, in place of the algorithms.
             ranking: dsc (Deep Statistical Comparison, the default), mean, or ert, which implies that measure.
             test: The two-sample test of dsc: ks or ad.
             alpha: The significance level.
@@ -85,7 +92,7 @@ class Analyses(Base):
         how = Ranking(
             "ert" if judge.name == "ert" and ranking in (None, "mean") else ranking or "dsc", test, alpha, per
         )
-        return compare(self._store, scope, judge, how, seed, name)
+        return compare(self._store, scope, judge, how, against, parse_names(by), seed, name)
 
     @explained()
     def suite(

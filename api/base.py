@@ -7,9 +7,11 @@ from typing import TYPE_CHECKING, Self
 
 from ..archive.filters import Names, Numbers
 from ..archive.store import Store
+from ..errors import KodkodError
 
 if TYPE_CHECKING:
     from ..analyses.data.measures import Measure
+    from ..analyses.data.reference import TargetList
     from ..archive.scope import Scope
 
 Location = str | os.PathLike[str]
@@ -24,6 +26,12 @@ def measure_of(measure: str | Measure | None, target: float | None, budget: Budg
 
 def measure_if_given(measure: str | Measure | None, target: float | None, budget: Budget) -> Measure | None:
     return None if measure is None and target is None and budget is None else measure_of(measure, target, budget)
+
+
+def one_list(target: float | None, targets: TargetList) -> TargetList:
+    if target is not None and targets is not None:
+        raise KodkodError("give --target or --targets, not both")
+    return targets if target is None else target
 
 
 class Base:

@@ -18,6 +18,8 @@ MEANINGS = {
     "selection": "Only the instances of this stored suite.",
     "measure": "ert (at the target), error (at the budget) or anytime (up to it). By default the budget decides.",
     "target": "The error to reach; 1e-8 by default.",
+    "targets": "Errors such as 10,1e-3. Or, for run-length-based targets, the reference's budgets such as 0.5d,3d, or "
+    "run-length for COCO's.",
     "budget": "Evaluations, or evaluations per dimension as in 100d.",
     "feature_set": "The stored feature set, if there are several.",
     "size": "The size of the samples, such as 500 or 100d, if there are several.",

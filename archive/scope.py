@@ -9,6 +9,7 @@ from ..errors import KodkodError
 from ..progress import listing
 from ..schema import ert, sql
 from ..schema.suites import SUITES, suite_named
+from ..schema.targets import REFERENCE_FORMAT
 from .filters import Names, Numbers, parse_names, parse_numbers
 from .inputs import Input, reads
 from .results import find_analyses, result
@@ -19,6 +20,7 @@ WITHDRAWN = " OR ".join(
     for name, suite in SUITES.items()
     if suite.withdrawn
 )
+REFERENCES = f"(SELECT algorithm FROM algorithms JOIN sources USING (source_id) WHERE format = '{REFERENCE_FORMAT}')"
 
 
 class Unit(NamedTuple):
@@ -40,7 +42,8 @@ class Scope:
     """None stands for all. Among the `instances`, it admits data that does not say which instance it is from.
 
     `members` are those of the stored suite whose id is `selection`. With `scored_only`, functions that their
-    organisers withdrew are left out.
+    organisers withdrew are left out. With `rivals_only`, a reference algorithm such as best 2009 is in it only if it
+    is named: it is the best of many, and nobody can run it.
     """
 
     algorithms: tuple[str, ...] | None = None
@@ -52,6 +55,7 @@ class Scope:
     selection: str | None = None
     members: tuple[Unit, ...] | None = None
     scored_only: bool = False
+    rivals_only: bool = False
 
     @classmethod
     def of(
@@ -78,6 +82,7 @@ class Scope:
             selection=selection,
             members=_frozen(members),
             scored_only=functions is None and selection is None,
+            rivals_only=algorithms is None,
         )
 
     @classmethod
@@ -97,14 +102,28 @@ class Scope:
         members = {"members": self.members} if self.members else {}
         return {"algorithms": self.algorithms, "problems": self.problems, "instances": self.instances, **members}
 
+    def names(self, store: Store) -> list[str]:
+        """Its algorithms: those that it names, or else all that have data in it."""
+        return list(self.algorithms or store.values(f"SELECT DISTINCT algorithm FROM {self.records} ORDER BY 1"))
+
     def narrowed(self, algorithms: Iterable[str], problems: Iterable[str]) -> "Scope":
         """These algorithms and problems of it, by name, so that data which arrives later is not in it."""
         keys = tuple(problems)
         members = self.members and tuple(member for member in self.members if member.problem in keys)
         return Scope(tuple(algorithms), problems=keys, instances=self.instances, members=members)
 
+    def with_control(self, store: Store, against: Names) -> tuple[str, Self]:
+        """The one algorithm that the others are to be tested against, and a scope that has it."""
+        control, *others = _resolve_algorithms(store, against) or []
+        if others:
+            raise KodkodError(f"--against takes one algorithm here, not {listing([control, *others])}")
+        if self.algorithms is None or control in self.algorithms:
+            return control, self
+        return control, replace(self, algorithms=(control, *self.algorithms))
+
     def with_withdrawn(self) -> Self:
-        return replace(self, scored_only=False)
+        """And with reference algorithms: all that the filters admit."""
+        return replace(self, scored_only=False, rivals_only=False)
 
     def with_unknown_instances(self) -> Self:
         """For choosing samples: runs that do not name their instance then stand for their whole problem."""
@@ -137,7 +156,11 @@ class Scope:
     @property
     def on_cells(self) -> str:
         """A condition on the algorithm and the problem."""
-        return f"{sql.where({'algorithm': self.algorithms})} AND {self.on_problems}"
+        return f"{sql.where({'algorithm': self.algorithms})} AND {self.on_problems} AND {self._is_rival}"
+
+    @property
+    def _is_rival(self) -> str:
+        return f"algorithm NOT IN {REFERENCES}" if self.rivals_only and self.algorithms is None else "true"
 
     @property
     def on_runs(self) -> str:
@@ -157,7 +180,7 @@ class Scope:
     @property
     def records(self) -> str:
         """SQL for all its runs and imported figures."""
-        return f"(FROM (FROM runs UNION ALL BY NAME FROM imported_ert) WHERE {self.on_runs})"
+        return f"(FROM (FROM runs UNION ALL BY NAME FROM imported_ert WHERE {self._is_rival}) WHERE {self.on_runs})"
 
     def inputs(self, *, imported: bool) -> list[Input]:
         """The rows behind figures in a narrowed scope."""

@@ -24,6 +24,7 @@ COMMANDS = {
     "remove": "store",
     "rename": "store",
     "summarize": "performance",
+    "table": "performance",
     "sample": "experiments",
     "features": "features",
     "run": "experiments",

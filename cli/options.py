@@ -27,6 +27,7 @@ _SHARED: dict[str, dict[str, Any]] = {
     "selection": {"metavar": "NAME"},
     "measure": {"type": click.Choice(["ert", "error", "anytime"], case_sensitive=False)},
     "target": {"type": float},
+    "targets": {"metavar": "LIST"},
     "budget": {"metavar": "N|Nd"},
     "design": {"metavar": "NAME"},
     "sample_size": {"metavar": "N|Nd"},
@@ -54,6 +55,10 @@ def shared(*names: str) -> Decorator:
         return command
 
     return decorate
+
+
+def choice(*names: str) -> click.Choice[str]:
+    return click.Choice(names, case_sensitive=False)
 
 
 def given(options: dict[str, Any]) -> dict[str, Any]:

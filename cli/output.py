@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
+from ..api.tables import TABLE_KINDS, typeset
 from ..errors import IngestError, KodkodError
 from ..files import replacing
 from ..progress import log
@@ -29,9 +30,13 @@ class Output:
     style: str | None = None
     path: Path | None = None
 
+    @property
+    def _style(self) -> str:
+        return self.style or _ENDINGS.get(self.path.suffix.lower() if self.path else "", "table")
+
     def relation(self, relation: duckdb.DuckDBPyRelation) -> None:
         """Stream a query's rows."""
-        style = self.style or _ENDINGS.get(self.path.suffix.lower() if self.path else "", "table")
+        style = self._style
         with self._stream() as stream:
             if style != "parquet":
                 stream.writelines(text.encode() for text in RENDERERS[style](relation))
@@ -63,12 +68,16 @@ class Output:
     def result(self, result: Result, table: str | None = None) -> None:
         """An analysis's main table or the named one, then its remarks and where it is stored."""
         analysis = result.analysis
-        rows = result[table or analysis.tables[0]]
-        if self == Output() and len(
-            rows
-        ):  # on screen, a column that this measure or method leaves empty only distracts
-            rows = rows.select([name for name in rows.column_names if rows[name].null_count < len(rows)])
-        self.table(rows)
+        if self._style == "latex" or (self._style in ("table", "markdown") and analysis.kind in TABLE_KINDS):
+            text = typeset(result, self._style, table)
+            with self._stream() as stream:
+                stream.write(text.encode())
+        else:
+            rows = result[table or analysis.tables[0]]
+            # On screen, a column that this measure or method leaves empty only distracts.
+            if self == Output() and len(rows):
+                rows = rows.select([name for name in rows.column_names if rows[name].null_count < len(rows)])
+            self.table(rows)
         for note in analysis.notes:
             log.info("%s", note)
         if result.stored:

@@ -5,19 +5,15 @@ from typing import Any
 import click
 
 from ..api import Archive
-from .options import FILTERS, MEASURE, PROBLEM_FILTERS, Decorator, archive_argument, given, prints_table, shared
+from .options import FILTERS, MEASURE, PROBLEM_FILTERS, Decorator, archive_argument, choice, given, prints_table, shared
 from .output import Output
-
-
-def _choice(*names: str) -> click.Choice[str]:
-    return click.Choice(names, case_sensitive=False)
 
 
 def _other_tables(prefix: str, *names: str) -> Decorator:
     def in_full(_: click.Context, __: click.Parameter, name: str | None) -> str | None:
         return name and {"algorithms": prefix}.get(name, f"{prefix}_{name}")
 
-    return click.option("--show", type=_choice(*names), callback=in_full, help="Which of the result's tables to print.")
+    return click.option("--show", type=choice(*names), callback=in_full, help="Which of the result's tables to print.")
 
 
 def _parts(context: click.Context, option: click.Parameter, value: Any) -> int | str | None:
@@ -26,16 +22,16 @@ def _parts(context: click.Context, option: click.Parameter, value: Any) -> int |
 
 @click.command()
 @archive_argument
-@click.option("--method", type=_choice("clusters", "dominating", "independent", "minimum"), help="[default: clusters]")
+@click.option("--method", type=choice("clusters", "dominating", "independent", "minimum"), help="[default: clusters]")
 @click.option("--size", type=click.IntRange(1), metavar="N", help="Instances wanted, or the nearest number attainable.")
-@click.option("--scaling", type=_choice("rank", "zscore", "none"), help="Of each feature.  [default: rank]")
+@click.option("--scaling", type=choice("rank", "zscore", "none"), help="Of each feature.  [default: rank]")
 @click.option("--repeats", type=click.IntRange(1), metavar="N", help="Suites to draw.  [default: 1]")
 @click.option("--threshold", type=float, help="Graphs: join above this similarity.  [default: 0.5; unscaled, 0.9]")
 @click.option("--time-limit", type=float, metavar="SECONDS", help="minimum: when to stop proving.  [default: 60]")
 @click.option("--clusters", type=click.IntRange(1), metavar="N", help="clusters: how many.  [default: by silhouette]")
 @click.option("--min-clusters", type=click.IntRange(2), metavar="N", help="clusters: the fewest to try.  [default: 10]")
 @click.option("--split", metavar="N|auto", callback=_parts, help="clusters: cut the largest into so many again.")
-@click.option("--centroid", type=_choice("mean", "median"), help="clusters: their centre.  [default: mean]")
+@click.option("--centroid", type=choice("mean", "median"), help="clusters: their centre.  [default: mean]")
 @click.option("--nearest", type=float, metavar="PERCENT", help="clusters: draw from this share nearest the centre.")
 @click.option("--set", "feature_set", metavar="NAME", help="Feature set, if there are several.")
 @shared("sample_size", "design", *MEASURE, *FILTERS, "seed", "name")
@@ -52,19 +48,22 @@ def suite(archive: Archive, output: Output, show: str | None, **options: Any) ->
 @click.command()
 @archive_argument
 @click.option("--selection", metavar="NAME", help="Compare on each suite that `kodkod suite` stored under this name.")
-@click.option("--ranking", type=_choice("dsc", "mean", "ert"), help="How to rank on one problem.  [default: dsc]")
-@click.option("--test", type=_choice("ks", "ad"), help="DSC: Kolmogorov-Smirnov or Anderson-Darling.  [default: ks]")
+@click.option("--against", metavar="ALGORITHM", help="The control of the paired tests.  [default: whoever is ahead]")
+@click.option("--by", metavar="SETTING", help="Compare the values of this setting, or of several, not the algorithms.")
+@click.option("--ranking", type=choice("dsc", "mean", "ert"), help="How to rank on one problem.  [default: dsc]")
+@click.option("--test", type=choice("ks", "ad"), help="DSC: Kolmogorov-Smirnov or Anderson-Darling.  [default: ks]")
 @click.option("--alpha", type=float, help="Significance level.  [default: 0.05]")
-@click.option("--per", type=_choice("instance", "problem"), help="What to rank on.  [default: instance, if runs allow]")
-@click.option("--measure", type=_choice("error", "ert", "anytime"), help="What is ranked.  [default: error]")
+@click.option("--per", type=choice("instance", "problem"), help="What to rank on.  [default: instance, if runs allow]")
+@click.option("--measure", type=choice("error", "ert", "anytime"), help="What is ranked.  [default: error]")
 @shared("target", "budget", "algorithms", *PROBLEM_FILTERS, "seed", "name")
-@_other_tables("comparison", "algorithms", "pairs", "tests", "ranks", "problems", "quality")
+@_other_tables("comparison", "algorithms", "dimensions", "pairs", "tests", "ranks", "problems", "quality")
 @prints_table
 def compare(archive: Archive, output: Output, show: str | None, **options: Any) -> None:
     """Test which algorithms differ significantly.
 
     Ranks them on each problem, then runs Friedman's and Nemenyi's tests. Prints mean ranks or, over several
-    suites, how often each pair had each outcome.
+    suites, how often each pair had each outcome. Says who is ahead in each dimension, and how surely. On fewer than 10
+    problems it works on the runs.
     """
     output.result(archive.compare(**given(options)), show)
 

@@ -53,6 +53,7 @@ class Format:
 
 # In the order in which they are tried.
 FORMATS = {
+    "coco-reference": Format("coco.reference", "tree"),
     "coco": Format("coco.loader", "tree"),
     "ioh": Format("ioh.loader", "tree"),
     "nevergrad": Format("nevergrad.benchmark", "file"),

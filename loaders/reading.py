@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from ..errors import KodkodError
 from ..schema.records import Note, Source
+from .coco.reference import installed
 from .files.packs import Pack, open_packs
 from .files.unpack import escaped
 from .formats import FORMATS, Loader, assign
@@ -48,7 +49,9 @@ def make_options(format: str | Loader | None, given: dict[str, Any]) -> Options:
 
 
 def locate(location: str | os.PathLike[str]) -> Sequence[Pack | KodkodError]:
-    """The inputs at a path, or those that `coco:NAME` stands for."""
+    """The inputs at a path, or those that `coco:NAME` or a reference algorithm's name stands for."""
+    if isinstance(location, str) and (file := installed(location)):
+        return [Pack(file, location)]
     if isinstance(location, str) and location.startswith("coco:"):
         from .coco.official import fetch
 

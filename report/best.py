@@ -15,8 +15,9 @@ from ..analyses.data.measures import Measure
 from ..schema import sql
 from ..schema.targets import STANDARD_TARGETS, format_target
 from .charts import Chart
+from .names import in_dimension
 from .style import COLOURS, GREY, MUTED, PLAIN, Palette, label, owned, power, short
-from .subject import Problem, Subject, in_dimension
+from .subject import Problem, Subject
 
 MOST_ROWS, MOST_COLUMNS = 60, 8
 

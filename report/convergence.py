@@ -14,8 +14,9 @@ from ..analyses.performance.convergence import Convergence, read_convergence
 from ..progress import listing
 from ..schema.targets import FINAL_TARGET
 from .charts import MOST_PANELS, SMALL, Chart
+from .names import in_dimension
 from .style import Palette, decades, owned, title
-from .subject import Problem, Subject, in_dimension
+from .subject import Problem, Subject
 
 MOST_BANDS = 6
 _HUGE = 1e150  # matplotlib's arithmetic overflows near the largest floats

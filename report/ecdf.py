@@ -14,8 +14,9 @@ from ..analyses.performance.ecdf import Ecdf, read_ecdf, target_sets
 from ..progress import listing
 from ..schema import sql
 from .charts import Chart
+from .names import in_dimension
 from .style import MUTED, Palette, counted, decades, label, owned, power, spread, title
-from .subject import Subject, in_dimension
+from .subject import Subject
 
 MOST_NAMED = 60
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -16,6 +15,7 @@ from ..analyses.data.recording import stopped_short, what_was_recorded
 from ..archive.scope import Scope
 from ..archive.store import Store
 from ..schema.targets import FINAL_TARGET
+from .names import function_label, function_name
 from .style import Palette
 
 
@@ -35,13 +35,9 @@ class Problem(NamedTuple):
 
     @property
     def title(self) -> str:
-        """The family with the function's name; a variant that is a hash is cut short."""
-        family = re.sub(r"(?<= [0-9a-f]{6})[0-9a-f]{4,}$", "", self.family)
-        return f"{family} {self.name}" if self.name and self.function is not None else family
-
-
-def in_dimension(dimension: int | None) -> str:
-    return f"{dimension}-D" if dimension else "unknown dimension"
+        """The function's label and name."""
+        name = function_name(self.suite, self.function) or (self.function is not None and self.name)
+        return function_label(self.key) + (f" {name}" if name else "")
 
 
 @dataclass(frozen=True)
@@ -118,7 +114,7 @@ class Subject:
     @cached_property
     def palette(self) -> Palette:
         """Handed out over whole suites, so that an algorithm has one colour under any filter."""
-        whole = Subject(self.store, Scope(suites=tuple(self.suites)))
+        whole = Subject(self.store, Scope(suites=tuple(self.suites), rivals_only=True))
         return Palette(whole.algorithms).among(self.algorithms)
 
     @cached_property

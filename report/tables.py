@@ -7,22 +7,16 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
-from ..progress import printable
 from ..schema.sql import literal
+from .escapes import latex_text, markdown_text, one_line
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyRelation as Relation
 
 CHUNK = 5000
 _FLOATS = ("float", "double")
-# A spreadsheet would run text that starts like this, unless it is a plain number.
-_FORMULA, _NUMBER = r"^\s*[=+\-@]|^[\t\r]", r"[+-]?\d+\.?\d*([eE][+-]?\d+)?"
-_LATEX = str.maketrans(
-    {c: "\\" + c for c in "&%$#_{}"}
-    | {c: f"{{{c}}}" for c in "[]*"}  # after a line's end, these would be read as its options
-    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
-    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", '"': r"\texttt{\char34}"}
-)
+# A spreadsheet would run text that starts like this, unless it is a plain number or a lone sign.
+_FORMULA, _NUMBER = r"^\s*[=+\-@]|^[\t\r]", r"[+-]?\d+\.?\d*([eE][+-]?\d+)?|[=+-]"
 
 
 def _is_number(kind: Any) -> bool:
@@ -48,7 +42,7 @@ def _readable(column: str, kind: Any) -> str:
 
 
 def _header(relation: Relation) -> list[str]:
-    return [" ".join(printable(name).split()) for name in relation.columns]
+    return list(map(one_line, relation.columns))
 
 
 def aligned(relation: Relation) -> Iterator[str]:
@@ -116,9 +110,7 @@ def json_rows(relation: Relation) -> Iterator[str]:
 
 def markdown(relation: Relation) -> Iterator[str]:
     def line(cells: Sequence[str]) -> str:
-        # An underscore between letters or digits is no markup.
-        escaped = (re.sub(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", cell) for cell in cells)
-        return f"| {' | '.join(escaped)} |\n"
+        return f"| {' | '.join(map(markdown_text, cells))} |\n"
 
     chunks = _chunks(relation, _cells(relation, _readable))
     rows = next(chunks, [])
@@ -134,21 +126,17 @@ def _latex_number(text: str) -> str:
 
 
 def latex(relation: Relation) -> Iterator[str]:
-    """A plain `tabular`, which needs no package."""
-
-    def text(cell: str) -> str:
-        return re.sub(r"(?<=-)-|(?<=')'|`", r"{}\g<0>", cell.translate(_LATEX))  # no ligatures
-
+    """A `tabular`, which needs the package booktabs."""
     numeric = [_is_number(kind) for kind in relation.types]
-    writers = [_latex_number if number else text for number in numeric]
+    writers = [_latex_number if number else latex_text for number in numeric]
     chunks = _chunks(relation, _cells(relation, _readable))
     rows = next(chunks, [])
-    yield f"\\begin{{tabular}}{{{''.join('r' if number else 'l' for number in numeric)}}}\n\\hline\n"
-    yield " & ".join(map(text, _header(relation))) + " \\\\\n\\hline\n"
+    yield f"\\begin{{tabular}}{{{''.join('r' if number else 'l' for number in numeric)}}}\n\\toprule\n"
+    yield " & ".join(map(latex_text, _header(relation))) + " \\\\\n\\midrule\n"
     while rows:
         yield "".join(" & ".join(w(cell) for w, cell in zip(writers, row, strict=True)) + " \\\\\n" for row in rows)
         rows = next(chunks, [])
-    yield "\\hline\n\\end{tabular}\n"
+    yield "\\bottomrule\n\\end{tabular}\n"
 
 
 RENDERERS: dict[str, Callable[[Relation], Iterator[str]]] = {

@@ -12,7 +12,7 @@ TARGET_LIST = f"[{', '.join(f'{target:.17e}' for target in STANDARD_TARGETS)}]"
 _LEVELS = f"(SELECT unnest({TARGET_LIST}) AS target, unnest(range(1, {len(STANDARD_TARGETS) + 1})) AS level)"
 
 # A run with no value is a trial that never hits; a raw value with no optimum is no trial.
-_HAS_ERRORS = """resolution IN ('improvements', 'targets', 'checkpoints')
+HAS_ERRORS = """resolution IN ('improvements', 'targets', 'checkpoints')
     AND (best_error IS NOT NULL OR best_value IS NULL)"""
 
 
@@ -44,7 +44,7 @@ def standard_trials(runs: str) -> str:
     return f"""
     SELECT * FROM (
         SELECT r.*, unnest({TARGET_LIST}) AS target, unnest(i.hits) AS hit, r.resolution = 'checkpoints' AS loose
-        FROM {runs} r JOIN run_index i USING (run_id) WHERE {_HAS_ERRORS}
+        FROM {runs} r JOIN run_index i USING (run_id) WHERE {HAS_ERRORS}
     ) WHERE hit IS NOT NULL OR NOT {STOPPED}
     UNION ALL {_recorded_trials(runs)}"""
 
@@ -57,7 +57,7 @@ def trials_at(runs: str, target: str) -> str:
     FROM {runs} r LEFT JOIN (
         SELECT run_id, min(evaluations) AS hit FROM trajectories WHERE best_error <= {target} GROUP BY run_id
     ) h USING (run_id)
-    WHERE {_HAS_ERRORS} AND (h.hit IS NOT NULL OR NOT {STOPPED})
+    WHERE {HAS_ERRORS} AND (h.hit IS NOT NULL OR NOT {STOPPED})
     UNION ALL {_recorded_trials(runs)} WHERE h.target = {target}"""
 
 
@@ -108,7 +108,7 @@ def _standard_ert(runs: str) -> str:
     cells AS MATERIALIZED (
         SELECT {CELL}, cell, count(*) AS runs, sum(weight * coalesce(evaluations, 0)) AS length,
             max(best_error) FILTER ({STOPPED}) AS hardest, bool_and(status = 'failed') AS crashed
-        FROM judged WHERE {_HAS_ERRORS} GROUP BY ALL HAVING count(*) = min(cell_runs)),
+        FROM judged WHERE {HAS_ERRORS} GROUP BY ALL HAVING count(*) = min(cell_runs)),
     reached AS (
         SELECT cell, level, count(*) AS successes, sum(weight) AS wins, sum(weight * (length - hit)) AS saved,
             bool_or(loose) AS loose

@@ -159,33 +159,76 @@ class Error(_AtBudget):
 
 @dataclass(frozen=True)
 class Anytime(_AtBudget):
-    """One minus the area over the convergence curve: the mean share of the decades from 1e2 to 1e-8 still to go."""
+    """One minus the area over the convergence curve: the mean share of the way between two `bounds` still to go.
 
+    For errors they are 1e2 and 1e-8 by default, and the way is counted in decades. For raw values they are, on each
+    instance, the median of the runs' first values and the best value that any reached. With `log_time`, each decade
+    of evaluations weighs the same.
+    """
+
+    bounds: tuple[float, float] | None = None
+    log_time: bool = False
     name = "anytime"
 
     @property
     def title(self) -> str:
         return f"anytime loss within {f'the budget {self.budget}' if self.budget else 'a budget that all runs state'}"
 
-    def losses(self, runs: str, checkpoints: dict[str, list[int]] | None = None) -> str:
-        """With further columns. Each improvement gains its decades for the rest of the budget."""
-        top, bottom = math.log10(STANDARD_TARGETS[0]), math.log10(FINAL_TARGET)
+    @property
+    def parameters(self) -> dict[str, Any]:
+        return super().parameters | {"bounds": self.bounds, "log_time": self.log_time}
+
+    @property
+    def _shares(self) -> str:
+        """SQL for how far each point of the `judged` runs has come, before that is clipped to between 0 and 1."""
+        low, high = self.bounds or (FINAL_TARGET, STANDARD_TARGETS[0])
+        error = f"greatest(t.best_error, clip, {literal(low)})"
+        way = f"({literal(high)} - {error}) / {literal(high - low)}"
+        if low > 0:
+            way = f"({literal(math.log10(high))} - log10({error})) / {literal(math.log10(high) - math.log10(low))}"
+        ends = "median(first) AS worst, min(last) AS best"
+        if self.bounds:
+            worst = f"max(if(sign > 0, {literal(high)}, {literal(-low)}))"
+            ends = f"{worst} AS worst, {worst} - {literal(high - low)} AS best"
         return f"""
-        WITH judged AS MATERIALIZED {with_marks(self._judged(runs), checkpoints or {})},
-        points AS (
-            SELECT run_id, t.evaluations, (usable - {next_mark("t.evaluations")} + 1) / allowed AS rest,
-                ({top} - log10(least(greatest(t.best_error, clip, {FINAL_TARGET}), 1e{top:.0f})))
-                    / {top - bottom} AS share
-            FROM trajectories t JOIN judged USING (run_id) WHERE t.best_error NOT NULL),
+        WITH raw_points AS MATERIALIZED (
+            SELECT run_id, problem, instance, t.evaluations, usable, allowed, marks,
+                if(direction = 'max', -1, 1) AS sign, sign * t.best_value AS value
+            FROM trajectories t JOIN (FROM judged WHERE no_optimum) USING (run_id)
+            JOIN (SELECT problem, direction FROM problems) USING (problem)
+            WHERE t.best_value NOT NULL AND t.evaluations <= usable),
+        ends AS (
+            SELECT unnest(list(run_id)) AS run_id, {ends} FROM (
+                SELECT run_id, problem, instance, sign, max(value) AS first, min(value) AS last
+                FROM raw_points GROUP BY ALL)
+            GROUP BY problem, instance)
+        SELECT run_id, evaluations, usable, allowed, marks,
+            if(worst > best, (worst - value) / (worst - best), (value <= best)::DOUBLE) AS way
+        FROM raw_points JOIN ends USING (run_id)
+        UNION ALL SELECT run_id, t.evaluations, usable, allowed, marks, {way}
+        FROM trajectories t JOIN (FROM judged WHERE NOT no_optimum) USING (run_id)
+        WHERE t.best_error NOT NULL AND t.evaluations <= usable"""
+
+    def losses(self, runs: str, checkpoints: dict[str, list[int]] | None = None) -> str:
+        """With further columns. Each improvement gains its part of the way for the rest of the budget."""
+        known_from = next_mark("evaluations") if checkpoints else "evaluations"
+        rest = f"(usable - {known_from} + 1) / allowed"
+        if self.log_time:
+            rest = f"1 - ln({known_from} + allowed - usable) / ln(greatest(allowed, 2))"
+        return f"""
+        WITH judged AS MATERIALIZED (
+            SELECT *, bool_or(best_value NOT NULL AND best_error IS NULL) OVER (PARTITION BY problem) AS no_optimum
+            FROM {with_marks(self._judged(runs), checkpoints or {})}),
+        points AS (SELECT run_id, evaluations, {rest} AS rest, least(way, 1) AS share FROM ({self._shares})),
         gains AS (
             SELECT run_id, rest * (share - lag(share, 1, 0) OVER (PARTITION BY run_id ORDER BY evaluations)) AS gain
-            FROM points WHERE rest > 0),
+            FROM points WHERE rest > 0 AND share > 0),
         areas AS (SELECT run_id, list_sum(list_sort(list(gain))) AS area FROM gains GROUP BY run_id)
-        SELECT run_id, algorithm, problem, instance, false AS raw,
+        SELECT run_id, algorithm, problem, instance, no_optimum AS raw,
             evaluations < usable AND coalesce(best_error > clip, true) AS is_short,
             is_short OR resolution != 'improvements' OR marks NOT NULL AS is_upper_bound,
             if(allowed NOT NULL AND resolution NOT IN ('final', 'target')
-                AND (best_error NOT NULL OR best_value IS NULL)
+                AND (NOT no_optimum OR best_value NOT NULL OR best_error IS NULL)
                 AND bool_or(status != 'failed' OR NOT is_short) OVER (PARTITION BY algorithm, problem),
                 1 - coalesce(area, 0), NULL) AS loss
         FROM judged LEFT JOIN areas USING (run_id)"""
@@ -195,4 +238,11 @@ class Anytime(_AtBudget):
 
     def remarks(self, store: Store, scope: Scope) -> list[str]:
         checkpoints = common_checkpoints(store, scope, ("checkpoints",))
-        return super().remarks(store, scope) + ([COARSENED.format(len(checkpoints))] if checkpoints else [])
+        notes = super().remarks(store, scope) + ([COARSENED.format(len(checkpoints))] if checkpoints else [])
+        raw = f"SELECT count(DISTINCT problem) FROM {scope.runs} WHERE best_value NOT NULL AND best_error IS NULL"
+        if not self.bounds and (count := store.values(raw)[0]):
+            notes.append(
+                f"On {count} problems the optimum is unknown, so areas are of raw values, from the median first one to "
+                "the best found. They change with the algorithms compared."
+            )
+        return notes

@@ -32,7 +32,12 @@ class Ert(Measure):
     def losses(self, runs: str) -> str:
         return f"SELECT run_id, coalesce(hit, 'inf') AS loss FROM ({ert.trials_at(runs, literal(self.target))})"
 
-    def _between_targets(self, store: Store, scope: Scope) -> list[str]:
+    @property
+    def next_harder(self) -> float:
+        """The standard target that stands in where runs recorded only those."""
+        return max(target for target in STANDARD_TARGETS if target < self.target)
+
+    def between_targets(self, store: Store, scope: Scope) -> list[str]:
         """The problems on which some runs know the hit of this target, and others only those of the standard ones."""
         if self.target in STANDARD_TARGETS or self.target < FINAL_TARGET:
             return []
@@ -44,8 +49,8 @@ class Ert(Measure):
         """SQL for the weighted trials, with each hit as the most coarsely recorded rival would have known it."""
         runs = ert.weighted(scope.runs, keys)
         trials = ert.trials_at(runs, literal(self.target))
-        if problems := self._between_targets(store, scope):
-            harder = ert.trials_at(runs, literal(max(t for t in STANDARD_TARGETS if t < self.target)))
+        if problems := self.between_targets(store, scope):
+            harder = ert.trials_at(runs, literal(self.next_harder))
             trials = f"""FROM ({trials}) WHERE NOT {one_of("problem", problems)} UNION ALL
                 SELECT * REPLACE ({literal(self.target)} AS target, true AS loose) FROM ({harder})
                 WHERE {one_of("problem", problems)}"""
@@ -67,7 +72,7 @@ class Ert(Measure):
             figures = ert.with_imported(ert.ert_of(self.hits(store, scope)), imported)
         return f"""
         SELECT algorithm, problem, {"instance" if per_instance else "NULL::INTEGER"} AS instance, ert AS value,
-            [ert] AS losses, coalesce(runs, 0) AS runs, is_upper_bound, false AS raw
+            [ert] AS losses, coalesce(runs, 0) AS runs, is_upper_bound, false AS raw, successes::DOUBLE AS successes
         FROM ({figures}) WHERE NOT {one_of("algorithm", stopped_short(store, scope, self.target))}"""
 
     def cost(self, loss: np.ndarray, dimension: np.ndarray) -> np.ndarray:
@@ -78,9 +83,27 @@ class Ert(Measure):
         notes = []
         if checkpoints := common_checkpoints(store, scope, ("checkpoints",)):
             notes.append(COARSENED.format(len(checkpoints)))
-        if problems := self._between_targets(store, scope):
+        if problems := self.between_targets(store, scope):
             notes.append(
                 f"On {len(problems)} problems some runs recorded only the standard targets, so all are compared at "
                 "the next harder one."
             )
         return notes
+
+
+@dataclass(frozen=True)
+class FirstHit(Ert):
+    """The evaluations that each single run took to the target, for where the runs and not the problems are the sample."""
+
+    @property
+    def title(self) -> str:
+        return f"time of single runs to the target {format_target(self.target)}"
+
+    def trials(self, store: Store, scope: Scope) -> str:
+        return f"""
+        SELECT algorithm, problem, instance, coalesce(hit::DOUBLE, 'inf') AS loss, loose AS is_upper_bound, false AS raw
+        FROM ({self.hits(store, scope)}) WINDOW rest AS (PARTITION BY algorithm, problem)
+        QUALIFY count(*) OVER rest = cell_runs AND bool_or({ert.TELLS}) OVER rest"""
+
+    def cells(self, store: Store, scope: Scope, per_instance: bool) -> str:
+        return Measure.cells(self, store, scope, per_instance)

@@ -1,6 +1,6 @@
 """A measure's losses by problem and algorithm, and settling which of them may stand side by side."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
 from typing import Any, NamedTuple
@@ -25,7 +25,7 @@ _ARRAYS = {"value": "values", "losses": "samples", "runs": "runs", "is_upper_bou
 
 @dataclass(frozen=True)
 class Losses:
-    """Arrays of units by algorithms. `problems` has each unit's suite, problem, function, dimension and function_name.
+    """Arrays of units by algorithms. `problems` has each unit's row of the table of that name, in part.
 
     `values` is NaN where there is no figure. `samples` holds the losses behind each value, and `runs` counts their
     runs, of which an imported ERT has none. A value that `is_raw` compares with its own row only. `further` has
@@ -58,6 +58,16 @@ class Losses:
         """The values on the measure's scale for averaging over problems; NaN where they have none."""
         with np.errstate(divide="ignore"):
             return self.measure.cost(np.where(self.is_raw, np.nan, self.values), self.dimensions[:, None])
+
+    @property
+    def padded(self) -> np.ndarray:
+        """The samples as an array of units by algorithms by runs, each rising and padded with NaN."""
+        samples = self.samples[self.present]
+        counts = np.zeros(self.values.shape, int)
+        counts[self.present] = [len(sample) for sample in samples]
+        array = np.full((*counts.shape, counts.max()), np.nan)
+        array[np.arange(counts.max()) < counts[..., None]] = np.concatenate(list(samples))
+        return np.sort(array, axis=2)
 
     def _cells(self, index: Any) -> "Losses":
         arrays = {name: getattr(self, name)[index] for name in _ARRAYS.values()}
@@ -93,9 +103,9 @@ def read_losses(store: Store, scope: Scope, measure: Measure, *, per_instance: b
     with store.hold():
         state = state_of(store.file)
         cells = store.arrow(measure.cells(store, scope, per_instance))
-        names = scope.algorithms or store.values(f"SELECT DISTINCT algorithm FROM {scope.records} ORDER BY 1")
+        names = scope.names(store)
         problems = store.arrow(f"""
-            SELECT suite, problem, function, dimension, function_name FROM problems WHERE {scope.on_problems}
+            SELECT suite, problem, function, dimension, function_name, direction FROM problems WHERE {scope.on_problems}
             ORDER BY suite, function, dimension, problem""")
     keys, order = units_of(cells), {key: place for place, key in enumerate(problems["problem"].to_pylist())}
     units = sorted(set(keys), key=lambda unit: (order[unit.problem], unit.instance is None, unit.instance))
@@ -113,7 +123,7 @@ def read_losses(store: Store, scope: Scope, measure: Measure, *, per_instance: b
     }
     return Losses(
         measure,
-        list(names),
+        names,
         units,
         problems,
         values=filled("value", np.nan),
@@ -140,7 +150,7 @@ def complete_block(have: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 class Settled(NamedTuple):
-    """Losses with no gap, and the scope of just these.
+    """Losses that may stand side by side, and the scope of just these.
 
     `missing` counts the units left out for each algorithm's sake, and `gaps` says in words which units were.
     """
@@ -170,7 +180,8 @@ class Settled(NamedTuple):
             noun = "problems" if dropped[0].instance is None else "instances"
             gaps = [*gaps, f"Left out {len(dropped)} of {len(units)} {noun}, {why}."]
         losses = self.losses.take(np.flatnonzero(kept))
-        scope = self.scope.narrowed(losses.algorithms, dict.fromkeys(unit.problem for unit in losses.units))
+        problems = dict.fromkeys(unit.problem for unit in losses.units)
+        scope = self.scope.narrowed(self.scope.algorithms or losses.algorithms, problems)
         return Settled(scope, losses, self.missing, self.remarks, gaps)
 
 
@@ -179,8 +190,7 @@ class _LeftOut(NamedTuple):
     remark: str
 
 
-def _cannot_take_part(store: Store, scope: Scope, losses: Losses, insist: bool) -> _LeftOut | None:
-    """The algorithms that have no figure at all or, failing such, that share no unit with the most others."""
+def _have_no_figure(store: Store, scope: Scope, losses: Losses, insist: bool) -> _LeftOut | None:
     measure, kept = losses.measure, losses.present.any(axis=0)
     if not kept.any():
         raise KodkodError(f"{store} cannot give any {measure.title}: {what_was_recorded(store, scope, measure.target)}")
@@ -195,15 +205,38 @@ def _cannot_take_part(store: Store, scope: Scope, losses: Losses, insist: bool) 
                 "try another --measure, --target or --budget, or other --algorithms"
             )
         return _LeftOut(kept, f"Left out, having no {measure.title}: {listing(silent)} ({why}).")
+    return None
+
+
+def _cannot_take_part(store: Store, scope: Scope, losses: Losses, insist: bool) -> _LeftOut | None:
+    """The algorithms that have no figure at all or, failing such, that share no unit with the most others."""
+    if silent := _have_no_figure(store, scope, losses, insist):
+        return silent
     if losses.present.all(axis=1).any():
         return None
     kept, _ = complete_block(losses.present.T)
     others = listing(losses.of_algorithms(~kept).algorithms)
     if insist and scope.algorithms:
         raise KodkodError(
-            f"on no problem does every algorithm have any {measure.title}; leave {others} out of --algorithms"
+            f"on no problem does every algorithm have any {losses.measure.title}; leave {others} out of --algorithms"
         )
     return _LeftOut(kept, f"Left out, not having the problems that the others share: {others}.")
+
+
+def _taking_part(
+    store: Store, scope: Scope, measure: Measure, per_instance: bool, insist: bool, rule: Callable[..., _LeftOut | None]
+) -> Settled:
+    """The losses of the algorithms that a `rule` does not leave out."""
+    losses = read_losses(store, scope, measure, per_instance=per_instance)
+    notes = irregularities(store, scope)
+    # Those that are left may compare more finely among themselves, so they are read again.
+    while left_out := rule(store, scope, losses, insist):
+        scope, insist = replace(scope, algorithms=tuple(losses.of_algorithms(left_out.kept).algorithms)), False
+        losses = read_losses(store, scope, measure, per_instance=per_instance)
+        notes.append(left_out.remark)
+    lacking = (~losses.present).sum(axis=0)
+    missing = {name: int(count) for name, count in zip(losses.algorithms, lacking, strict=True) if count}
+    return Settled(scope, losses, missing, notes, [])
 
 
 def settle(store: Store, scope: Scope, measure: Measure, *, per_instance: bool = False, insist: bool = True) -> Settled:
@@ -213,18 +246,19 @@ def settle(store: Store, scope: Scope, measure: Measure, *, per_instance: bool =
     be left out.
     """
     with store.hold():
-        losses = read_losses(store, scope, measure, per_instance=per_instance)
-        notes = irregularities(store, scope)
-        # Those that are left may compare more finely among themselves, so they are read again.
-        while left_out := _cannot_take_part(store, scope, losses, insist):
-            scope, insist = replace(scope, algorithms=tuple(losses.of_algorithms(left_out.kept).algorithms)), False
-            losses = read_losses(store, scope, measure, per_instance=per_instance)
-            notes.append(left_out.remark)
-        gaps = ~losses.present
-        missing = {name: int(count) for name, count in zip(losses.algorithms, gaps.sum(axis=0), strict=True) if count}
-        why = f"on which these have no result: {losses.named(gaps)}. --algorithms chooses what to compare"
-        settled = Settled(scope, losses, missing, notes, []).keep(~gaps.any(axis=1), why)
-        return settled._replace(remarks=notes + measure.remarks(store, settled.scope))
+        found = _taking_part(store, scope, measure, per_instance, insist, _cannot_take_part)
+        gaps = ~found.losses.present
+        why = f"on which these have no result: {found.losses.named(gaps)}. --algorithms chooses what to compare"
+        settled = found.keep(~gaps.any(axis=1), why)
+        return settled._replace(remarks=settled.remarks + measure.remarks(store, settled.scope))
+
+
+def settle_with_gaps(store: Store, scope: Scope, measure: Measure) -> Settled:
+    """The algorithms that have any figure, for a table with a row per problem, in which a gap misleads nobody."""
+    with store.hold():
+        found = _taking_part(store, scope, measure, False, True, _have_no_figure)
+        scope = found.scope.narrowed(found.losses.algorithms, (unit.problem for unit in found.losses.units))
+        return found._replace(scope=scope, remarks=found.remarks + measure.remarks(store, scope))
 
 
 def settle_costs(store: Store, scope: Scope, measure: Measure) -> Settled:

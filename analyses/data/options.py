@@ -2,10 +2,12 @@
 
 import math
 from collections.abc import Mapping
-from typing import Any
+from dataclasses import replace
+from typing import Any, cast
 
 from ...archive.filters import Evaluations
 from ...errors import KodkodError
+from ...schema.bounds import parse_bounds
 from ...schema.targets import FINAL_TARGET, snap_target
 from .fixed_budget import Anytime, Error
 from .fixed_target import Ert
@@ -35,10 +37,26 @@ def choose_measure(measure: str | Measure | None, target: float | None, budget: 
     return Ert(target)
 
 
+def choose_area(target: float | None, budget: str | int | None, bounds: Any, xscale: str) -> Anytime:
+    """The anytime loss between any `bounds`, over evaluations on a linear or a log scale."""
+    if xscale not in ("linear", "log"):
+        raise KodkodError(f"--xscale must be linear or log, not {xscale!r}")
+    measure = cast(Anytime, choose_measure("anytime", target, budget))
+    if bounds is None:
+        return replace(measure, log_time=xscale == "log")
+    (low, high), *others = parse_bounds(bounds).tolist()
+    if others:
+        raise KodkodError(f"--bounds takes one pair here, such as 1e-8:1e2, not {bounds!r}")
+    return replace(measure, bounds=(low, high), log_time=xscale == "log")
+
+
 def stored_measure(parameters: Mapping[str, Any], using: Mapping[str, Any]) -> Measure:
     """`using` has the user's objects by name. Results of format 0001 tell their measure by their other parameters."""
     by_error = parameters.get("budget") or parameters.get("ranking") in ("dsc", "mean")
     name = parameters.get("measure", "error" if by_error else "ert")
+    if name == "anytime":
+        scale = "log" if parameters.get("log_time") else "linear"
+        return choose_area(parameters.get("target"), parameters.get("budget"), parameters.get("bounds"), scale)
     if name in ("ert", *_AT_BUDGET):
         return choose_measure(name, parameters.get("target"), parameters.get("budget"))
     measure: Measure = own_object(using, name, "measure")

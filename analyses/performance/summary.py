@@ -15,6 +15,7 @@ from ..data.fixed_budget import Error
 from ..data.fixed_target import Ert
 from ..data.losses import GONE, Losses, settle
 from ..data.measures import Measure
+from ..data.ranges import spread_of
 from ..data.ranks import average_ranks
 from ..jobs import Job, Kind, run_analysis
 
@@ -34,8 +35,7 @@ SUMMARY = result_table(
     "Fixed-target performance, one row per algorithm",
     ALGORITHM,
     Column("mean_log_ert", DOUBLE, "Mean of log10(ERT / dimension) over solved problems"),
-    Column("low", DOUBLE, "2.5th percentile of the same"),
-    Column("high", DOUBLE, "97.5th percentile of the same"),
+    *spread_of("log10(ERT / dimension)", "solved problems"),
     Column("success_rate", DOUBLE, "Share of the problems that some run solved"),
     Column("solved", INTEGER, "Problems that some run solved"),
     *_COVERAGE,

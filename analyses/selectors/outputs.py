@@ -14,11 +14,11 @@ from ...schema.declaration import (
     Column,
     result_table,
 )
+from ..data.ranges import low_and_high, spread_of
 
 _MEASURES = {
     "mean_log_ert": "Mean over solved cases of T = log10(evaluations / dimension), any sample included",
-    "low": "2.5th percentile of T over solved cases",
-    "high": "97.5th percentile of T over solved cases",
+    **{column.name: column.comment for column in spread_of("T", "solved cases")},
     "success_rate": "Share of the cases solved",
     "best_rate": "Share in which the choice is as fast as the best algorithm, not counting the sample",
     "worst_rate": "Share in which it is as slow as the worst",
@@ -66,8 +66,7 @@ def interval() -> Columns:
     return [
         Column("value", DOUBLE, "On the sample itself"),
         Column("bias", DOUBLE, "Mean over the resamples, less value"),
-        Column("low", DOUBLE, "2.5th percentile over the resamples"),
-        Column("high", DOUBLE, "97.5th percentile over the resamples"),
+        *low_and_high("a 95% bootstrap interval of value, over resamples of the sample's points"),
     ]
 
 
@@ -163,8 +162,7 @@ SELECTOR_CURVES = result_table(
     "Success rate against cost, for each method",
     *texts("method"),
     *curve(),
-    Column("low", DOUBLE, "2.5th percentile of success_rate over the resamples; only for a bootstrapped selector"),
-    Column("high", DOUBLE, "97.5th percentile of the same"),
+    *low_and_high("a 95% bootstrap interval of success_rate, which only a bootstrapped selector has"),
 )
 
 SELECTOR_BEST = result_table("selector_best", "The best of a selector's algorithms on each problem", *best())

@@ -1,7 +1,5 @@
 """`compare`: which algorithms differ significantly, on all problems or on chosen suites."""
 
-from collections import defaultdict
-from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -10,117 +8,127 @@ import pyarrow as pa
 
 from ...archive.inputs import reads
 from ...archive.results import Outcome, Result
-from ...archive.scope import Scope, Unit, units_of
+from ...archive.scope import Scope
 from ...archive.store import Store
 from ...errors import KodkodError
 from ...progress import listing
-from ...schema import sql
 from ..data.losses import Losses
 from ..data.measures import Measure
 from ..jobs import Job, Kind, run_analysis
 from . import outputs
-from .agreement import Trials, trials
+from .agreement import OUTCOMES, Trials, trials
+from .certainty import Evidence, OverProblems, OverRuns, all_pairs, gist, standings
 from .dsc import HUGE, means
 from .friedman import MIN_PROBLEMS, Verdict, judge
 from .quality import in_words
-from .ranking import Comparable, Ranking, comparable, stored_comparison
+from .ranking import Ranking, comparable, stored_comparison
+from .selection import on_selection, suites_of
 
 
-def compare(store: Store, scope: Scope, measure: Measure, how: Ranking, seed: int, name: str | None) -> Result:
+def compare(
+    store: Store,
+    scope: Scope,
+    measure: Measure,
+    how: Ranking,
+    against: str | None,
+    by: list[str] | None,
+    seed: int,
+    name: str | None,
+) -> Result:
     """With a selection, each of its suites is tested, beside the full set that they were chosen from."""
     source, has_full_set = scope.selection, True
     with store.hold():
+        if against and by is None:
+            against, scope = scope.with_control(store, against)
         if source is None:
-            found = comparable(store, scope, measure, how)
+            found = comparable(store, scope, measure, how, by=by)
             notes = found.settled.notes
         else:
-            found, has_full_set, notes = _on_selection(store, replace(scope, members=None), source, measure, how)
+            found, has_full_set, notes = on_selection(store, replace(scope, members=None), source, measure, how, by)
     found.refuse_if_small()
-    parameters = found.parameters | {"selection": source, "full_set": has_full_set}
+    if against and against not in (names := found.settled.losses.algorithms):
+        raise KodkodError(f"{against} is not among those compared; choose with --against: {listing(names, 20)}")
+    parameters = found.parameters | {"selection": source, "full_set": has_full_set, "against": against, "by": by}
     inputs = found.settled.inputs + ([reads("analyses", analysis_id=[source])] if source else [])
     return run_analysis(
         store, KIND, parameters, inputs, name=name, seed=seed, notes=notes, using=[measure], known=found.settled.losses
     )
 
 
-def _stored(store: Store, table: str, analysis_id: str, condition: str = "true") -> pa.Table:
-    repeat = ", repeat" if table == "members" else ""
-    return store.arrow(
-        f"SELECT problem, instance{repeat} FROM result_suite_{table} "
-        f"WHERE analysis_id = {sql.literal(analysis_id)} AND {condition} ORDER BY row_index"
-    )
-
-
-def as_compared(units: Iterable[Unit], per: str | None) -> list[Unit]:
-    """Instances as the units of a comparison: where it works on problems, each problem comes once."""
-    return list(dict.fromkeys(unit if per == "instance" else Unit(unit.problem, None) for unit in units))
-
-
-def _on_selection(
-    store: Store, scope: Scope, source: str, measure: Measure, how: Ranking
-) -> tuple[Comparable, bool, list[str]]:
-    """What can be compared of a selection's pool, whether that amounts to a full set, and remarks."""
-    pool, notes = units_of(_stored(store, "pool", source, scope.on_instances)), []
-    if how.per is None and any(unit.instance is None for unit in pool):
-        how = replace(how, per="problem")
-        notes.append("Working on problems, because the selection's features do not name their instances.")
-    found = comparable(
-        store, replace(scope, problems=tuple({unit.problem: None for unit in pool})), measure, how, chosen=True
-    )
-    per, usable, members = found.how.per, set(found.units), set(units_of(_stored(store, "members", source)))
-    chosen, everything = as_compared((u for u in pool if u in members), per), as_compared(pool, per)
-    if lacking := [unit for unit in chosen if unit not in usable]:
-        fault = f"The selection holds {per}s on which the algorithms cannot be compared: {listing(lacking, 4)}."
-        ways = "Make the runs with `kodkod run --selection`, or keep to a part of it with --suite"
-        ways += ", or pool each problem's instances with --per problem." if per == "instance" else "."
-        raise KodkodError(" ".join([fault, *found.settled.gaps, ways]))
-    units = [unit for unit in everything if unit in usable]
-    notes += found.settled.remarks
-    if len(members.difference(pool)):
-        notes.append(f"The filters leave out {len(members.difference(pool))} of the chosen instances.")
-    # Runs made for the selection alone are no fair standard to judge it by.
-    has_full_set = len(units) == len(everything) or 2 * (len(units) - len(chosen)) >= len(everything) - len(chosen)
-    if not has_full_set:
-        notes.append(f"Most of the {per}s that were not chosen lack runs, so there is no full set to agree with.")
-    elif len(units) < len(everything):
-        left_out = listing((unit for unit in everything if unit not in usable), 4)
-        notes.append(f"The full set is {len(units)} of {len(everything)} {per}s; runs are lacking on {left_out}.")
-    return found.only(units if has_full_set else chosen), has_full_set, notes
-
-
-def _suites(store: Store, source: str, units: list[Unit], per: str | None) -> tuple[dict[int, np.ndarray], list[str]]:
-    """The rows of `units` in each of a selection's suites that is large enough, by repeat."""
-    members, place = _stored(store, "members", source), {unit: row for row, unit in enumerate(units)}
-    drawn = defaultdict(list)
-    for repeat, unit in zip(members["repeat"].to_pylist(), units_of(members), strict=True):
-        drawn[repeat].append(unit)
-    rows = {r: np.array([place[u] for u in as_compared(chosen, per) if u in place]) for r, chosen in drawn.items()}
-    large = {repeat: suite for repeat, suite in rows.items() if len(suite) >= MIN_PROBLEMS}
-    if not large:
-        raise KodkodError(
-            f"Friedman's test needs at least {MIN_PROBLEMS} {per}s, and the selection has at most "
-            f"{max(map(len, rows.values()), default=0)}; choose a larger one with `kodkod suite --size`"
-        )
-    skipped = f"Left out {len(rows) - len(large)} of {len(rows)} suites, which have fewer than {MIN_PROBLEMS} {per}s."
-    return large, [skipped] if len(large) < len(rows) else []
-
-
 def compute(job: Job) -> Outcome:
     how, losses = stored_comparison(job)
-    ranks, alpha = how.ranks(losses), how.alpha
+    return (_on_runs if job.parameters.get("on_runs") else _on_problems)(job, how, losses)
+
+
+def _certainty(
+    job: Job, evidence: Evidence, losses: Losses, rows: np.ndarray
+) -> tuple[dict[str, dict[str, Any]], pa.Table, list[str]]:
+    """The standings on these rows by algorithm, those in each dimension, and their gist."""
+
+    def among(rows: np.ndarray) -> list[dict[str, Any]]:
+        asked = job.parameters
+        return standings(evidence, losses.algorithms, rows, asked.get("against"), asked["alpha"], job.seed or 0)
+
+    overall, dimensions, table, notes = among(rows), np.nan_to_num(losses.dimensions[rows]), [], []
+    for dimension in np.unique(dimensions).astype(int).tolist():
+        own = rows[dimensions == dimension]
+        found = overall if len(own) == len(rows) else among(own)
+        table += [
+            dict.fromkeys(("low", "high", "first")) | row | {"dimension": dimension or None, "problems": len(own)}
+            for row in found
+        ]
+        notes.append(gist(found, f"In {dimension}-D" if dimension else "In unknown dimension"))
+    notes += [gist(overall, "Over all dimensions")] if len(notes) > 1 else []
+    return {row["algorithm"]: row for row in overall}, pa.Table.from_pylist(table), notes
+
+
+def _on_runs(job: Job, how: Ranking, losses: Losses) -> Outcome:
+    evidence, names = OverRuns.of(losses, by_mean=how.ranking == "mean"), losses.algorithms
+    outcomes, p = all_pairs(evidence, how.alpha)
+    sure, dimensions, notes = _certainty(job, evidence, losses, np.arange(len(losses.units)))
+    pairs = dict(
+        zip(("algorithm_a", "algorithm_b"), np.array(names)[np.array(np.triu_indices(len(names), 1))], strict=True)
+    )
+    pairs |= {name: (outcomes == code).astype(int) for code, name in OUTCOMES.items()}
+    tables = {
+        outputs.COMPARISON: pa.Table.from_pylist(
+            [row | sure[row["algorithm"]] for row in _standings(names, evidence.ranks.mean(axis=0), outcomes[None])]
+        ),
+        outputs.COMPARISON_PAIRS: pa.table(pairs | {"suites": np.ones(len(p)), "p_value": p}),
+        outputs.COMPARISON_PROBLEMS: _by_problem(losses, evidence.ranks, None),
+        outputs.COMPARISON_DIMENSIONS: dimensions,
+    }
+    method = (
+        f"With fewer than {MIN_PROBLEMS} {how.per}s, the runs are the sample, so this says nothing of other problems. "
+        f"Algorithms are ranked by their runs' mean {'result' if how.ranking == 'mean' else 'rank'}. By rank-sum tests "
+        f"with Holm's correction at the level {how.alpha:g}, {np.count_nonzero(outcomes)} of {len(p)} pairs differ."
+    )
+    hits = ["Runs are ordered by their first hit, and those with none come last."] if how.ranking == "ert" else []
+    return Outcome(tables, [*_bounds(losses), method, *hits, *notes])
+
+
+def _on_problems(job: Job, how: Ranking, losses: Losses) -> Outcome:
+    (ranks, by_means), alpha = how.ranked(losses), how.alpha
     notes: list[str] = []
-    if job.parameters["selection"] is None:
-        found, repeats = Trials([judge(ranks, alpha)]), [0]
+    suites = {0: np.arange(len(ranks))}
+    if job.parameters["selection"] is not None:
+        suites, notes = suites_of(job.store, job.parameters["selection"], losses.units, how.per)
+    if job.parameters["selection"] is not None and job.parameters["full_set"]:
+        found = trials(ranks, list(suites.values()), alpha, job.seed or 0)
     else:
-        suites, notes = _suites(job.store, job.parameters["selection"], losses.units, how.per)
-        repeats = list(suites)
-        if job.parameters["full_set"]:
-            found = trials(ranks, list(suites.values()), alpha, job.seed or 0)
-        else:
-            found = Trials([judge(ranks[rows], alpha) for rows in suites.values()])
-    verdicts = ({0: found.full} if found.full else {}) | dict(zip(repeats, found.chosen, strict=True))
+        found = Trials([judge(ranks[rows], alpha) for rows in suites.values()])
+    verdicts = ({0: found.full} if found.full else {}) | dict(zip(suites, found.chosen, strict=True))
+    chosen = np.unique(np.concatenate(list(suites.values())))
+    sure, dimensions, gists = _certainty(job, OverProblems.of(losses, ranks), losses, chosen)
+    mean_ranks, outcomes, critical = (
+        np.array([getattr(verdict, name) for verdict in found.chosen])
+        for name in ("mean_ranks", "outcomes", "critical_difference")
+    )
     rows = {
-        outputs.COMPARISON: _standings(losses.algorithms, found.chosen),
+        outputs.COMPARISON: [
+            (sure[row["algorithm"]] if len(suites) == 1 else {}) | row | {"critical_difference": critical.mean()}
+            for row in _standings(losses.algorithms, mean_ranks.mean(axis=0), outcomes)
+        ],
         outputs.COMPARISON_PAIRS: found.pairs(losses.algorithms),
         outputs.COMPARISON_QUALITY: found.quality(),
         outputs.COMPARISON_TESTS: [_test(repeat, verdict) for repeat, verdict in verdicts.items()],
@@ -131,25 +139,32 @@ def compute(job: Job) -> Outcome:
         ],
     }
     # Over several suites, the counts of outcomes are the point.
-    order = [outputs.COMPARISON_PAIRS, *rows] if len(repeats) > 1 else list(rows)
+    order = [outputs.COMPARISON_PAIRS, *rows] if len(suites) > 1 else list(rows)
     tables = {table: pa.Table.from_pylist(rows[table]) for table in order if rows[table]}
-    tables[outputs.COMPARISON_PROBLEMS] = _by_problem(losses, ranks)
-    return Outcome(tables, notes + _remarks(how, losses, found, rows[outputs.COMPARISON_QUALITY]))
+    tables |= {
+        outputs.COMPARISON_PROBLEMS: _by_problem(losses, ranks, by_means),
+        outputs.COMPARISON_DIMENSIONS: dimensions,
+    }
+    if by_means is not None and by_means.any():
+        notes.append(
+            f"On {by_means.sum()} of {len(by_means)} {how.per}s Deep Statistical Comparison fell back to means, "
+            "because its tests did not divide the algorithms into groups."
+        )
+    notes += _bounds(losses) + _remarks(how, found, rows[outputs.COMPARISON_QUALITY])
+    return Outcome(tables, notes + (gists if len(suites) == 1 else []))
 
 
-def _standings(algorithms: list[str], verdicts: list[Verdict]) -> list[dict[str, Any]]:
-    outcomes = np.array([verdict.outcomes for verdict in verdicts])
+def _standings(algorithms: list[str], mean_ranks: np.ndarray, outcomes: np.ndarray) -> list[dict[str, Any]]:
+    """From the outcomes of each pair on each suite."""
     beats = np.zeros((len(algorithms), len(algorithms)))
     first, second = np.triu_indices(len(algorithms), 1)
     beats[first, second], beats[second, first] = (outcomes > 0).mean(axis=0), (outcomes < 0).mean(axis=0)
-    mean_ranks = np.mean([verdict.mean_ranks for verdict in verdicts], axis=0)
     return [
         {
             "algorithm": algorithms[i],
             "mean_rank": mean_ranks[i],
             "better_than": beats[i].sum(),
             "worse_than": beats[:, i].sum(),
-            "critical_difference": np.mean([verdict.critical_difference for verdict in verdicts]),
         }
         for i in np.argsort(mean_ranks, kind="stable")
     ]
@@ -160,7 +175,7 @@ def _test(repeat: int, verdict: Verdict) -> dict[str, Any]:
     return {"repeat": repeat, **figures, "different_pairs": np.count_nonzero(verdict.outcomes)}
 
 
-def _by_problem(losses: Losses, ranks: np.ndarray) -> pa.Table:
+def _by_problem(losses: Losses, ranks: np.ndarray, by_means: np.ndarray | None) -> pa.Table:
     unit, algorithm = np.indices(ranks.shape).reshape(2, -1)
     problems, instances = zip(*losses.units, strict=True)
     runs, scores = losses.runs.ravel(), means(losses.samples.tolist()).ravel()
@@ -172,15 +187,20 @@ def _by_problem(losses: Losses, ranks: np.ndarray) -> pa.Table:
             "runs": pa.array(runs, mask=runs == 0),
             "score": np.where(scores * np.maximum(runs, 1) > HUGE / 2, np.inf, scores),
             "rank": ranks.ravel(),
+            "by_means": pa.nulls(len(unit)) if by_means is None else by_means[unit],
         }
     )
 
 
-def _remarks(how: Ranking, losses: Losses, found: Trials, quality: list[dict[str, Any]]) -> list[str]:
+def _bounds(losses: Losses) -> list[str]:
+    if not losses.is_bound.any():
+        return []
+    names = listing(np.array(losses.algorithms)[losses.is_bound.any(axis=0)])
+    return [f"Some results of {names} are upper bounds: a run broke off, or did not record that exact point."]
+
+
+def _remarks(how: Ranking, found: Trials, quality: list[dict[str, Any]]) -> list[str]:
     notes, first = [], found.chosen[0]
-    if losses.is_bound.any():
-        names = listing(np.array(losses.algorithms)[losses.is_bound.any(axis=0)])
-        notes.append(f"Some results of {names} are upper bounds: a run broke off, or did not record that exact point.")
     if len(found.chosen) > 1:
         rejections = sum(verdict.p_value < how.alpha for verdict in found.chosen)
         notes.append(f"Friedman's test finds a difference on {rejections} of {len(found.chosen)} suites.")

@@ -63,6 +63,11 @@ def dsc_ranks(samples: Samples, alpha: float = 0.05, test: str = "ks") -> np.nda
     >>> dsc_ranks([[runs + 100, runs, runs + 1]])
     array([[3. , 1.5, 1.5]])
     """
+    return dsc_ranking(samples, alpha, test)[0]
+
+
+def dsc_ranking(samples: Samples, alpha: float, test: str) -> tuple[np.ndarray, np.ndarray]:
+    """The ranks, and whether each problem fell back to means."""
     if test not in TESTS:
         raise KodkodError(f"There is no two-sample test {test!r}. Choose from {', '.join(TESTS)}.")
     scores = means(samples)
@@ -71,4 +76,4 @@ def dsc_ranks(samples: Samples, alpha: float = 0.05, test: str = "ks") -> np.nda
     transitive = (same == (group[:, :, None] == group[:, None, :])).all(axis=(1, 2))
     cell = group + scores.shape[1] * np.arange(len(scores))[:, None]
     group_scores = np.bincount(cell.ravel(), scores.ravel())[cell] / same.sum(axis=2)
-    return average_ranks(np.where(transitive[:, None], group_scores, scores))
+    return average_ranks(np.where(transitive[:, None], group_scores, scores)), ~transitive

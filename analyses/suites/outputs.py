@@ -14,6 +14,7 @@ from ...schema.declaration import (
     Column,
     result_table,
 )
+from ..data.ranges import low_and_high
 
 _DRAW = Column("repeat", INTEGER, "Which of the drawn suites, from 1", required=True)
 _CLUSTER = Column("cluster", INTEGER, "Its cluster, from 1, largest first; NULL for graph methods")
@@ -32,7 +33,9 @@ PAIR_COUNTS = [
     Column("no_difference", INTEGER, "Suites on which Friedman's or Nemenyi's test finds no difference"),
     Column("a_better", INTEGER, "Suites on which algorithm_a is significantly better"),
     Column("b_better", INTEGER, "Suites on which algorithm_b is significantly better"),
-    Column("p_value", DOUBLE, "Nemenyi's p-value; over several suites, the median"),
+    Column(
+        "p_value", DOUBLE, "Nemenyi's p-value, over several suites the median; on runs, the rank-sum test's after Holm"
+    ),
     Column("full_outcome", TEXT, "On the full set: no_difference, a_better or b_better; NULL if not run"),
     Column("agreement", DOUBLE, "Share of the suites that give the full set's outcome"),
     Column("random_agreement", DOUBLE, "The same for random suites of the same sizes"),
@@ -108,14 +111,37 @@ SUITE_SILHOUETTES = result_table(
     Column("silhouette", DOUBLE, "Mean silhouette under cosine distance"),
 )
 
+_STANDING = (
+    Column("mean_rank", DOUBLE, "Mean rank over the problems or instances compared; 1 is best"),
+    *low_and_high("a 95% bootstrap interval of the mean rank"),
+    Column("first", DOUBLE, "Share of the resamples in which it is ahead of all others"),
+)
+_AGAINST_CONTROL = (
+    Column("control", TEXT, "The algorithm that it is tested against"),
+    Column("p", DOUBLE, "Of Wilcoxon's signed-rank test over the problems; on runs, of the rank-sum test"),
+    Column("p_adjusted", DOUBLE, "The same after Holm's correction"),
+    Column("sign", TEXT, "+ if it is significantly better than the control, - if worse, else ="),
+)
 COMPARISON = result_table(
     "comparison",
     "Statistical comparison, one row per algorithm, best first; over several suites, means",
     ALGORITHM,
-    Column("mean_rank", DOUBLE, "Mean rank over the problems or instances compared; 1 is best"),
+    _STANDING[0],
     Column("better_than", DOUBLE, "Number of algorithms that it beats significantly"),
     Column("worse_than", DOUBLE, "Number of algorithms that beat it significantly"),
     Column("critical_difference", DOUBLE, "Mean ranks further apart than this differ, if Friedman's test rejects"),
+    *_STANDING[1:],
+    *_AGAINST_CONTROL,
+)
+
+COMPARISON_DIMENSIONS = result_table(
+    "comparison_dimensions",
+    "Who is ahead in each dimension, one row per dimension and algorithm, best first",
+    Column("dimension", INTEGER, "Number of variables; NULL if unknown"),
+    ALGORITHM,
+    Column("problems", INTEGER, "Number of problems or instances compared"),
+    *_STANDING,
+    *_AGAINST_CONTROL,
 )
 
 COMPARISON_TESTS = result_table(
@@ -161,7 +187,16 @@ COMPARISON_PROBLEMS = result_table(
     Column("runs", BIGINT, "Number of runs; NULL for an imported ERT"),
     Column("score", DOUBLE, "Mean loss: clipped error, raw value (negated if maximised), ERT or another"),
     Column("rank", DOUBLE, "Its rank; 1 is best"),
+    Column("by_means", BOOLEAN, "Whether Deep Statistical Comparison fell back to means here; NULL without it"),
 )
 
 OF_SUITE = (SUITE_MEMBERS, SUITE_DRAWS, SUITE_QUALITY, SUITE_SOURCES, SUITE_POOL, SUITE_FEATURES, SUITE_SILHOUETTES)
-OF_COMPARE = (COMPARISON, COMPARISON_TESTS, COMPARISON_RANKS, COMPARISON_PAIRS, COMPARISON_QUALITY, COMPARISON_PROBLEMS)
+OF_COMPARE = (
+    COMPARISON,
+    COMPARISON_TESTS,
+    COMPARISON_RANKS,
+    COMPARISON_PAIRS,
+    COMPARISON_QUALITY,
+    COMPARISON_PROBLEMS,
+    COMPARISON_DIMENSIONS,
+)

@@ -14,11 +14,11 @@ from ...analyses.jobs import Job, Kind
 from ...analyses.suites import quality
 from ...analyses.suites.agreement import trials
 from ...analyses.suites.choice import Choice
-from ...analyses.suites.compare import as_compared
 from ...analyses.suites.friedman import MIN_PROBLEMS
 from ...analyses.suites.methods import choose_suites
 from ...analyses.suites.outputs import PAIR_COUNTS
 from ...analyses.suites.ranking import stored_comparison
+from ...analyses.suites.selection import as_compared
 from ...analyses.suites.space import Space
 from ...archive.results import Outcome
 from ...archive.scope import Unit

@@ -1,0 +1,83 @@
+"""Box plots of the runs' results."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import to_rgba
+from matplotlib.patches import Rectangle
+
+from ..analyses.data.fixed_budget import Error
+from ..analyses.data.fixed_target import Ert, FirstHit
+from ..analyses.data.losses import Losses
+from ..progress import listing
+from .charts import SMALL, Chart
+from .names import in_dimension
+from .style import INK, PLAIN, Palette, beyond, owned, power, scale_axis, short, title
+from .subject import Subject
+
+
+def _quantity(losses: Losses) -> tuple[np.ndarray, str]:
+    """The runs of one problem, by algorithm, as people know them."""
+    measure, samples = losses.measure, losses.padded[0]
+    if isinstance(measure, Error) and losses.is_raw.any():
+        sign = -1 if losses.problems["direction"][0].as_py() == "max" else 1
+        return np.where(np.isinf(samples), np.inf, sign * samples), "best value"
+    labels = {"error": "best error", "ert": f"evaluations to {power(measure.target)}", "anytime": "1 − AOCC"}
+    return samples, labels.get(measure.name, measure.name)
+
+
+def draw(
+    ax: Axes, losses: Losses, palette: Palette | None = None, name: str = "", yscale: str | None = None, named: bool = True
+) -> None:
+    """A box for each algorithm on the one problem of `losses`: the quartiles, the median, and whiskers to the extremes."""
+    palette, (samples, quantity) = palette or Palette(losses.algorithms), _quantity(losses)
+    finite = samples[np.isfinite(samples)]
+    low, high = (finite.min(), finite.max()) if len(finite) else (1, 1)
+    is_wide = low > 0 and high > 10 * low and losses.measure.name != "anytime"
+    scale_axis(ax.yaxis, low, high, yscale or ("log" if is_wide else "linear"), margin=0.06)
+    top = beyond(ax) if np.isinf(samples).any() else np.inf
+    for place in np.flatnonzero(losses.present[0]):
+        algorithm, runs = losses.algorithms[place], samples[place][~np.isnan(samples[place])]
+        least, first, median, third, most = np.quantile(np.minimum(runs, top), [0, 0.25, 0.5, 0.75, 1])
+        colour = palette.colour(algorithm)
+        whiskers = [place, place, np.nan, place, place], [least, first, np.nan, third, most]
+        owned(ax.plot(*whiskers, color=colour, linewidth=0.7, marker="_", markevery=[0, 4], markersize=3)[0], algorithm)
+        look: Any = {"facecolor": to_rgba(colour, 0.25), "edgecolor": colour, "linewidth": 0.7}
+        owned(ax.add_artist(Rectangle((place - 0.32, first), 0.64, third - first, **look)), algorithm)
+        look = palette.line(algorithm, 3.6) | {"color": INK if named else colour, "linewidth": 1, "markevery": [1], "zorder": 3}
+        middle = ax.plot(place + np.array([-0.32, 0, 0.32]), [median] * 3, label=algorithm, **look | ({"marker": ""} if named else {}))
+        owned(middle[0], algorithm)
+    ax.set(xlim=(-0.6, len(samples) - 0.4), xticks=[])
+    if named:
+        labels = [short(algorithm) for algorithm in losses.algorithms]
+        ax.set_xticks(range(len(labels)), labels, rotation=40, ha="right", rotation_mode="anchor", color=INK, **PLAIN)
+    ax.set_ylabel(quantity, **PLAIN)
+    ax.grid(True, axis="y")
+    title(ax, name)
+
+
+def charts(subject: Subject) -> Iterator[Chart]:
+    """A panel per problem. A single one names its boxes, and several share a legend."""
+    measure = subject.asked or Error()
+    measure = FirstHit(measure.target) if isinstance(measure, Ert) else measure
+    losses = subject.losses(measure)
+    if not losses.units:
+        return
+    notes, known = measure.remarks(subject.store, subject.scope), losses.present.any(axis=0)
+    if not known.all():
+        notes.append(f"Left out, having no {measure.title}: {listing(losses.of_algorithms(~known).algorithms)}.")
+    if losses.is_bound.any():
+        notes.append("Some results are upper bounds: the runs did not record that exact target or budget.")
+    order = np.argsort([subject.order.index(name) for name in losses.algorithms])
+    losses = losses.of_algorithms(order[known[order]])
+    palette, named = subject.palette.among(losses.algorithms), len(losses.units) == 1
+    titles = {p.key: f"{p.title}, {in_dimension(p.dimension)}" for p in subject.problems}
+    panels = [
+        partial(draw, losses=losses.take([row]), palette=palette, name=titles[unit.problem], yscale=subject.yscale, named=named)
+        for row, unit in enumerate(losses.units)
+    ]
+    size = (min(1.5 + 0.22 * len(losses.algorithms), 12), 2.4) if named else SMALL
+    yield Chart(measure.title, panels, size, notes, None if named else palette)

@@ -1,0 +1,159 @@
+"""Tables laid out for people, and their rendering as text, Markdown or LaTeX."""
+
+import textwrap
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from .escapes import latex_text, markdown_text, one_line
+
+
+class Cell(NamedTuple):
+    """A `mark` follows the text, and is never bold."""
+
+    text: str = ""
+    bold: bool = False
+    mark: str = ""
+
+
+Row = list[Cell]
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """The rows of one of the `blocks` stay together. The first `keys` columns name the rows, and the rest hold figures.
+
+    `bold` says which figures are.
+    """
+
+    caption: str
+    header: list[str]
+    blocks: list[list[Row]]
+    keys: int = 1
+    bold: str = ""
+
+    @property
+    def rows(self) -> list[Row]:
+        return [row for block in self.blocks for row in block]
+
+    def explained(self, emphasis: str) -> str:
+        is_used = self.bold and any(cell.bold for row in self.rows for cell in row[self.keys :])
+        return one_line(f"{self.caption} {emphasis} {self.bold}." if is_used else self.caption)
+
+    def widths(self, measure: Callable[[str], float]) -> list[float]:
+        """Of the widest text in each column."""
+        columns = zip(self.header, *([cell.text + cell.mark for cell in row] for row in self.rows), strict=True)
+        return [max(map(measure, set(column))) for column in columns]
+
+    def side_by_side(self, widths: Sequence[float], room: float) -> list["Sheet"]:
+        """Parts of about equal width that fit the room, each with the key columns."""
+        left, figures = room - sum(widths[: self.keys]), range(self.keys, len(widths))
+        for most in range(len(figures), 0, -1):
+            size = -(-len(figures) // -(-len(figures) // most))
+            parts = [figures[start : start + size] for start in range(0, len(figures), size)]
+            if size == 1 or all(sum(widths[column] for column in part) <= left for part in parts):
+                return [self._columns([*range(self.keys), *part]) for part in parts]
+        return [self]
+
+    def _columns(self, columns: list[int]) -> "Sheet":
+        blocks = [[[row[column] for column in columns] for row in block] for block in self.blocks]
+        return replace(self, header=[self.header[column] for column in columns], blocks=blocks)
+
+
+def text(sheets: Sequence[Sheet]) -> Iterator[str]:
+    def cells(row: Row, keys: int) -> list[str]:
+        return [one_line(cell.text) for cell in row[:keys]] + [c.text + "*" * c.bold + c.mark for c in row[keys:]]
+
+    for number, sheet in enumerate(sheets):
+        yield "\n" * bool(number) + textwrap.fill(sheet.explained("* marks"), 120, break_on_hyphens=False) + "\n"
+        for part in sheet.side_by_side(sheet.widths(lambda cell: len(cell) + 3), 200):
+            blocks = [[cells(row, part.keys) for row in block] for block in part.blocks]
+            header = list(map(one_line, part.header))
+            columns = zip(header, *(row for block in blocks for row in block), strict=True)
+            widths = [max(map(len, column)) for column in columns]
+            line, rule = "  ".join(f"%-{width}s" for width in widths), ["-" * width for width in widths]
+            rows = [header, *(row for block in blocks for row in [rule, *block])]
+            yield "\n" + "".join((line % tuple(row)).rstrip() + "\n" for row in rows)
+
+
+def markdown(sheets: Sequence[Sheet]) -> Iterator[str]:
+    def cell(each: Cell) -> str:
+        escaped = markdown_text(one_line(each.text))
+        return (f"**{escaped}**" if each.bold else escaped) + each.mark
+
+    for number, sheet in enumerate(sheets):
+        sides = [":--" if column < sheet.keys else "--:" for column in range(len(sheet.header))]
+        rows = [[cell(Cell(name)) for name in sheet.header], sides, *(list(map(cell, row)) for row in sheet.rows)]
+        yield "\n" * bool(number) + markdown_text(sheet.explained("Bold is")) + "\n\n"
+        yield "".join(f"| {' | '.join(row)} |\n" for row in rows)
+
+
+class _Font(NamedTuple):
+    """In points, in a document of 10 points."""
+
+    command: str
+    digit: float
+    line: float
+
+
+_FONTS = (_Font(r"\small", 4.7, 11), _Font(r"\footnotesize", 4.35, 9.5), _Font(r"\scriptsize", 4.1, 8))
+_TINY = _Font(r"\tiny", 3.45, 6)
+_PAGE_WIDTH, _PAGE_HEIGHT, _PADDING, _RULE = 345, 430, 2, 5  # what the class article leaves beside a caption
+_DIGITS = dict.fromkeys(" .,:()ilI", 0.62) | dict.fromkeys("±+−=-%", 1.55) | {"∞": 2.0}
+
+
+def _in_digits(cell: str) -> float:
+    return sum(_DIGITS.get(letter, 1.5 if letter.isupper() else 1) for letter in cell)
+
+
+def _fitted(sheet: Sheet) -> tuple[_Font, list[Sheet]]:
+    """The largest font in which it fits a page's width or, failing any, its parts."""
+    widths = sheet.widths(_in_digits)
+
+    def points(font: _Font) -> list[float]:
+        return [1.06 * font.digit * width + 2 * _PADDING for width in widths]  # bold is wider
+
+    for font in (*_FONTS, _TINY):
+        if sum(points(font)) <= _PAGE_WIDTH:
+            return font, [sheet]
+    return _FONTS[-1], sheet.side_by_side(points(_FONTS[-1]), _PAGE_WIDTH)
+
+
+def _pages(sheet: Sheet, font: _Font) -> Iterator[list[list[Row]]]:
+    most = int(_PAGE_HEIGHT / font.line)
+    page: list[list[Row]] = []
+    for block in (whole[start : start + most] for whole in sheet.blocks for start in range(0, len(whole), most)):
+        if page and sum(len(rows) * font.line + _RULE for rows in [*page, block]) > _PAGE_HEIGHT + 4 * font.line:
+            yield page
+            page = []
+        page.append(block)
+    yield page
+
+
+def _latex_row(row: Row, keys: int) -> str:
+    cells = []
+    for column, cell in enumerate(row):
+        escaped = latex_text(one_line(cell.text) if column < keys else cell.text.replace("-", "−"))
+        mark = cell.mark.strip().replace("−", "-").replace("★", r"\star ").replace("↓", r"\downarrow ")
+        cells.append((rf"\textbf{{\boldmath {escaped}}}" if cell.bold else escaped) + (mark and f"$^{{{mark}}}$"))
+    return " & ".join(cells) + " \\\\\n"
+
+
+def latex(sheets: Sequence[Sheet]) -> Iterator[str]:
+    """Floats that need only the package booktabs. What would not fit a page becomes several."""
+    for sheet in sheets:
+        (font, parts), caption = _fitted(sheet), sheet.explained("Bold is")
+        for part in parts:
+            sides = "l" * part.keys + "r" * (len(part.header) - part.keys)
+            for page in _pages(part, font):
+                yield f"\\begin{{table}}[htbp]\n\\centering\n\\caption{{{latex_text(caption)}}}\n"
+                yield f"{font.command}\\setlength{{\\tabcolsep}}{{{_PADDING}pt}}\n"
+                yield f"\\begin{{tabular}}{{{sides}}}\n\\toprule\n"
+                yield _latex_row(list(map(Cell, part.header)), len(part.header))
+                for block in page:
+                    yield "\\midrule\n" + "".join(_latex_row(row, part.keys) for row in block)
+                yield "\\bottomrule\n\\end{tabular}\n\\end{table}\n"
+                caption = one_line(sheet.caption).partition(". ")[0].removesuffix(".") + ", continued."
+
+
+RENDERERS: dict[str, Callable[[Sequence[Sheet]], Iterator[str]]] = {"table": text, "markdown": markdown, "latex": latex}
