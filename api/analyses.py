@@ -39,7 +39,8 @@ class Analyses(Base):
         """One row per algorithm, over the problems that they all have.
 
         At a target, `mean_log_ert` is the mean of log10(ERT / dimension) over the problems that the algorithm solved,
-        `low` and `high` are its 2.5th and 97.5th percentiles, and `success_rate` is the share of problems solved.
+        and `success_rate` is the share of problems solved. `low` and `high` are its 2.5th and 97.5th percentiles: a
+        spread over problems, not a confidence interval.
         """
         from ..analyses.performance.summary import summarize
 

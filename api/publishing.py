@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..archive.filters import Names, Numbers
 from ..workers import Workers
-from .base import Base, Budget, Location, measure_if_given
+from .base import Base, Budget, Location, measure_if_given, one_list
 from .glossary import MEANINGS, explained
 
 if TYPE_CHECKING:
@@ -67,6 +67,11 @@ class Publishing(Base):
         *,
         ax: Axes | Sequence[Axes] | None = None,
         result: str | None = None,
+        against: Names = None,
+        targets: str | Sequence[float | str] | None = None,
+        by: str | None = None,
+        xscale: str | None = None,
+        yscale: str | None = None,
         measure: str | Measure | None = None,
         target: float | None = None,
         budget: Budget = None,
@@ -81,18 +86,25 @@ class Publishing(Base):
         """Draw one plot and return its figure. Whatever is left out is logged.
 
         Args:
-            kind: Of runs, to which the filters apply: coverage, ecdf, ert, convergence or best. Of a stored result:
-                map, graph, dendrogram, cd or selector.
+            kind: Of runs, to which the filters apply: coverage, ecdf, ert, targets, convergence, box, attainment or
+                best. Of a stored result: map, graph, dendrogram, cd or selector.
             path: Also save it here, as PDF, SVG or PNG.
             ax: The matplotlib axes to draw on, one for each panel.
             result: The stored result to show, if several fit the kind.
+            against: ecdf, ert, targets: the reference, as for `table`. attainment: show differences from it.
+            by: ecdf, attainment: a panel for each group of functions (group), or for each function (function).
+            xscale: convergence, attainment: log or linear.
+            yscale: The same, and for box.
         """
-        given = [name for name, value in locals().items() if name in MEANINGS and value is not None]
-        from ..report.figures import plot
+        asked = dict(locals())
+        from ..report.figures import OPTIONS, plot
         from ..report.subject import Subject
 
+        given = [name for name, value in asked.items() if name in (*MEANINGS, *OPTIONS) and value is not None]
+        one_list(target, targets)
         scope = self._scope(algorithms, suite, functions, dimensions, instances, selection)
-        subject = Subject(self._store, scope, measure_if_given(measure, target, budget), seed or 0, alone=True)
+        judge = measure_if_given(measure, target, budget)
+        subject = Subject(self._store, scope, judge, seed or 0, True, against, targets, by, xscale, yscale)
         return plot(subject, kind, path, ax, result, given)
 
     @explained()

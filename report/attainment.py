@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -18,11 +19,16 @@ from .names import in_dimension
 from .style import Palette, counted, scale_axis, title
 from .subject import Subject
 
-SHADES = {"up to 20%": "#dbe7f3", "to 40%": "#a9c6e3", "to 60%": "#6d9fce", "to 80%": "#3470ad", "to 100%": "#123a66"}
+SHADES = {"0–20%": "#dbe7f3", "20–40%": "#a9c6e3", "40–60%": "#6d9fce", "60–80%": "#3470ad", "80–100%": "#123a66"}
 
 
 def draw(
-    ax: Axes, found: Attainment, shares: np.ndarray, name: str = "", xscale: str | None = None, yscale: str | None = None
+    ax: Axes,
+    found: Attainment,
+    shares: np.ndarray,
+    name: tuple[str, ...] = ("",),
+    xscale: str | None = None,
+    yscale: str | None = None,
 ) -> None:
     """Shade `shares`, which are by level and evaluations: one algorithm's, or one's lead over another's."""
     steps, levels = np.r_[found.evaluations, found.evaluations[-1] + 1], found.levels
@@ -32,14 +38,17 @@ def draw(
     shown = np.ma.masked_less_equal(shares[:-1], 1e-9)
     ax.pcolormesh(steps, levels, shown, cmap=ListedColormap(list(SHADES.values())), norm=bands, rasterized=True)
     ax.set(xlabel="evaluations", ylabel=f"best {found.measure}")
-    title(ax, name)
+    title(ax, *name)
 
 
 def _parts(subject: Subject, dimension: int | None) -> Iterator[tuple[str, list[Convergence]]]:
     """The problems that are shown together. Raw values have no scale in common with other problems."""
     problems = {p.key: p for p in subject.problems if p.dimension == dimension}
     ends = dict.fromkeys(problems, subject.most_evaluations(dimension))
-    read = {each.problem: each for each in read_convergence(subject.store, subject.scope.runs, list(problems), ends, finely=True)}
+    read = {
+        each.problem: each
+        for each in read_convergence(subject.store, subject.scope.runs, list(problems), ends, finely=True)
+    }
     for name, keys in subject.parts(dimension).items():
         own = [read[key] for key in keys if key in read]
         if errors := [each for each in own if each.measure == "error"]:
@@ -67,21 +76,34 @@ def charts(subject: Subject) -> Iterator[Chart]:
         subject = subject.within(scope)
         if control not in subject.algorithms or len(subject.algorithms) < 2:
             raise KodkodError(f"a difference needs runs of {control} and of another algorithm")
-    key = {f"{'lead' if control else 'runs'} {name}": Line2D([], [], color=shade, linewidth=6) for name, shade in SHADES.items()}
+    key = {name: Line2D([], [], color=shade, linewidth=6) for name, shade in SHADES.items()}
     for dimension in subject.dimensions:
         for part, problems in _parts(subject, dimension):
-            have = np.array([[name in each.curves and each.curves[name].costs.size > 0 for each in problems] for name in subject.algorithms])
+            have = np.array(
+                [
+                    [name in each.curves and each.curves[name].costs.size > 0 for each in problems]
+                    for name in subject.algorithms
+                ]
+            )
             if not have.any():
                 continue
             rows, columns = complete_block(have)
             names, keys = np.array(subject.algorithms, object), np.array([each.problem for each in problems])
             kept = [each for each, is_kept in zip(problems, columns, strict=True) if is_kept]
             found, where = attainment(kept, list(names[rows])), f"{part}, {in_dimension(dimension)}"
-            notes = [f"Left out, not having curves on these problems: {listing(names[~rows])}."] * (not rows.all())
+            notes = [
+                "Shades show the share of runs that had reached a result" + ", less the other's" * bool(control) + "."
+            ]
+            notes += [f"Left out, not having curves on these problems: {listing(names[~rows])}."] * (not rows.all())
             notes += [f"Left out, as not all have them: {listing(keys[~columns])}."] * (not columns.all())
             if any(each.curves[name].sparse for each in kept for name in found.algorithms):
                 notes.append("Runs that recorded only checkpoints count from those, so their shares are lower bounds.")
-            scales = {"xscale": subject.xscale, "yscale": subject.yscale}
-            panels = [partial(draw, found=found, shares=shares, name=f"{name}\n{where}", **scales) for name, shares in _panels(found, control)]
+            scales: Any = {"xscale": subject.xscale, "yscale": subject.yscale}
+            panels = [
+                partial(draw, found=found, shares=shares, name=(name, where), **scales)
+                for name, shares in _panels(found, control)
+            ]
             if panels:
-                yield Chart(where, panels, SMALL, notes, Palette([], key), place=(dimension or 0,), columns=2 if control else 3)
+                yield Chart(
+                    where, panels, SMALL, notes, Palette([], key), place=(dimension or 0,), columns=2 if control else 3
+                )

@@ -15,7 +15,7 @@ from ..analyses.data.losses import Losses
 from ..progress import listing
 from .charts import SMALL, Chart
 from .names import in_dimension
-from .style import INK, PLAIN, Palette, beyond, owned, power, scale_axis, short, title
+from .style import INK, PLAIN, Palette, beyond, extent, owned, power, scale_axis, short, title
 from .subject import Subject
 
 
@@ -30,12 +30,16 @@ def _quantity(losses: Losses) -> tuple[np.ndarray, str]:
 
 
 def draw(
-    ax: Axes, losses: Losses, palette: Palette | None = None, name: str = "", yscale: str | None = None, named: bool = True
+    ax: Axes,
+    losses: Losses,
+    palette: Palette | None = None,
+    name: str = "",
+    yscale: str | None = None,
+    named: bool = True,
 ) -> None:
-    """A box for each algorithm on the one problem of `losses`: the quartiles, the median, and whiskers to the extremes."""
+    """A box for each algorithm on the one problem of `losses`, with whiskers to its best and worst run."""
     palette, (samples, quantity) = palette or Palette(losses.algorithms), _quantity(losses)
-    finite = samples[np.isfinite(samples)]
-    low, high = (finite.min(), finite.max()) if len(finite) else (1, 1)
+    low, high = extent(samples)
     is_wide = low > 0 and high > 10 * low and losses.measure.name != "anytime"
     scale_axis(ax.yaxis, low, high, yscale or ("log" if is_wide else "linear"), margin=0.06)
     top = beyond(ax) if np.isinf(samples).any() else np.inf
@@ -43,12 +47,22 @@ def draw(
         algorithm, runs = losses.algorithms[place], samples[place][~np.isnan(samples[place])]
         least, first, median, third, most = np.quantile(np.minimum(runs, top), [0, 0.25, 0.5, 0.75, 1])
         colour = palette.colour(algorithm)
-        whiskers = [place, place, np.nan, place, place], [least, first, np.nan, third, most]
+        whiskers: Any = [place, place, np.nan, place, place], [least, first, np.nan, third, most]
         owned(ax.plot(*whiskers, color=colour, linewidth=0.7, marker="_", markevery=[0, 4], markersize=3)[0], algorithm)
         look: Any = {"facecolor": to_rgba(colour, 0.25), "edgecolor": colour, "linewidth": 0.7}
         owned(ax.add_artist(Rectangle((place - 0.32, first), 0.64, third - first, **look)), algorithm)
-        look = palette.line(algorithm, 3.6) | {"color": INK if named else colour, "linewidth": 1, "markevery": [1], "zorder": 3}
-        middle = ax.plot(place + np.array([-0.32, 0, 0.32]), [median] * 3, label=algorithm, **look | ({"marker": ""} if named else {}))
+        look = palette.line(algorithm, 3.6) | {
+            "color": INK if named else colour,
+            "linewidth": 1,
+            "markevery": [1],
+            "zorder": 3,
+        }
+        middle = ax.plot(
+            place + np.array([-0.32, 0, 0.32]),
+            [median] * 3,
+            label=algorithm,
+            **look | ({"marker": ""} if named else {}),
+        )
         owned(middle[0], algorithm)
     ax.set(xlim=(-0.6, len(samples) - 0.4), xticks=[])
     if named:
@@ -66,17 +80,24 @@ def charts(subject: Subject) -> Iterator[Chart]:
     losses = subject.losses(measure)
     if not losses.units:
         return
-    notes, known = measure.remarks(subject.store, subject.scope), losses.present.any(axis=0)
+    notes, known = measure.remarks(subject.store, subject.scope), np.ravel(losses.present.any(axis=0))
     if not known.all():
         notes.append(f"Left out, having no {measure.title}: {listing(losses.of_algorithms(~known).algorithms)}.")
     if losses.is_bound.any():
         notes.append("Some results are upper bounds: the runs did not record that exact target or budget.")
-    order = np.argsort([subject.order.index(name) for name in losses.algorithms])
-    losses = losses.of_algorithms(order[known[order]])
-    palette, named = subject.palette.among(losses.algorithms), len(losses.units) == 1
+    names = [name for name in subject.order if known[losses.algorithms.index(name)]]
+    losses = losses.of_algorithms([losses.algorithms.index(name) for name in names])
+    palette, named = subject.palette.among(names, for_all=True), len(losses.units) == 1
     titles = {p.key: f"{p.title}, {in_dimension(p.dimension)}" for p in subject.problems}
     panels = [
-        partial(draw, losses=losses.take([row]), palette=palette, name=titles[unit.problem], yscale=subject.yscale, named=named)
+        partial(
+            draw,
+            losses=losses.take([row]),
+            palette=palette,
+            name=titles[unit.problem],
+            yscale=subject.yscale,
+            named=named,
+        )
         for row, unit in enumerate(losses.units)
     ]
     size = (min(1.5 + 0.22 * len(losses.algorithms), 12), 2.4) if named else SMALL

@@ -29,6 +29,7 @@ class Chart:
     lines: int = 0
     gap: float = 0  # between large panels side by side; without one they are stacked
     place: tuple[float, ...] = ()  # among its siblings, which come most telling first
+    columns: int = 0  # of small panels in a paper's figure, where they fall into natural rows
 
     @property
     def cost(self) -> int:
@@ -57,8 +58,8 @@ def lay_out(chart: Chart, columns: int) -> Figure:
     gap, row_gap = (_GAP, _ROW_GAP) if small else (chart.gap, 0.9)
     if not small:
         columns = 2 if gap and count > 2 else 1
-    elif (fewer := min(count, math.ceil(math.sqrt(1.5 * count)))) < columns:
-        gap, row_gap = gap + 0.18, row_gap + 0.1
+    elif (fewer := min(count, chart.columns or math.ceil(math.sqrt(1.5 * count)))) < columns:
+        gap, row_gap = gap + 0.18, row_gap + 0.16
         zoom = min(((width + _GAP) * columns / fewer - gap) / width, 2.8)
         width, height, columns = width * zoom, height * zoom**0.8, fewer
     rows = math.ceil(count / columns)
@@ -85,7 +86,9 @@ def _add_legend(figure: Figure, palette: Palette) -> None:
     """Name the lines above the first panel."""
     entries, first = palette.entries(), figure.axes[0]
     column = 0.55 + 0.06 * min(max(map(len, entries)), 48)
-    above = 1 + 0.28 / (first.get_position().height * figure.get_figheight())
+    above = 1 + (0.28 + 0.1 * first.get_title("left").count("\n")) / (
+        first.get_position().height * figure.get_figheight()
+    )
     columns = max(1, int((figure.get_figwidth() - _LEFT) / column))
     legend(first, entries, loc="lower left", bbox_to_anchor=(0, above), ncols=columns, borderaxespad=0, borderpad=0)
 

@@ -1,6 +1,5 @@
 """Convergence curves."""
 
-import re
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
@@ -8,44 +7,42 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patches import Polygon
-from matplotlib.ticker import MaxNLocator
 
 from ..analyses.performance.convergence import Convergence, read_convergence
 from ..progress import listing
 from ..schema.targets import FINAL_TARGET
 from .charts import MOST_PANELS, SMALL, Chart
 from .names import in_dimension
-from .style import Palette, decades, owned, title
+from .style import HUGE, Palette, owned, scale_axis, title
 from .subject import Problem, Subject
 
 MOST_BANDS = 6
-_HUGE = 1e150  # matplotlib's arithmetic overflows near the largest floats
 
 
-def _tick(value: float, _: object, digits: int) -> str:
-    return re.sub(r"e\+?(-?)0?", r"e\1", f"{value:.{digits}g}").replace("-", "−")
-
-
-def draw(ax: Axes, convergence: Convergence, palette: Palette | None = None, name: str | None = None) -> None:
+def draw(
+    ax: Axes,
+    convergence: Convergence,
+    palette: Palette | None = None,
+    name: str | None = None,
+    xscale: str | None = None,
+    yscale: str | None = None,
+) -> None:
     """Each algorithm's median, and with few algorithms the band between its quartiles. Errors stop at 1e-8."""
     curves, palette = convergence.curves, palette or Palette(convergence.curves)
-    floor = FINAL_TARGET if convergence.measure == "error" else -_HUGE
-    bands = {algorithm: np.clip(curve.quartiles, floor, _HUGE) for algorithm, curve in curves.items()}
+    floor = FINAL_TARGET if convergence.measure == "error" else -HUGE
+    bands = {algorithm: np.clip(curve.quartiles, floor, HUGE) for algorithm, curve in curves.items()}
     medians = np.concatenate([band[1] for band in bands.values()])
     spent = np.concatenate([curve.evaluations for curve in curves.values()])[np.isfinite(medians)]
     low, high = np.nanmin(medians), np.nanmax(medians)
-    decades(ax.xaxis, max(spent.min(), 1) / 1.15, max(spent.max(), 1) * 1.15, 4)
-    if low > 0 and (high > 10 * low or high == floor):
-        margin = max(high / low, 10) ** 0.05
-        decades(ax.yaxis, low / margin, high * margin, 5)
-    else:
-        ax.yaxis.set_major_locator(MaxNLocator(4))
-        ax.yaxis.set_major_formatter(partial(_tick, digits=7 if high - low < abs(high) / 100 else 5))
+    scale_axis(ax.xaxis, max(spent.min(), 1), max(spent.max(), 1), xscale or "log", margin=0.02)
+    is_wide = low > 0 and (high > 10 * low or high == floor)
+    scale_axis(ax.yaxis, low, high, yscale or ("log" if is_wide else "linear"), margin=0.05)
     for algorithm, curve in curves.items():
         band, coloured = bands[algorithm], algorithm in palette.slots
         points = np.isfinite(band[1]).sum()
         marked = points == 1 or (curve.sparse and coloured and points <= 8)
-        look: Any = palette.line(algorithm, 3.2 if marked else 0) | ({"linewidth": 1.1} if coloured else {})
+        look: Any = palette.line(algorithm, 3.8) if marked else palette.curve(algorithm)
+        look |= {"linewidth": 1.1} if coloured else {}
         owned(ax.plot(curve.evaluations, band[1], label=algorithm, **look)[0], algorithm)
         known = np.isfinite(band).all(axis=0)
         if len(palette.names) <= MOST_BANDS and known.sum() > 1:
@@ -77,7 +74,9 @@ def charts(subject: Subject) -> Iterator[Chart]:
             p.key: p.title + (f", {in_dimension(p.dimension)}" if heading == "all problems" else "") for p in problems
         }
         ends = {problem.key: subject.most_evaluations(problem.dimension) for problem in problems}
-        found = read_convergence(subject.store, subject.scope.runs, list(titles), ends)
+        found = read_convergence(
+            subject.store, subject.scope.runs, list(titles), ends, finely=subject.xscale == "linear"
+        )
         if not found:
             continue
         drawn = {(algorithm, each.problem) for each in found for algorithm in each.curves}
@@ -89,5 +88,8 @@ def charts(subject: Subject) -> Iterator[Chart]:
             notes.append(
                 "Results recorded only at checkpoints, or at the end of each budget, are joined by straight lines."
             )
-        panels = [partial(draw, convergence=each, palette=palette, name=titles[each.problem]) for each in found]
+        scales: Any = {"xscale": subject.xscale, "yscale": subject.yscale}
+        panels = [
+            partial(draw, convergence=each, palette=palette, name=titles[each.problem], **scales) for each in found
+        ]
         yield Chart(heading, panels, SMALL, notes, palette, len(drawn), place=place)

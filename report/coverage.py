@@ -17,7 +17,7 @@ from .subject import Problem, Subject
 
 STATES = {
     "not run": "#ffffff",
-    "run, but no ERT at this target": "#e2c17c",
+    "run, but no ERT at this target": "#c9993a",
     "not reached": "#c9dcee",
     "reached": "#2166ac",
 }

@@ -14,7 +14,7 @@ from ..progress import listing
 from ..schema.targets import STANDARD_TARGETS
 from .charts import SMALL, Chart
 from .names import in_dimension
-from .style import REFERENCE, Palette, owned, scale_axis, title
+from .style import REFERENCE, Palette, extent, owned, scale_axis, title
 from .subject import Subject
 
 
@@ -30,9 +30,9 @@ def draw(
     """Each algorithm's cost at the falling targets; NaN where it has none. A line ends at the hardest one reached."""
     palette = palette or Palette(costs)
     everything = np.concatenate([*costs.values(), *([] if reference is None else [reference])])
-    finite = everything[np.isfinite(everything)]
+    low, high = extent(everything)
     scale_axis(ax.xaxis, targets[-1], targets[0], "log", margin=0.04)
-    scale_axis(ax.yaxis, *((finite.min(), finite.max()) if len(finite) else (1, 1)), "log", margin=0.05)
+    scale_axis(ax.yaxis, low, high, "log", margin=0.05)
     ax.invert_xaxis()
     if reference is not None:
         ax.plot(targets[np.isfinite(reference)], reference[np.isfinite(reference)], **REFERENCE)
@@ -61,7 +61,11 @@ def charts(subject: Subject) -> Iterator[Chart]:
     scope = replace(subject.scope, algorithms=tuple(subject.algorithms))
     times = read_runtimes(subject.store, scope, {problem.key: asked.values for problem in subject.problems})
     known, targets, names = ~np.isnan(times.ert).all(axis=2), np.array(asked.values), np.array(times.algorithms, object)
-    palette, problems, panels = subject.palette.among(names[known.any(axis=0)]), {p.key: p for p in subject.problems}, []
+    palette, problems, panels = (
+        subject.palette.among(names[known.any(axis=0)]),
+        {p.key: p for p in subject.problems},
+        [],
+    )
     for key, ert, present in zip(times.problems["problem"].to_pylist(), times.ert, known, strict=True):
         if present.any():
             problem, unit = problems[key], problems[key].dimension or 1

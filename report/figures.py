@@ -24,7 +24,10 @@ if TYPE_CHECKING:
 
 
 class Kind(NamedTuple):
-    """A plot of runs, or, if it has `tables`, of a stored result that holds one of them and that `command` makes."""
+    """A plot of runs, or, if it has `tables`, of a stored result that holds one of them and that `command` makes.
+
+    `options` are those of `OPTIONS` that it takes.
+    """
 
     module: str
     title: str
@@ -32,6 +35,7 @@ class Kind(NamedTuple):
     needs: str
     tables: tuple[str, ...] = ()
     command: str | None = None
+    options: tuple[str, ...] = ()
 
     def fits(self, analysis: Analysis) -> bool:
         return any(table in analysis.tables for table in self.tables)
@@ -40,6 +44,7 @@ class Kind(NamedTuple):
         return import_module(f".{self.module}", __package__).charts(source)
 
 
+OPTIONS = ("against", "targets", "by", "xscale", "yscale")
 KINDS = {
     "coverage": Kind(
         "coverage", "Coverage", "Which algorithm has data on which problem; each column is one problem.", "runs or ERT"
@@ -50,19 +55,43 @@ KINDS = {
         "The share of problems and targets reached within a budget, when a run that fails is followed by a restart. "
         "Higher is better. Right of its cross, a curve rests mostly on simulated restarts.",
         "runs that recorded when they reached their targets",
+        options=("against", "targets", "by"),
     ),
     "ert": Kind(
         "scaling",
         "ERT against dimension",
         "Expected evaluations to reach the target, divided by the dimension. Lower is better. "
-        "A line breaks where the target was never reached, or where there is no figure.",
+        "A number counts the successes where only some runs had one.",
         "ERT of one function in several dimensions",
+        options=("against",),
+    ),
+    "targets": Kind(
+        "ert_by_target",
+        "ERT against target",
+        "Expected evaluations to reach each target, divided by the dimension. A line ends at the hardest one reached.",
+        "ERT",
+        options=("against", "targets"),
     ),
     "convergence": Kind(
         "convergence",
         "Convergence",
         "The median over runs of the best result so far; bands lie between the quartiles. Errors stop at 10⁻⁸.",
         "runs that recorded their values",
+        options=("xscale", "yscale"),
+    ),
+    "box": Kind(
+        "box",
+        "Box plots",
+        "The quartiles and the median of the runs' results; whiskers reach the best and the worst.",
+        "runs with a result",
+        options=("yscale",),
+    ),
+    "attainment": Kind(
+        "attainment",
+        "Attainment functions, or their difference",
+        "The share of runs that reached a result within a number of evaluations.",
+        "runs that recorded their values as they went",
+        options=("against", "by", "xscale", "yscale"),
     ),
     "best": Kind(
         "best",
@@ -176,6 +205,10 @@ def plot(
     if KINDS[kind].tables and given:
         options = listing(f"--{option}" for option in given)
         raise KodkodError(f"the plot {kind} shows a stored result as it is, so {options} cannot apply")
+    if unfit := [f"--{option}" for option in given if option in OPTIONS and option not in KINDS[kind].options]:
+        raise KodkodError(f"{listing(unfit)} cannot apply to the plot {kind}")
+    if kind == "targets" and subject.asked is not None:
+        raise KodkodError("the plot targets shows ERT at many targets; choose them with --targets")
     store = subject.store
     target = None if path is None else destination(path, store)
     ending = target.suffix.lower()[1:] if target else "png"

@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from itertools import pairwise
 from typing import Any
 
 from ..archive.results import Result
@@ -72,11 +73,12 @@ def _parts(result: Result) -> Iterator[_Part]:
 
 
 def _writer(records: ByAlgorithm) -> Callable[[float], str]:
-    """Three digits of an error. Raw values may share their first digits, so they get more."""
-    finite = [record[end] for record in records.values() for end in ("best", "worst") if math.isfinite(record[end])]
-    digits = 3
-    if next(iter(records.values()))["quantity"] == "value" and finite and min(finite) < max(finite):
-        digits += min(max(int(math.log10(max(map(abs, finite)) / (max(finite) - min(finite)))), 0), 9)
+    """Three digits of an error. Raw values may share their first digits, so they get enough to show how runs differ."""
+    known = [record for record in records.values() if record["quantity"] == "value" and math.isfinite(record["mean"])]
+    means = sorted({record["mean"] for record in known})
+    gaps = [record["std"] for record in known if record["std"]] or [high - low for low, high in pairwise(means)]
+    size = max(map(abs, means), default=0)
+    digits = min(max(2 + int(math.log10(size / min(gaps))), 3), 12) if gaps and size else 3
     return lambda value: scientific(value, digits)
 
 

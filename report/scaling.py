@@ -12,34 +12,76 @@ from matplotlib.ticker import NullLocator
 from ..analyses.data.fixed_target import Ert
 from ..analyses.data.losses import Losses
 from ..analyses.data.measures import Measure
+from ..errors import KodkodError
 from ..progress import listing
 from .charts import MOST_PANELS, SMALL, Chart
-from .style import Palette, decades, owned, power, title
+from .style import REFERENCE, Palette, beyond, extent, owned, power, scale_axis, title
 from .subject import Subject
 
 EASIER_TARGETS = (1e-2, 1e1)
 
 
-def draw(ax: Axes, losses: Losses, palette: Palette | None = None, name: str = "") -> None:
+MOST_COUNTED = 6  # algorithms whose successes are written beside their markers
+
+
+def _draw_unsolved(ax: Axes, losses: Losses, palette: Palette) -> None:
+    """Markers in a band above the axis, side by side so that none hides another."""
+    top, failed = beyond(ax), np.isinf(losses.values)
+    shown = [a for a, name in enumerate(losses.algorithms) if name in palette.slots]
+    room = np.diff(np.log(losses.dimensions)).min(initial=0.5)
+    step = min(0.12, 0.85 * room / max(len(shown), 1))
+    for place, a in enumerate(shown):
+        if failed[:, a].any():
+            x, name = (
+                losses.dimensions[failed[:, a]] * np.exp(step * (place - (len(shown) - 1) / 2)),
+                losses.algorithms[a],
+            )
+            look: Any = palette.line(name, 2.8) | {"linestyle": "", "clip_on": False}
+            owned(ax.plot(x, [top] * len(x), label=f"{name}: unsolved", **look)[0], name)
+
+
+def _write_successes(ax: Axes, losses: Losses, cost: np.ndarray, palette: Palette) -> None:
+    successes = losses.further["successes"]
+    for row, a in np.argwhere((successes > 0) & (successes < losses.runs)):
+        name = losses.algorithms[a]
+        look: Any = {"color": palette.colour(name), "fontsize": 5.5, "ha": "right", "va": "bottom", "in_layout": False}
+        owned(ax.text(losses.dimensions[row] / 1.04, cost[a, row] * 1.08, f"{successes[row, a]:.0f}", **look), name)
+
+
+def draw(
+    ax: Axes, losses: Losses, palette: Palette | None = None, name: str = "", reference: np.ndarray | None = None
+) -> None:
     """One line per algorithm over the problems of `losses`, which are one function in rising dimensions.
 
-    A line breaks where there is no finite loss. A hollow marker is an upper bound.
+    An infinite loss has a marker at ∞, and one that is not known has none. A hollow marker is an upper bound. A number
+    counts the successes where only some runs had one. `reference` is an ERT for each problem.
     """
     palette, measure, dimensions = palette or Palette(losses.algorithms), losses.measure, losses.dimensions
     solved = np.isfinite(losses.costs.T)
     cost = np.where(solved, losses.values.T / (dimensions if isinstance(measure, Ert) else 1), np.nan)
-    ax.set(xscale="log", xlim=(dimensions.min() / 1.2, dimensions.max() * 1.2), xlabel="dimension D")
+    ax.set(xscale="log", xlim=(dimensions.min() / 1.3, dimensions.max() * 1.3), xlabel="dimension D")
     ticks = dimensions[:: -(-len(dimensions) // 7)]
     ax.set_xticks(ticks, [f"{dimension:.0f}" for dimension in ticks])
     ax.xaxis.set_minor_locator(NullLocator())
     labels = {"ert": f"ERT({power(measure.target)}) / D", "error": "median error", "anytime": "1 − AOCC"}
     ax.set_ylabel(labels.get(measure.name, measure.name), parse_math=measure.name in labels)
     title(ax, name)
-    if not solved.any():
-        return
-    if measure.name in ("ert", "error") and np.nanmin(cost) > 0:
-        decades(ax.yaxis, np.nanmin(cost) / 1.6, np.nanmax(cost) * 1.6, 4)
+    held = (
+        np.full(len(dimensions), np.nan)
+        if reference is None
+        else np.where(np.isinf(reference), np.nan, reference / dimensions)
+    )
+    low, high = extent(np.r_[cost.ravel(), held])
+    scale_axis(ax.yaxis, low, high, "log" if measure.name in ("ert", "error") and low > 0 else "linear", margin=0.1)
+    if not solved.any() and np.isnan(held).all():
+        ax.set_yticks([])
+    if np.isinf(losses.values).any():
+        _draw_unsolved(ax, losses, palette)
     ax.grid(True, axis="y")
+    if not np.isnan(held).all():
+        ax.plot(dimensions, held, **REFERENCE)
+    if "successes" in losses.further and len(palette.names) <= MOST_COUNTED:
+        _write_successes(ax, losses, cost, palette)
     for a in np.flatnonzero(solved.any(axis=1)):
         algorithm, bounds = losses.algorithms[a], losses.is_bound[:, a]
         look = palette.line(algorithm, 3.8)
@@ -69,18 +111,30 @@ def _charts_by(subject: Subject, measure: Measure) -> Iterator[Chart]:
         return
     names, known = np.array(losses.algorithms, object), losses.present.any(axis=0)
     palette, notes = subject.palette.among(names[known]), []
-    if never := [name for name in parts if name not in reached]:
-        notes.append(f"None of the algorithms shown has a finite {measure.title} on {listing(never, 20)}.")
+    shown = [name for name, part in parts.items() if not np.isnan(part.costs).all()]
+    if raw := [name for name in parts if name not in shown]:
+        notes.append(f"Left out, their optima being unknown: {listing(raw, 20)}.")
+    if np.isinf(losses.values).any():
+        notes.append("A marker at ∞ means that no run succeeded; where an algorithm was not run, it has no marker.")
     if not known.all():
         notes.append(f"Left out, having no {measure.title}: {listing(names[~known])}.")
     if losses.is_bound.any():
         notes.append("Hollow markers are upper bounds: the runs did not record that exact target or budget.")
     heading = f"target {power(measure.target)}" if isinstance(measure, Ert) else measure.title
-    for start in range(0, len(reached), MOST_PANELS):
-        page = reached[start : start + MOST_PANELS]
+    held = subject.reference_ert if isinstance(measure, Ert) else {}
+    references = {
+        name: np.array([held.get(unit.problem, {}).get(measure.target, np.nan) for unit in part.units])
+        for name, part in parts.items()
+    }
+    if not all(np.isnan(ert).all() for ert in references.values()):
+        palette = subject.with_reference(palette)
+    elif subject.against is not None:
+        raise KodkodError(f"the reference has no {measure.title}; it has ERT at the standard targets")
+    for start in range(0, len(shown), MOST_PANELS):
+        page = shown[start : start + MOST_PANELS]
         yield Chart(
-            heading + (f", part {start // MOST_PANELS + 1}" if page != reached else ""),
-            [partial(draw, losses=parts[name], palette=palette, name=titles[name]) for name in page],
+            heading + (f", part {start // MOST_PANELS + 1}" if page != shown else ""),
+            [partial(draw, losses=parts[n], palette=palette, name=titles[n], reference=references[n]) for n in page],
             SMALL,
             notes,
             palette,

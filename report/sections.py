@@ -89,7 +89,7 @@ def _ranking(subject: Subject) -> Iterator[Table]:
         )
         caption.append(
             "A problem is solved if some run reached the target. Mean log ERT is the mean of log₁₀(ERT / dimension) "
-            "over the solved ones; low and high are its 2.5th and 97.5th percentiles."
+            "over the solved ones. Low and high bound its middle 95%: a spread over problems, not an interval."
         )
     columns = first + [name for name in rows.column_names if name not in first + unused]
     comments = {column.name: column.comment for column in declared.columns}

@@ -12,23 +12,28 @@ from matplotlib.ticker import PercentFormatter
 
 from ..archive.results import Result
 from .charts import Chart
-from .style import COLOURS, INK, MUTED, decades, legend, title
+from .style import COLOURS, INK, MARKERS, MUTED, decades, legend, title
 
 BASELINES: dict[str, dict[str, Any]] = {
     "oracle": {"color": INK, "linestyle": "--", "linewidth": 1.1},
-    "single best": {"color": COLOURS[1], "linewidth": 1.3},
+    "single best": {"color": COLOURS[1], "linestyle": "-.", "linewidth": 1.3},
     "random": {"color": MUTED, "linestyle": ":", "linewidth": 1.1},
 }
 _COLUMNS = ("log_ert", "success_rate", "low", "high")
 
 
+def _own_look(slot: int) -> dict[str, Any]:
+    markers = {"marker": MARKERS[slot], "markersize": 4, "markevery": (0.02 * slot, 0.15)}
+    return {"color": COLOURS[slot], "linewidth": 1.6, "zorder": 3} | markers
+
+
 def draw(ax: Axes, curves: Mapping[str, np.ndarray], name: str = "") -> None:
     """Each method's rows of log10 cost, success rate, and the ends of that rate's interval (NaN for none)."""
     entries: dict[str, Any] = {}
-    colours = iter([COLOURS[0], *COLOURS[2:]] * len(curves))
+    slots = iter([0, *range(2, len(COLOURS))] * len(curves))
     for method in sorted(curves, key=lambda method: method in BASELINES):
         log_cost, rate, low, high = curves[method].T
-        look = BASELINES.get(method) or {"color": next(colours), "linewidth": 1.6, "zorder": 3}
+        look = BASELINES.get(method) or _own_look(next(slots))
         entries[f"{method} ({rate[-1]:.1%})"] = ax.plot(10**log_cost, rate, label=method, clip_on=False, **look)[0]
         if np.isfinite(low).any():
             ax.fill_between(10**log_cost, low, high, color=look["color"], alpha=0.25, linewidth=0)

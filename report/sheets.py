@@ -23,7 +23,7 @@ Row = list[Cell]
 class Sheet:
     """The rows of one of the `blocks` stay together. The first `keys` columns name the rows, and the rest hold figures.
 
-    `bold` says which figures are.
+    `bold` says which figures are. If it `stacks`, LaTeX breaks long headings in two.
     """
 
     caption: str
@@ -31,6 +31,7 @@ class Sheet:
     blocks: list[list[Row]]
     keys: int = 1
     bold: str = ""
+    stacks: bool = False
 
     @property
     def rows(self) -> list[Row]:
@@ -106,9 +107,20 @@ def _in_digits(cell: str) -> float:
     return sum(_DIGITS.get(letter, 1.5 if letter.isupper() else 1) for letter in cell)
 
 
+def _lines(sheet: Sheet, heading: str) -> list[str]:
+    if not sheet.stacks or len(heading) < 8 or " " not in heading:
+        return [heading]
+    middle = min(
+        (place for place, letter in enumerate(heading) if letter == " "),
+        key=lambda place: abs(2 * place - len(heading)),
+    )
+    return [heading[:middle], heading[middle + 1 :]]
+
+
 def _fitted(sheet: Sheet) -> tuple[_Font, list[Sheet]]:
     """The largest font in which it fits a page's width or, failing any, its parts."""
-    widths = sheet.widths(_in_digits)
+    longest_lines = [max(_lines(sheet, heading), key=len) for heading in sheet.header]
+    widths = replace(sheet, header=longest_lines).widths(_in_digits)
 
     def points(font: _Font) -> list[float]:
         return [1.06 * font.digit * width + 2 * _PADDING for width in widths]  # bold is wider
@@ -139,6 +151,14 @@ def _latex_row(row: Row, keys: int) -> str:
     return " & ".join(cells) + " \\\\\n"
 
 
+def _latex_header(sheet: Sheet) -> str:
+    cells = []
+    for column, heading in enumerate(sheet.header):
+        lines, side = [latex_text(one_line(line)) for line in _lines(sheet, heading)], "lr"[column >= sheet.keys]
+        cells.append(lines[0] if len(lines) == 1 else rf"\shortstack[{side}]{{{lines[0]}\strut\\{lines[1]}}}")
+    return " & ".join(cells) + " \\\\\n"
+
+
 def latex(sheets: Sequence[Sheet]) -> Iterator[str]:
     """Floats that need only the package booktabs. What would not fit a page becomes several."""
     for sheet in sheets:
@@ -149,7 +169,7 @@ def latex(sheets: Sequence[Sheet]) -> Iterator[str]:
                 yield f"\\begin{{table}}[htbp]\n\\centering\n\\caption{{{latex_text(caption)}}}\n"
                 yield f"{font.command}\\setlength{{\\tabcolsep}}{{{_PADDING}pt}}\n"
                 yield f"\\begin{{tabular}}{{{sides}}}\n\\toprule\n"
-                yield _latex_row(list(map(Cell, part.header)), len(part.header))
+                yield _latex_header(part)
                 for block in page:
                     yield "\\midrule\n" + "".join(_latex_row(row, part.keys) for row in block)
                 yield "\\bottomrule\n\\end{tabular}\n\\end{table}\n"

@@ -2,21 +2,28 @@
 
 from __future__ import annotations
 
+from collections import Counter
+from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from matplotlib.lines import Line2D
 
 from ..analyses.data.fixed_target import Ert
 from ..analyses.data.losses import Losses, read_losses
 from ..analyses.data.measures import Measure
 from ..analyses.data.recording import stopped_short, what_was_recorded
+from ..analyses.data.reference import ErtByTarget, Reference, TargetList
+from ..archive.filters import Names
 from ..archive.scope import Scope
 from ..archive.store import Store
+from ..errors import KodkodError
+from ..schema.groups import GROUPS
 from ..schema.targets import FINAL_TARGET
 from .names import function_label, function_name
-from .style import Palette
+from .style import REFERENCE, Palette
 
 
 class Problem(NamedTuple):
@@ -42,14 +49,28 @@ class Problem(NamedTuple):
 
 @dataclass(frozen=True)
 class Subject:
-    """`asked` is the user's measure, if any. A plot that stands `alone` is one figure, where the report has views."""
+    """`asked` is the user's measure, if any. A plot that stands `alone` is one figure, where the report has views.
+
+    The fields from `against` on are options that only some plots take.
+    """
 
     store: Store
     scope: Scope
     asked: Measure | None = None
     seed: int = 0
     alone: bool = False
+    against: Names = None
+    wanted_targets: TargetList = None
+    by: str | None = None
+    xscale: str | None = None
+    yscale: str | None = None
     _losses: dict[str, Losses] = field(default_factory=dict, init=False, repr=False)
+
+    def __post_init__(self) -> None:
+        scales = ("log", "linear")
+        for option, known in {"by": ("group", "function"), "xscale": scales, "yscale": scales}.items():
+            if getattr(self, option) not in (None, *known):
+                raise KodkodError(f"--{option} must be {' or '.join(known)}, not {getattr(self, option)!r}")
 
     def within(self, scope: Scope) -> Subject:
         return replace(self, scope=scope)
@@ -115,7 +136,48 @@ class Subject:
     def palette(self) -> Palette:
         """Handed out over whole suites, so that an algorithm has one colour under any filter."""
         whole = Subject(self.store, Scope(suites=tuple(self.suites), rivals_only=True))
-        return Palette(whole.algorithms).among(self.algorithms)
+        return Palette(whole.algorithms).among(self.order, for_all=self._are_named)
+
+    @property
+    def _are_named(self) -> bool:
+        return self.scope.algorithms is not None and not self.scope.rivals_only
+
+    @cached_property
+    def order(self) -> list[str]:
+        """The algorithms as the user named them, or else strongest first."""
+        return list(self.scope.algorithms or ()) if self._are_named else self.algorithms
+
+    @cached_property
+    def reference(self) -> Reference | None:
+        return Reference.of(self.store, self.scope, self.against)
+
+    @cached_property
+    def reference_ert(self) -> dict[str, ErtByTarget]:
+        found = self.reference.on_grid(self.store, self.scope) if self.reference else {}
+        if self.against is not None and found.keys().isdisjoint(problem.key for problem in self.problems):
+            raise KodkodError("the reference has no ERT on these problems; choose another with --against")
+        return found
+
+    def with_reference(self, palette: Palette) -> Palette:
+        """The palette, with the reference in its legend if there is one."""
+        extended = copy(palette)
+        extended.extras = {f"ERT of {self.reference.name}": Line2D([], [], **REFERENCE)} if self.reference else {}
+        return extended
+
+    def parts(self, dimension: int | None) -> dict[str, list[str]]:
+        """The problems of a dimension that share a panel, under its name. The whole has none."""
+        problems = [problem for problem in self.problems if problem.dimension == dimension]
+        if self.by == "function":
+            titles = Counter(problem.title for problem in problems)
+            return {p.title if titles[p.title] == 1 else p.family: [p.key] for p in problems}
+        parts = {}
+        if self.by == "group":
+            if (suite := problems[0].suite) not in GROUPS:
+                raise KodkodError(f"kodkod knows no function groups of {suite}; try --by function")
+            for name, (first, last) in GROUPS[suite].items():
+                if own := [p.key for p in problems if first <= (p.function or 0) <= last]:
+                    parts[f"f{first}–f{last} {name}" if first < last else f"f{first} {name}"] = own
+        return parts | ({"": [problem.key for problem in problems]} if len(parts) != 1 else {})
 
     @cached_property
     def targets(self) -> list[float]:

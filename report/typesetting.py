@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from ..analyses.data.ranges import is_spread, meaning_of
 from ..archive.results import Result
 from ..errors import KodkodError, distrusting
 from ..progress import listing
@@ -26,6 +27,7 @@ _BEST = dict.fromkeys(("mean_rank", "mean_log_error", "mean_loss", "error_sum", 
     ("success_rate", "score", "score1", "score2", "score_at_checkpoints", "score_shared_ties"), max
 )
 _ONLY_IF_ANY = ("missing", "is_upper_bound")
+_ALIKE = ("suite", "problems", "control", "critical_difference", "suites")  # often the same in every row
 
 
 def _heading(column: str) -> str:
@@ -49,28 +51,50 @@ def _texts(values: list[Any]) -> list[str]:
     return list(map(text, values))
 
 
+def _cells(name: str, values: list[Any], is_contest: bool) -> list[Cell]:
+    texts = _texts(values)
+    if not (is_contest and name in _BEST):
+        return list(map(Cell, texts))
+    best = texts[values.index(_BEST[name](value for value in values if value is not None))]
+    return [Cell(text, text == best) for text in texts]
+
+
 def _plain(result: Result, declared: ResultTable) -> Iterator[Sheet]:
-    """The rows as they are stored, with the columns of text first."""
+    """The rows as they are stored. Columns of text come first, and those with one value go to the caption."""
     columns = {
         name: values
         for name, values in result[declared.name].to_pydict().items()
         if any(value if name in _ONLY_IF_ANY else value is not None for value in values)
     }
-    keys = [name for name, values in columns.items() if name != "sign" and any(isinstance(v, str) for v in values)]
-    names, cells = columns.get("algorithm", []), {}
-    for name in (*keys, *(name for name in columns if name not in keys)):
-        known, texts = [value for value in columns[name] if value is not None], _texts(columns[name])
-        is_contest = name in _BEST and 1 < len(names) == len(set(names))
-        best = texts[columns[name].index(_BEST[name](known))] if is_contest else None
-        cells[_heading(name)] = [Cell(text, text == best) for text in texts]
-    caption = declared.comment + "."
+    names, comments = columns.get("algorithm", []), {column.name: column.comment for column in declared.columns}
+    cells = {name: _cells(name, values, 1 < len(names) == len(set(names))) for name, values in columns.items()}
+    headings, caption = {name: _heading(name) for name in cells}, [f"{declared.comment}."]
     if rules := result.analysis.parameters.get("rules"):
-        caption += f" By the rules of CEC {rules[3:]}."
-    for column in declared.columns:
-        if column.name in columns and column.name in ("low", "sign"):
-            caption += f" {_heading(column.name)}: {column.comment[0].lower()}{column.comment[1:]}."
-    rows = [list(row) for row in zip(*cells.values(), strict=True)]
-    yield Sheet(caption, list(cells) or [""], [rows], len(keys), "the best of its column")
+        caption.append(f"By the rules of CEC {rules[3:]}.")
+    for name in [name for name in cells if name in _ALIKE and len(set(columns[name])) == 1]:
+        caption.append(f"{headings[name]}: {cells.pop(name)[0].text}.")
+    if "low" in cells and "high" in cells:
+        ends = zip(cells["low"], cells.pop("high"), strict=True)
+        cells["low"] = [low if low.text == "–" else Cell(f"{low.text} to {high.text}") for low, high in ends]
+        meaning = meaning_of(comments["low"])
+        headings["low"] = "Spread" if is_spread(meaning) else "Interval"
+        caption.append(f"{headings['low']}: {meaning}.")
+    caption += [
+        f"{headings[name]}: {comments[name][0].lower()}{comments[name][1:]}."
+        for name in ("first", "sign")
+        if name in cells
+    ]
+    keys = [name for name in cells if name != "sign" and any(isinstance(value, str) for value in columns[name])]
+    order = [*keys, *(name for name in cells if name not in keys)]
+    rows = [list(row) for row in zip(*(cells[name] for name in order), strict=True)]
+    yield Sheet(
+        " ".join(caption),
+        [headings[name] for name in order] or [""],
+        [rows],
+        len(keys),
+        "the best of its column",
+        stacks=True,
+    )
 
 
 def typeset(result: Result, declared: ResultTable, style: str) -> str:

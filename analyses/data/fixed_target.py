@@ -93,7 +93,7 @@ class Ert(Measure):
 
 @dataclass(frozen=True)
 class FirstHit(Ert):
-    """The evaluations that each single run took to the target, for where the runs and not the problems are the sample."""
+    """The evaluations that each single run took to the target, where the runs themselves are compared."""
 
     @property
     def title(self) -> str:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -79,8 +78,9 @@ class Losses:
         return replace(self._cells(places), units=units, problems=self.problems.take(places))
 
     def of_algorithms(self, kept: ArrayLike) -> "Losses":
-        """The algorithms that a mask keeps."""
-        return replace(self._cells(np.s_[:, kept]), algorithms=list(compress(self.algorithms, np.ravel(kept))))
+        """The algorithms that a mask keeps, or those in these places."""
+        places = np.arange(len(self.algorithms))[np.asarray(kept)]
+        return replace(self._cells(np.s_[:, places]), algorithms=[self.algorithms[place] for place in places])
 
     def of_units(self, units: Sequence[Unit]) -> "Losses":
         """These units, on which every algorithm must have a figure."""

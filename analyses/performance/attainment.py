@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...schema.targets import FINAL_TARGET
+from ...schema.targets import FINAL_TARGET, STANDARD_TARGETS
 from .convergence import Convergence
 
 LEVELS = 151
@@ -54,7 +54,10 @@ def attainment(problems: Sequence[Convergence], algorithms: list[str], levels: n
     evaluations, sign = np.unique(np.concatenate([curve.evaluations for curve in everything])), problems[0].sign
     if levels is None:
         floor = max(FINAL_TARGET, *(curve.stop for curve in everything)) if problems[0].measure == "error" else None
-        levels = sign * _spanning(np.concatenate([curve.costs.ravel() for curve in everything]), floor)
+        costs = np.concatenate([curve.costs.ravel() for curve in everything])
+        if len(problems) > 1:  # or the first guesses on the steepest function would take up most of the axis
+            costs = costs[costs <= max(STANDARD_TARGETS[0], *(np.median(curve.costs[:, -1]) for curve in everything))]
+        levels = sign * _spanning(costs, floor)
     shares = np.zeros((len(algorithms), len(levels), len(evaluations)))
     for total, own in zip(shares, curves, strict=True):
         for curve in own:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pyarrow as pa
@@ -19,12 +19,15 @@ STEPS_PER_DECADE = 10
 class Curve:
     """The lower quartile, median and upper quartile after each number of `evaluations`; NaN where unknown.
 
-    A `sparse` curve was observed at those numbers only: checkpoints, or the budgets of separate runs.
+    A `sparse` curve was observed at those numbers only: checkpoints, or the budgets of separate runs. `costs` holds
+    each run's result, negated if it is maximised; separate runs have none. No run says anything below the error `stop`.
     """
 
     evaluations: np.ndarray
     quartiles: np.ndarray
     sparse: bool
+    costs: np.ndarray = field(default_factory=lambda: np.empty((0, 0)))
+    stop: float = 0
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,7 @@ class Convergence:
     problem: str
     measure: str
     curves: dict[str, Curve]
+    sign: int = 1  # -1 for values that are maximised
 
 
 def best_so_far(run: np.ndarray, spent: np.ndarray, cost: np.ndarray, runs: int, grid: np.ndarray) -> np.ndarray:
@@ -56,9 +60,10 @@ def quartiles(costs: np.ndarray) -> np.ndarray:
     return below * (1 - share) + above * share
 
 
-def _grid(last: int) -> np.ndarray:
-    steps = np.arange(np.log10(max(last, 1)) * STEPS_PER_DECADE) / STEPS_PER_DECADE
-    return np.unique(np.r_[np.round(10**steps), last])
+def _grid(last: int, finely: bool) -> np.ndarray:
+    density = STEPS_PER_DECADE * (5 if finely else 1)
+    steps = np.arange(np.log10(max(last, 1)) * density) / density
+    return np.unique(np.r_[np.round(10**steps), np.arange(1, min(last, 100) if finely else 0), last])
 
 
 def _cells(runs: str) -> str:
@@ -97,12 +102,18 @@ def _points(runs: str) -> str:
 
 
 def read_convergence(
-    store: os.PathLike[str], runs: str, problems: list[str], ends: Mapping[str, float] | None = None
+    store: os.PathLike[str],
+    runs: str,
+    problems: list[str],
+    ends: Mapping[str, float] | None = None,
+    *,
+    finely: bool = False,
 ) -> list[Convergence]:
     """The curves of a relation of runs on each of the `problems` that has any, up to the evaluations in `ends`.
 
     A run that has ended keeps its last result, and one that failed without a value counts as worst. A curve
     ends at the target that stopped its runs. Runs that recorded only their final result give one point per budget.
+    Read `finely`, a curve has each of the first 100 evaluations, and then 50 points a decade.
     """
     store, runs = Store(store), f"(SELECT * FROM {ert.counted(runs)} WHERE {sql.one_of('problem', problems)})"
     with store.hold() as connection:
@@ -119,14 +130,17 @@ def read_convergence(
             own = own[np.argsort(spent[own])]
             grid, firsts = np.unique(spent[own], return_index=True)
             values = np.hstack([quartiles(costs[:, None]) for costs in np.split(cost[own], firsts[1:])])
+            each = np.empty((0, len(grid)))
         else:
-            grid = np.array(row["marks"] or _grid(int(min(row["last"], end))))
-            values = quartiles(best_so_far(run[own], spent[own], cost[own], row["runs"], grid))
-        grid, values = grid[grid <= end], values[:, grid <= end]
+            grid = np.array(row["marks"] or _grid(int(min(row["last"], end)), finely))
+            each = best_so_far(run[own], spent[own], cost[own], row["runs"], grid)
+            values = quartiles(each)
+        grid, values, each = grid[grid <= end], values[:, grid <= end], each[:, grid <= end]
         if row["stop"] and row["by_error"]:
             values[:, 1:][values[:, :-1] <= row["stop"]] = np.nan
         if np.isfinite(values[1]).any():
-            empty = Convergence(row["problem"], "error" if row["by_error"] else "value", {})
-            curve = Curve(grid, row["sign"] * values[:: row["sign"]], row["final"] or bool(row["marks"]))
+            empty = Convergence(row["problem"], "error" if row["by_error"] else "value", {}, row["sign"])
+            sparse = row["final"] or bool(row["marks"])
+            curve = Curve(grid, row["sign"] * values[:: row["sign"]], sparse, each, row["stop"] or 0)
             found.setdefault(row["problem"], empty).curves[row["algorithm"]] = curve
     return [found[problem] for problem in problems if problem in found]

@@ -110,15 +110,19 @@ def distributions(
     dimension: int | None,
     *,
     reference: Mapping[str, ErtByTarget] | None = None,
+    longest: float = 0,
     samples: int = SAMPLES,
     seed: int = 0,
 ) -> Ecdf:
-    """Those of `complete` hits, all of one dimension. A target that a problem has twice counts once."""
+    """Those of `complete` hits, all of one dimension. A target that a problem has twice counts once.
+
+    The budgets reach far beyond the longest run, or beyond `longest` evaluations if that is more.
+    """
     unit, (places, first) = dimension or 1, np.unique(hits.problem, return_index=True)
     problems, targets = [hits.problems[place] for place in places], hits.targets[first]
     is_new = np.diff(hits.targets, prepend=np.nan) != 0
     counted, share = np.where(is_new, hits.hits, np.inf), is_new[first].mean()
-    budgets = BUDGETS[: 1 + 25 * int(np.ceil(np.log10(max(hits.lengths.max() / unit, 2)) + 1.99))]
+    budgets = BUDGETS[: 1 + 25 * int(np.ceil(np.log10(max(hits.lengths.max(initial=longest) / unit, 2)) + 1.99))]
     groups = np.split(np.arange(len(hits.ids)), np.flatnonzero(np.diff(hits.algorithm)) + 1)
     shares = [
         runtime_ecdf(
