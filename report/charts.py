@@ -8,13 +8,14 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.transforms import Bbox
 
 from ..errors import KodkodError
 from .style import Palette, legend
 
 SMALL = (1.22, 1.0)
 MOST_PANELS = 30
-_LEFT, _BOTTOM, _TOP, _RIGHT, _GAP, _ROW_GAP = 0.62, 0.42, 0.24, 0.1, 0.42, 0.48
+_LEFT, _BOTTOM, _TOP, _RIGHT, _GAP, _ROW_GAP = 0.62, 0.42, 0.33, 0.1, 0.42, 0.52
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ class Chart:
     gap: float = 0  # between large panels side by side; without one they are stacked
     place: tuple[float, ...] = ()  # among its siblings, which come most telling first
     columns: int = 0  # of small panels in a paper's figure, where they fall into natural rows
+    same_axes: bool = False  # then only the outer panels number their ticks
 
     @property
     def cost(self) -> int:
@@ -49,6 +51,7 @@ def joined(charts: Sequence[Chart]) -> Chart:
         size=(max(chart.size[0] for chart in charts), max(chart.size[1] for chart in charts)),
         notes=list(dict.fromkeys(notes)),
         gap=max(chart.gap for chart in charts),
+        same_axes=False,
     )
 
 
@@ -73,12 +76,17 @@ def lay_out(chart: Chart, columns: int) -> Figure:
         draw(ax)
         if small and index + columns < count:
             ax.set_xlabel("")
+        if chart.same_axes:
+            ax.tick_params(labelleft=not column, labelbottom=index + columns >= count)
     labels = [ax.get_ylabel() for ax in figure.axes]
     for index, ax in enumerate(figure.axes if small else []):
         if index % columns and labels[index] == labels[index - 1]:
             ax.set_ylabel("")
-        ax.yaxis.label.set_fontsize("small")
-        ax.xaxis.label.set_fontsize("small")
+        for axis in (ax.xaxis, ax.yaxis):
+            axis.label.set_fontsize("small")
+            if not axis.get_label_text():  # or matplotlib would measure the tick labels to place it
+                axis.set_label_coords(0, 0)
+        ax.set_in_layout(index % columns == 0)  # the others lie within the margins
     return figure
 
 
@@ -86,16 +94,20 @@ def _add_legend(figure: Figure, palette: Palette) -> None:
     """Name the lines above the first panel."""
     entries, first = palette.entries(), figure.axes[0]
     column = 0.55 + 0.06 * min(max(map(len, entries)), 48)
-    above = 1 + (0.28 + 0.1 * first.get_title("left").count("\n")) / (
-        first.get_position().height * figure.get_figheight()
-    )
+    has_two_lines = any("\n" in ax.get_title("left") for ax in figure.axes)
+    above = 1 + (0.38 if has_two_lines else 0.28) / (first.get_position().height * figure.get_figheight())
     columns = max(1, int((figure.get_figwidth() - _LEFT) / column))
     legend(first, entries, loc="lower left", bbox_to_anchor=(0, above), ncols=columns, borderaxespad=0, borderpad=0)
 
 
 def fit(figure: Figure) -> None:
     """Resize the figure to what is drawn on it, keeping the size of its axes."""
-    box, (width, height) = figure.get_tightbbox().padded(0.06), figure.get_size_inches()
+    (width, height), measured = figure.get_size_inches(), [ax for ax in figure.axes if ax.get_in_layout()]
+    drawn = Bbox.union([box for ax in measured if (box := ax.get_tightbbox())]).transformed(
+        figure.dpi_scale_trans.inverted()
+    )
+    right = drawn.x1 if len(measured) == len(figure.axes) else max(drawn.x1, width)
+    box = Bbox.from_extents(drawn.x0, drawn.y0, right, drawn.y1).padded(0.06)
     for ax in figure.axes:
         x, y, w, h = ax.get_position(original=True).bounds
         ax.set_position(
@@ -106,6 +118,7 @@ def fit(figure: Figure) -> None:
                 h * height / box.height,
             )
         )
+        ax.set_in_layout(True)
     figure.set_size_inches(box.width, box.height)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -39,9 +40,9 @@ def draw(ax: Axes, pool: Instances) -> None:
 
     chosen = sorted(np.flatnonzero(pool.chosen), key=x.__getitem__)
     places, below = np.array(x)[chosen], ax.get_xaxis_transform()
-    ax.scatter(
-        places, 0 * places, s=26, c=pool.colours[chosen], edgecolors=INK, linewidths=0.9, clip_on=False, zorder=4
-    )
+    for place, colour, group in zip(places, pool.colours[chosen], pool.groups[chosen], strict=True):
+        look: Any = {"marker": pool.marker(group), "markeredgecolor": INK, "markeredgewidth": 0.9, "markersize": 5}
+        ax.plot(place, 0, color=colour, clip_on=False, zorder=4, **look)
     if 0 < len(chosen) <= MOST_LABELS:
         for place, end, name in zip(places, spread(places, 1 / MOST_LABELS), pool.names[chosen], strict=True):
             ax.plot([place, end], [0, -0.05], color=MUTED, linewidth=0.4, transform=below, clip_on=False)

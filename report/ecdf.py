@@ -162,6 +162,7 @@ def _in_parts(subject: Subject, dimension: int | None, found: dict[str, Ecdf]) -
         palette,
         place=(dimension or 0,),
         columns=columns,
+        same_axes=True,
     )
 
 

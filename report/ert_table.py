@@ -114,7 +114,10 @@ def _caption(records: list[Record], parameters: dict[str, Any], is_against_refer
 
 
 def sheets(result: Result) -> Iterator[Sheet]:
-    parameters, everything = result.analysis.parameters, result.table.to_pylist()
+    parameters, everything = (
+        result.analysis.parameters,
+        result.table.drop_columns(["z", "p_raw", "p", "successes"]).to_pylist(),
+    )
     rivals = {record["rival"] for record in everything} - {None}
     is_against_reference = len(rivals) == 1  # where all are tested against the best, that has a rival too
     heads = [f"{target:g} D" if parameters["by_run_length"] else _short(target, 3) for target in parameters["targets"]]

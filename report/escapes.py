@@ -15,14 +15,15 @@ _SYMBOLS = (
     | {"Ω": r"\Omega", "µ": r"\mu", "±": r"\pm", "∞": r"\infty", "−": "-", "★": r"\star", "↓": r"\downarrow"}
     | {"≤": r"\le", "≥": r"\ge", "×": r"\times"}
 )
-_LATEX = str.maketrans(
+_LATEX = (
     {c: "\\" + c for c in "&%$#_{}"}
     | {c: f"{{{c}}}" for c in "[]*"}  # after a line's end, these would be read as its options
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "–": "--"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", '"': r"\texttt{\char34}"}
     | {symbol: f"${command}$" for symbol, command in _SYMBOLS.items()}
 )
-_LIGATURE = re.compile(r"(?<=-)-|(?<=')'|`")
+# The others would join what precedes them in a ligature.
+_SPECIAL = re.compile(f"[{re.escape(''.join(_LATEX))}]|(?<=-)-|(?<=')'|`")
 # An underscore between letters or digits is no markup.
 _MARKUP = re.compile(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])")
 
@@ -32,7 +33,7 @@ def one_line(text: str) -> str:
 
 
 def latex_text(text: str) -> str:
-    return "{}".join(part.translate(_LATEX) for part in _LIGATURE.sub("\0\\g<0>", text).split("\0"))
+    return _SPECIAL.sub(lambda found: _LATEX.get(found[0], "{}" + found[0]), text)
 
 
 def markdown_text(text: str) -> str:

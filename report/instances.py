@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from itertools import cycle
+from typing import Any
 
 import numpy as np
 import pyarrow.compute as pc
@@ -14,7 +15,7 @@ from matplotlib.typing import ColorType
 from ..analyses.suites.space import directions
 from ..archive.results import Result
 from ..errors import KodkodError
-from .style import COLOURS, INK, PLAIN, Palette, legend, short
+from .style import COLOURS, INK, MARKERS, PLAIN, Palette, legend, short
 
 MOST_LABELS = 60
 _SIDES = np.array([(1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, 1), (1, -1), (-1, -1)])
@@ -46,6 +47,11 @@ class Instances:
     def colours(self) -> np.ndarray:
         repeating = dict(zip(self.palette.names, cycle(COLOURS)))
         return np.array([repeating[group] if self.numbered else self.palette.colour(group) for group in self.groups])
+
+    def marker(self, group: str) -> str:
+        """What tells the groups apart in grey."""
+        slot = self.palette.names.index(group) if self.numbered else self.palette.slots.get(group, 0)
+        return MARKERS[slot % len(MARKERS)]
 
 
 def read_instances(result: Result, *, by_cluster: bool = False) -> Instances:
@@ -113,9 +119,12 @@ def name_points(ax: Axes, points: np.ndarray, names: list[str]) -> None:
 def scatter(ax: Axes, pool: Instances, points: np.ndarray) -> None:
     """The instances at these points, the chosen ones ringed and named."""
     colours, many = pool.colours, len(pool) > 2000
-    x, y = points.T
-    ax.scatter(x, y, s=5 if many else 15, c=colours, alpha=0.65, linewidths=0, zorder=2, rasterized=many)
-    ax.scatter(x[pool.chosen], y[pool.chosen], s=48, c=colours[pool.chosen], edgecolors=INK, linewidths=1.1, zorder=4)
+    for group in dict.fromkeys(pool.groups):
+        own, marker = pool.groups == group, pool.marker(group)
+        look: Any = {"s": 5 if many else 15, "alpha": 0.65, "linewidths": 0, "zorder": 2, "rasterized": many}
+        ringed: Any = {"s": 48, "edgecolors": INK, "linewidths": 1.1, "zorder": 4}
+        for rows, more in ((own, look), (own & pool.chosen, ringed)):
+            ax.scatter(points[rows, 0], points[rows, 1], c=colours[rows], marker=marker, **more)
     ax.margins(0.07)
     if pool.chosen.sum() <= MOST_LABELS:
         name_points(ax, points[pool.chosen], list(pool.names[pool.chosen]))
@@ -125,12 +134,14 @@ def scatter(ax: Axes, pool: Instances, points: np.ndarray) -> None:
 def explain(ax: Axes, pool: Instances) -> None:
     """A legend of the groups, right of the axes."""
 
-    def dot(colour: ColorType, edge: str, size: float) -> Artist:
-        return Line2D([], [], linestyle="", marker="o", markersize=size, color=colour, markeredgecolor=edge)
+    def dot(colour: ColorType, edge: str, size: float, marker: str = "o") -> Artist:
+        return Line2D([], [], linestyle="", marker=marker, markersize=size, color=colour, markeredgecolor=edge)
 
     entries = {f"chosen ({pool.chosen.sum()})": dot("white", INK, 7)}
     if pool.numbered:
-        entries[f"{len(pool.palette.names)} clusters, by colour"] = dot(COLOURS[0], "none", 5)
+        entries[f"{len(pool.palette.names)} clusters, by colour and marker"] = dot(COLOURS[0], "none", 5)
     else:
-        entries |= {name: dot(line.get_color(), "none", 5) for name, line in pool.palette.entries().items()}
+        entries |= {
+            name: dot(line.get_color(), "none", 5, pool.marker(name)) for name, line in pool.palette.entries().items()
+        }
     legend(ax, entries, loc="upper left", bbox_to_anchor=(1.01, 1), borderaxespad=0, handletextpad=0.2)

@@ -3,6 +3,8 @@
 import textwrap
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
+from heapq import nlargest
 from typing import NamedTuple
 
 from .escapes import latex_text, markdown_text, one_line
@@ -42,9 +44,9 @@ class Sheet:
         return one_line(f"{self.caption} {emphasis} {self.bold}." if is_used else self.caption)
 
     def widths(self, measure: Callable[[str], float]) -> list[float]:
-        """Of the widest text in each column."""
+        """Of the widest text in each column, which is among its longest."""
         columns = zip(self.header, *([cell.text + cell.mark for cell in row] for row in self.rows), strict=True)
-        return [max(map(measure, set(column))) for column in columns]
+        return [max(map(measure, nlargest(50, column, key=len))) for column in columns]
 
     def side_by_side(self, widths: Sequence[float], room: float) -> list["Sheet"]:
         """Parts of about equal width that fit the room, each with the key columns."""
@@ -142,13 +144,15 @@ def _pages(sheet: Sheet, font: _Font) -> Iterator[list[list[Row]]]:
     yield page
 
 
+@lru_cache(4096)
+def _latex_cell(cell: Cell, is_figure: bool) -> str:
+    escaped = latex_text(one_line(cell.text.replace("-", "−") if is_figure else cell.text))
+    mark = cell.mark.strip().replace("−", "-").replace("★", r"\star ").replace("↓", r"\downarrow ")
+    return (rf"\textbf{{\boldmath {escaped}}}" if cell.bold else escaped) + (mark and f"$^{{{mark}}}$")
+
+
 def _latex_row(row: Row, keys: int) -> str:
-    cells = []
-    for column, cell in enumerate(row):
-        escaped = latex_text(one_line(cell.text) if column < keys else cell.text.replace("-", "−"))
-        mark = cell.mark.strip().replace("−", "-").replace("★", r"\star ").replace("↓", r"\downarrow ")
-        cells.append((rf"\textbf{{\boldmath {escaped}}}" if cell.bold else escaped) + (mark and f"$^{{{mark}}}$"))
-    return " & ".join(cells) + " \\\\\n"
+    return " & ".join([_latex_cell(cell, column >= keys) for column, cell in enumerate(row)]) + " \\\\\n"
 
 
 def _latex_header(sheet: Sheet) -> str:

@@ -126,11 +126,14 @@ def label(ax: Axes, x: float, y: float, text: str, **options: Any) -> Text:
     return ax.text(x, y, short(text), **{"fontsize": "small", "va": "center", **PLAIN, **options})
 
 
-def title(ax: Axes, text: str, *below: str) -> None:
+def title(ax: Axes, *lines: str) -> None:
+    """A single line that is too long breaks at its last comma."""
     width = ax.get_position().width * ax.figure.bbox.width / ax.figure.dpi
     room = int(width * 16) + 2
-    heading = ax.set_title("\n".join(short(line, int(room * 1.15)) for line in (text, *below)), **PLAIN)
-    if below or len(text) > room:
+    if len(lines) == 1 and len(lines[0]) > room * 1.15:
+        lines = tuple(lines[0].rsplit(", ", 1))
+    heading = ax.set_title("\n".join(short(line, int(room * 1.2)) for line in lines), **PLAIN)
+    if len(lines) > 1 or len(lines[0]) > room:
         heading.set_fontsize("small")
 
 

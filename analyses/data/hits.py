@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -11,7 +12,7 @@ import pyarrow.compute as pc
 from ...archive.store import Store
 from ...schema import ert
 from ...schema.targets import STANDARD_TARGETS, is_on_grid
-from .curves import Curves
+from .curves import first_hits
 
 
 @dataclass(frozen=True)
@@ -55,8 +56,8 @@ class Hits:
     @cached_property
     def members(self) -> np.ndarray:
         """The rows of each cell, padded with -1."""
-        places = np.arange(self.runs.max())
-        return np.where(places < self.runs[:, None], self.starts[:, None] + places, -1)
+        slots = np.arange(self.runs.max())
+        return np.where(slots < self.runs[:, None], self.starts[:, None] + slots, -1)
 
     @property
     def spent(self) -> np.ndarray:
@@ -89,19 +90,25 @@ def _coded(column: pa.ChunkedArray) -> tuple[list[str], np.ndarray]:
     return coded.dictionary.to_pylist(), coded.indices.to_numpy().astype(np.int64)
 
 
-def _standard_hits(table: pa.Table, levels: np.ndarray) -> np.ndarray:
+def places(wanted: Any, among: Any) -> np.ndarray:
+    """Where each of some names or ids is among others."""
+    return np.asarray(pc.index_in(pa.array(wanted), pa.array(among)), np.int64) if len(wanted) else np.empty(0, int)
+
+
+def _standard_hits(store: Store, runs: str, ids: np.ndarray, levels: np.ndarray) -> np.ndarray:
     """From `run_index`, which lists a run's hits of the standard targets as far as it got."""
-    counts = pc.list_value_length(table["hits"]).to_numpy()[:, None]
-    listed = np.r_[pc.list_flatten(table["hits"]).to_numpy(), np.inf]
-    return listed[np.where(levels < counts, counts.cumsum(axis=0) - counts + levels, -1)]
+    index = store.arrow(f"SELECT run_id, hits FROM run_index SEMI JOIN {runs} USING (run_id)")
+    counts, rows = pc.list_value_length(index["hits"]).to_numpy(), places(ids, index["run_id"])
+    listed, is_reached = pc.list_flatten(index["hits"]).to_numpy(), levels < counts[rows, None]
+    hits = np.full(levels.shape, np.inf)
+    hits[is_reached] = listed[((counts.cumsum() - counts)[rows, None] + levels)[is_reached]]
+    return hits
 
 
 def _add_recorded(store: Store, runs: str, ids: np.ndarray, targets: np.ndarray, hits: np.ndarray) -> None:
     found = store.arrow(f"""
         SELECT run_id, target, coalesce(hit::DOUBLE, 'inf') FROM recorded_hits SEMI JOIN {runs} USING (run_id)""")
-    run_id, target, hit = (column.to_numpy() for column in found.columns)
-    by_id = np.argsort(ids)
-    rows = by_id[np.searchsorted(ids[by_id], run_id)]
+    rows, target, hit = places(found[0], ids), found[1].to_numpy(), found[2].to_numpy()
     record, column = np.nonzero(targets[rows] == target[:, None])
     hits[rows[record], column] = hit[record]
 
@@ -113,18 +120,17 @@ def read_hits(store: Store, runs: str, targets: Sequence[float] | Mapping[str, S
             SELECT run_id, algorithm, problem, coalesce(evaluations, 0)::DOUBLE AS length, weight::DOUBLE AS weight,
                 {ert.HAS_ERRORS} AS has_values, resolution = 'checkpoints' AS at_checkpoints,
                 resolution = 'targets' AS at_targets, status = 'failed' AS crashed,
-                coalesce(best_error, 'inf') AS error, {ert.STOPPED} AS stopped, hits
-            FROM {ert.weighted(runs)} JOIN run_index USING (run_id)
-            ORDER BY algorithm, function, problem, instance, run_id""")
+                coalesce(best_error, 'inf') AS error, {ert.STOPPED} AS stopped
+            FROM {ert.weighted(runs)} ORDER BY algorithm, function, problem, instance, run_id""")
         (algorithms, algorithm), (problems, problem) = _coded(table["algorithm"]), _coded(table["problem"])
         ids, has_values = table["run_id"].to_numpy(), table["has_values"].to_numpy()
         listed = [targets[key] if isinstance(targets, Mapping) else targets for key in problems]
         wanted = np.array(listed or np.empty((0, 0)), float)
         levels = np.searchsorted(-np.array(STANDARD_TARGETS), -wanted)
-        hits, own = _standard_hits(table, levels[problem]), wanted[problem]
+        hits, own = _standard_hits(store, runs, ids, levels[problem]), wanted[problem]
         rows, columns = np.nonzero(~np.isin(wanted, STANDARD_TARGETS)[problem])
         if len(rows):
-            hits[rows, columns] = Curves(store, ids).first_hit(rows, own[rows, columns])
+            hits[rows, columns] = first_hits(store, ids, table["length"].to_numpy(), rows, own[rows, columns])
         is_cut = table["stopped"].to_numpy()[:, None] & np.isinf(hits)
         hits[is_cut | ~has_values[:, None]] = np.nan
         if not has_values.all():

@@ -9,9 +9,9 @@ import pyarrow as pa
 from ...archive.scope import Scope
 from ...archive.store import Store
 from ...schema.sql import one_of
-from ...schema.targets import is_on_grid
+from ...schema.targets import FINAL_TARGET, is_on_grid
 from .fixed_target import Ert
-from .hits import Hits, read_hits
+from .hits import Hits, places, read_hits
 from .recording import common_checkpoints
 
 
@@ -35,9 +35,13 @@ class Runtimes:
 
 def comparable_hits(store: Store, scope: Scope, targets: Mapping[str, Sequence[float]]) -> Hits:
     """Each hit as the most coarsely recorded rival would have known it, as in `Ert.hits`."""
-    distinct = {target for own in targets.values() for target in own if not is_on_grid(target)}
-    moved = {(key, t): Ert(t).next_harder for t in distinct for key in Ert(t).between_targets(store, scope)}
-    judged = {key: [moved.get((key, target), target) for target in own] for key, own in targets.items()}
+    between = {target: Ert(target) for own in targets.values() for target in own if not is_on_grid(target)}
+    # Which problems those are does not depend on the target, so the easiest one asks for all.
+    mixed = set(between[max(between)].between_targets(store, scope)) if between else set()
+    judged = {
+        key: [between[t].next_harder if key in mixed and t in between and t > FINAL_TARGET else t for t in own]
+        for key, own in targets.items()
+    }
     found = read_hits(store, scope.runs, judged)
     hits, is_bound = found.hits.copy(), found.is_bound.copy()
     checkpoints = common_checkpoints(store, scope, ("checkpoints",))
@@ -48,11 +52,6 @@ def comparable_hits(store: Store, scope: Scope, targets: Mapping[str, Sequence[f
             hits[rows] = np.where(np.isnan(later), hits[rows], later)
             is_bound[rows] |= np.isfinite(hits[rows]) & ((key in checkpoints) | np.not_equal(judged[key], targets[key]))
     return replace(found, hits=hits, is_bound=is_bound)
-
-
-def _places(names: Sequence[str], among: Sequence[str]) -> np.ndarray:
-    place = {name: n for n, name in enumerate(among)}
-    return np.array([place[name] for name in names], int)
 
 
 def read_runtimes(
@@ -74,11 +73,11 @@ def read_runtimes(
     keys = problems["problem"].to_pylist()
     wanted = np.array([targets[key] for key in keys], float)
     ert, cell = np.full((len(keys), len(names), wanted.shape[1]), np.nan), np.full((len(keys), len(names)), -1)
-    row, column = _places(imported["problem"].to_pylist(), keys), _places(imported["algorithm"].to_pylist(), names)
+    row, column = places(imported["problem"], keys), places(imported["algorithm"], names)
     record, place = np.nonzero(wanted[row] == imported["target"].to_numpy()[:, None])
     ert[row[record], column[record], place] = imported["ert"].to_numpy()[record]
 
-    row, column = _places(hits.problems, keys)[hits.problem], _places(hits.algorithms, names)[hits.algorithm]
+    row, column = places(hits.problems, keys)[hits.problem], places(hits.algorithms, names)[hits.algorithm]
     cell[row, column] = hits.cell
     found = Runtimes(problems, names, wanted, ert, np.repeat(cell[..., None], wanted.shape[1], axis=2), hits)
     if not len(hits.ids):

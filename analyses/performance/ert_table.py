@@ -1,5 +1,6 @@
 """`table ert`: COCO's table of expected running times."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
@@ -14,6 +15,7 @@ from ...progress import listing
 from ...schema.declaration import BIGINT, DOUBLE, TEXT, Column, result_table
 from ...schema.targets import FINAL_TARGET, format_target, is_on_grid
 from ..data.fixed_target import Ert
+from ..data.hits import places
 from ..data.recording import irregularities, what_was_recorded
 from ..data.reference import Reference, TargetList, Targets
 from ..data.runtimes import Runtimes, read_runtimes
@@ -104,8 +106,7 @@ def _of_runs(times: Runtimes, reference_ert: np.ndarray, seed: int) -> dict[str,
     each = int(np.clip(SAMPLES // max(len(restarts.mixed), 1), FEWEST, MOST))
     spread = restarts.quantiles([0.1, 0.9], each, seed).reshape(2, -1, len(hits.starts))
     p10, p90 = (np.c_[percentile.T, np.full(len(hits.starts), np.nan)] for percentile in spread)
-    row = {key: place for place, key in enumerate(times.problems["problem"].to_pylist())}
-    bar = reference_ert[np.array([row[key] for key in hits.problems])[hits.problem], 0]
+    bar = reference_ert[places(hits.problems, times.problems["problem"])[hits.problem], 0]
     is_hit = np.where(np.isnan(hits.hits), np.nan, np.isfinite(hits.hits))
     successes = hits.total(is_hit)
     figures = {
@@ -177,9 +178,9 @@ def compute(job: Job) -> Outcome:
         if len(times.hits.ids):
             is_control = len(asked["reference"]) == 1 and (times.cell[:, is_reference] >= 0).any()
             control = int(is_reference.argmax()) if is_control else None
-            figures |= _of_runs(times, reference, job.seed or 0) | _tests(
-                store, times, present, control, asked["alpha"]
-            )
+            with ThreadPoolExecutor(1) as thread:  # each takes as long as the other, mostly outside Python
+                of_runs = thread.submit(_of_runs, times, reference, job.seed or 0)
+                figures |= _tests(store, times, present, control, asked["alpha"]) | of_runs.result()
     silent = np.array(times.algorithms)[is_shown & ~present.any(axis=(0, 2))]
     notes = [f"Left out, having no ERT at these targets: {listing(silent)}."] if len(silent) else []
     return Outcome({ERT: rows_of(times.problems, times.algorithms, present, **figures)}, notes)

@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from ...archive.connection import registered
 from ...archive.store import Store
-from ..data.curves import Curves
+from ..data.curves import errors_at
 from ..data.hits import Hits
 from ..data.significance import normal_p, rank_sums
 
@@ -67,7 +67,7 @@ def _orders(store: Store, hits: Hits, pairs: Pairs) -> np.ndarray:
         marks = np.where(np.isnan(marks), np.fmin(marks[::-1], cut_off), marks)
         run = rows[side, pair, place]
         looked_at = np.where(hits.lengths[run] <= cut_off[pair], hits.lengths[run], marks[side, pair])
-        errors = Curves(store, hits.ids).error_at(run, looked_at)
+        errors = errors_at(store, hits.ids, run, looked_at)
         order[side, pair, place] = errors - min(hits.targets.min(), 0)  # above 0, and so after every hit
     return order
 

@@ -70,7 +70,7 @@ class Restarts:
         """The run time within which each of the `shares` succeed, by share and cell; NaN for a cell with no success."""
         cell, time, mass = map(np.concatenate, zip(*self.times(each, seed), strict=True))
         by_time = np.argsort(time)
-        order = by_time[np.argsort(cell[by_time], kind="stable")]
+        order = by_time[np.argsort(cell[by_time] * len(time) + np.arange(len(time)))]  # far faster than lexsort
         # Each cell that has a success holds a mass of 1, so the n-th of them starts at n. Sums gather rounding error.
         solved = np.flatnonzero(self._winners.mass > 0)
         places = np.searchsorted(mass[order].cumsum(), np.add.outer(shares, np.arange(len(solved))) - 1e-5)

@@ -14,7 +14,7 @@ from ...errors import KodkodError
 from ...progress import listing
 from ...schema.declaration import ALGORITHM, DOUBLE, INTEGER, Column, result_table
 from ...schema.suites import SOLVED, SUITES, YEARS, suite_named
-from ..data.hits import read_hits
+from ..data.hits import places, read_hits
 from ..data.losses import GONE, Losses, Settled, settle
 from ..data.measures import Measure
 from ..data.ranks import average_ranks
@@ -98,9 +98,9 @@ class _Race(NamedTuple):
         for problem in range(len(points)):
             own = np.flatnonzero(self.problem == problem)
             own = own[np.lexsort((self.algorithm[own], losses[own]))]
-            places = average_ranks(losses[None, own], 0)[0] if share_ties else np.arange(1, len(own) + 1)
+            ranks = average_ranks(losses[None, own], 0)[0] if share_ties else np.arange(1, len(own) + 1)
             runs = np.bincount(self.algorithm[own])
-            points[problem] = np.bincount(self.algorithm[own], len(own) + 1 - places) - runs * (runs + 1) / 2
+            points[problem] = np.bincount(self.algorithm[own], len(own) + 1 - ranks) - runs * (runs + 1) / 2
         return points
 
 
@@ -112,16 +112,16 @@ def _race(job: Job, losses: Losses, targets: np.ndarray, *, as_stated: bool) -> 
         hits = read_hits(store, job.scope.runs, wanted) if as_stated else comparable_hits(store, job.scope, wanted)
         ends = store.arrow(f"""
             SELECT run_id, loss, max(coalesce(budget, evaluations)) OVER (PARTITION BY r.problem) AS budget
-            FROM ({losses.measure.trials(store, job.scope)}) JOIN runs r USING (run_id) ORDER BY run_id""")
+            FROM ({losses.measure.trials(store, job.scope)}) JOIN runs r USING (run_id)""")
     hits = hits.take(np.isin(hits.ids, ends["run_id"]))
     if silent := sorted({hits.algorithms[place] for place in hits.algorithm[np.isnan(hits.hits[:, 0])]}):
         raise KodkodError(
             f"these rules need to know when runs reached a target, which those of {listing(silent)} cannot say; "
             "leave them out of --algorithms, or choose other --rules"
         )
-    ends = ends.take(np.searchsorted(ends["run_id"], hits.ids))
-    problem = np.array([keys.index(key) for key in hits.problems])[hits.problem]
-    algorithm = np.array([losses.algorithms.index(name) for name in hits.algorithms])[hits.algorithm]
+    ends = ends.take(places(hits.ids, ends["run_id"]))
+    problem = places(hits.problems, keys)[hits.problem]
+    algorithm = places(hits.algorithms, losses.algorithms)[hits.algorithm]
     budgets = np.array([budget.at(int(d)) for d in losses.dimensions])[problem] if budget else ends["budget"].to_numpy()
     times = np.where(hits.hits[:, 0] <= budgets, hits.hits[:, 0], np.inf)
     return _Race(problem, algorithm, ends["loss"].to_numpy(), times, budgets)
@@ -237,8 +237,8 @@ def compute(job: Job) -> Outcome:
     if not losses.units or not losses.present.all():
         raise KodkodError(GONE)
     totals, cells = RULES[rules].score(job, losses)
-    places = average_ranks(-totals["score"][None])[0]
-    ranking = {"algorithm": losses.algorithms, "rank": places, "problems": [len(losses.units)] * len(places)}
+    ranks = average_ranks(-totals["score"][None])[0]
+    ranking = {"algorithm": losses.algorithms, "rank": ranks, "problems": [len(losses.units)] * len(ranks)}
     tables = {
         SCORE: pa.table(ranking | totals).sort_by("rank"),
         SCORE_PROBLEMS: rows_of(losses.problems, losses.algorithms, losses.present, runs=losses.runs, **cells),
