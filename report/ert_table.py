@@ -130,4 +130,5 @@ def sheets(result: Result) -> Iterator[Sheet]:
             ["Algorithm", *heads, "Solved"],
             [_block(own, parameters, is_against_reference) for own in problems.values()],
             bold="the least ERT" if len(parameters["shown"]) <= 7 else "the least ERTs, and any ratio below 3",
+            together=8,
         )

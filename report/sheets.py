@@ -25,7 +25,8 @@ Row = list[Cell]
 class Sheet:
     """The rows of one of the `blocks` stay together. The first `keys` columns name the rows, and the rest hold figures.
 
-    `bold` says which figures are. If it `stacks`, LaTeX breaks long headings in two.
+    `bold` says which figures are. If it `stacks`, LaTeX breaks long headings in two. So many columns of figures
+    stay `together`, however wide they are.
     """
 
     caption: str
@@ -34,6 +35,7 @@ class Sheet:
     keys: int = 1
     bold: str = ""
     stacks: bool = False
+    together: int = 1
 
     @property
     def rows(self) -> list[Row]:
@@ -54,7 +56,7 @@ class Sheet:
         for most in range(len(figures), 0, -1):
             size = -(-len(figures) // -(-len(figures) // most))
             parts = [figures[start : start + size] for start in range(0, len(figures), size)]
-            if size == 1 or all(sum(widths[column] for column in part) <= left for part in parts):
+            if size <= self.together or all(sum(widths[column] for column in part) <= left for part in parts):
                 return [self._columns([*range(self.keys), *part]) for part in parts]
         return [self]
 
@@ -97,11 +99,15 @@ class _Font(NamedTuple):
     command: str
     digit: float
     line: float
+    padding: int
 
 
-_FONTS = (_Font(r"\small", 4.7, 11), _Font(r"\footnotesize", 4.35, 9.5), _Font(r"\scriptsize", 4.1, 8))
-_TINY = _Font(r"\tiny", 3.45, 6)
-_PAGE_WIDTH, _PAGE_HEIGHT, _PADDING, _RULE = 345, 430, 2, 5  # what the class article leaves beside a caption
+_FONTS = (_Font(r"\small", 4.7, 11, 4), _Font(r"\footnotesize", 4.35, 9.5, 4), _Font(r"\scriptsize", 4.1, 8, 3))
+# One of two columns, the text of the class article, and the most that stays readable when it is shrunk to that.
+_COLUMN_WIDTH, _PAGE_WIDTH, _MOST_WIDTH = 240, 345, 500
+_PAGE_HEIGHT, _RULE = 505, 5  # less a table's heading
+# Only where graphicx is loaded does this shrink a table that is too wide.
+_SHRINK = r"\providecommand{\resizebox}[3]{#3}\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"
 _DIGITS = dict.fromkeys(" .,:()ilI", 0.62) | dict.fromkeys("±+−=-%", 1.55) | {"∞": 2.0}
 
 
@@ -119,25 +125,23 @@ def _lines(sheet: Sheet, heading: str) -> list[str]:
     return [heading[:middle], heading[middle + 1 :]]
 
 
-def _fitted(sheet: Sheet) -> tuple[_Font, list[Sheet]]:
-    """The largest font in which it fits a page's width or, failing any, its parts."""
+def _fitted(sheet: Sheet) -> tuple[_Font, float, list[Sheet]]:
+    """The largest font in which it fits a page or else the smallest, its width in that, and its parts."""
     longest_lines = [max(_lines(sheet, heading), key=len) for heading in sheet.header]
     widths = replace(sheet, header=longest_lines).widths(_in_digits)
-
-    def points(font: _Font) -> list[float]:
-        return [1.06 * font.digit * width + 2 * _PADDING for width in widths]  # bold is wider
-
-    for font in (*_FONTS, _TINY):
-        if sum(points(font)) <= _PAGE_WIDTH:
-            return font, [sheet]
-    return _FONTS[-1], sheet.side_by_side(points(_FONTS[-1]), _PAGE_WIDTH)
+    for font in _FONTS:
+        points = [1.08 * font.digit * width + 2 * font.padding for width in widths]  # bold is wider
+        if sum(points) <= _PAGE_WIDTH:
+            break
+    return font, sum(points), sheet.side_by_side(points, _MOST_WIDTH)
 
 
-def _pages(sheet: Sheet, font: _Font) -> Iterator[list[list[Row]]]:
-    most = int(_PAGE_HEIGHT / font.line)
+def _pages(sheet: Sheet, font: _Font, caption: str) -> Iterator[list[list[Row]]]:
+    room = max(_PAGE_HEIGHT - 12 * (1 + len(caption) // 72), 100)
+    most = int(room / font.line)
     page: list[list[Row]] = []
     for block in (whole[start : start + most] for whole in sheet.blocks for start in range(0, len(whole), most)):
-        if page and sum(len(rows) * font.line + _RULE for rows in [*page, block]) > _PAGE_HEIGHT + 4 * font.line:
+        if page and sum(len(rows) * font.line + _RULE for rows in [*page, block]) > room:
             yield page
             page = []
         page.append(block)
@@ -147,8 +151,11 @@ def _pages(sheet: Sheet, font: _Font) -> Iterator[list[list[Row]]]:
 @lru_cache(4096)
 def _latex_cell(cell: Cell, is_figure: bool) -> str:
     escaped = latex_text(one_line(cell.text.replace("-", "−") if is_figure else cell.text))
-    mark = cell.mark.strip().replace("−", "-").replace("★", r"\star ").replace("↓", r"\downarrow ")
-    return (rf"\textbf{{\boldmath {escaped}}}" if cell.bold else escaped) + (mark and f"$^{{{mark}}}$")
+    mark = cell.mark.strip().replace("−", "-")
+    sign, rest = (mark[0], mark[1:]) if mark[:1] in ("+", "=", "-") else ("", mark)
+    raised = rest.replace("★", r"\star ").replace("↓", r"\downarrow ")
+    figure = rf"\textbf{{\boldmath {escaped}}}" if cell.bold else escaped
+    return figure + (sign and rf"\,${sign}$") + (raised and f"$^{{{raised}}}$")
 
 
 def _latex_row(row: Row, keys: int) -> str:
@@ -166,17 +173,17 @@ def _latex_header(sheet: Sheet) -> str:
 def latex(sheets: Sequence[Sheet]) -> Iterator[str]:
     """Floats that need only the package booktabs. What would not fit a page becomes several."""
     for sheet in sheets:
-        (font, parts), caption = _fitted(sheet), sheet.explained("Bold is")
+        (font, width, parts), caption = _fitted(sheet), sheet.explained("Bold is")
+        kind = "table" if width <= _COLUMN_WIDTH else "table*"
         for part in parts:
             sides = "l" * part.keys + "r" * (len(part.header) - part.keys)
-            for page in _pages(part, font):
-                yield f"\\begin{{table}}[htbp]\n\\centering\n\\caption{{{latex_text(caption)}}}\n"
-                yield f"{font.command}\\setlength{{\\tabcolsep}}{{{_PADDING}pt}}\n"
-                yield f"\\begin{{tabular}}{{{sides}}}\n\\toprule\n"
-                yield _latex_header(part)
+            for page in _pages(part, font, caption):
+                yield f"\\begin{{{kind}}}[tp]\n\\centering\n\\caption{{{latex_text(caption)}}}\\smallskip\n"
+                yield f"{font.command}\\setlength{{\\tabcolsep}}{{{font.padding}pt}}\n{_SHRINK}\n"
+                yield f"\\begin{{tabular}}{{{sides}}}\n\\toprule\n{_latex_header(part)}"
                 for block in page:
                     yield "\\midrule\n" + "".join(_latex_row(row, part.keys) for row in block)
-                yield "\\bottomrule\n\\end{tabular}\n\\end{table}\n"
+                yield f"\\bottomrule\n\\end{{tabular}}%\n}}\n\\end{{{kind}}}\n"
                 caption = one_line(sheet.caption).partition(". ")[0].removesuffix(".") + ", continued."
 
 

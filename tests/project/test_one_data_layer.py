@@ -44,7 +44,7 @@ ANALYSES = {
     "train_selector": {},
     "suite": {"size": 10},
 }
-OTHERS = ("report", "plot", "export_aslib")
+OTHERS = ("table", "report", "plot", "export_aslib")
 
 
 @pytest.fixture(scope="module")
@@ -71,7 +71,7 @@ def test_all_have_the_same_options():
     for name in {command.partition("/")[0] for command in (*ANALYSES, *OTHERS)}:
         assert options <= set(inspect.signature(getattr(kodkod.Archive, name)).parameters), name
     selector = main.cli.get_command(None, "selector").commands
-    names = ("summarize", "compare", "portfolio", "suite", "report", "plot", "export")
+    names = ("summarize", "table", "compare", "portfolio", "suite", "report", "plot", "export")
     for command in [
         *(main.cli.get_command(None, n) for n in names),
         *map(selector.get, ("validate", "bootstrap", "train")),
@@ -99,6 +99,21 @@ def test_all_read_the_same_data(study, tmp_path, measure):
     assert (tmp_path / "a/algorithm_runs.arff").read_text() == (tmp_path / "part/algorithm_runs.arff").read_text()
     page = study.report(tmp_path / "page.html", **options, **FILTERS | {"functions": 8}, jobs=1).read_text()
     assert ("Results at the target" in page) == (measure == "ert") and "Nelder-Mead" not in page
+
+
+def test_tables_read_the_same_data(study, tmp_path):
+    study.export(tmp_path / "part.duckdb", **FILTERS)
+    part = kodkod.open(tmp_path / "part.duckdb")
+    for kind, options in [
+        ("errors", {"against": "DE", "measure": LastStep()}),
+        ("ert", {"against": "DE", "targets": "run-length"}),
+        ("anytime", {"budget": "200d"}),
+        ("score", {"budget": "200d", "rules": "cec2024"}),
+    ]:
+        filtered = study.table(kind, **options, **FILTERS).table
+        assert filtered.num_rows and filtered == part.table(kind, **options).table, kind
+        assert study.replay(kind, using=[LastStep()])["same"].to_pylist() == [True]
+        assert study.table(kind, **options, selection="forty").analysis.parameters["members"]
 
 
 @pytest.mark.parametrize("command", ANALYSES)

@@ -24,7 +24,7 @@ def lines(ax):
     return {line.get_label(): line for line in ax.lines}
 
 
-@pytest.mark.parametrize("kind", ["coverage", "ecdf", "ert", "convergence", "cd"])
+@pytest.mark.parametrize("kind", ["coverage", "ecdf", "ert", "convergence", "cd", "targets", "box", "attainment"])
 def test_names_stay_text(study, tmp_path, kind):
     with matplotlib.rc_context({"svg.fonttype": "none"}):
         study.plot(kind, tmp_path / "a.svg", **({} if kind == "cd" else SMALL))

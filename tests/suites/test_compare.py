@@ -67,8 +67,8 @@ def test_missing_cells_are_named_and_not_ranked(archive):
     found = archive.compare()
     assert found["comparison_tests"]["problems"].to_pylist() == [11] and mean_ranks(found)["d"] == 4
     assert "d (toy/12/2" in notes(found)
-    with pytest.raises(KodkodError, match=r"at least 10 instances, and 9 can be used.*d \(toy/12/2"):
-        archive.compare(functions="3-12")
+    few = archive.compare(functions="3-12")
+    assert "d (toy/12/2" in notes(few) and "With fewer than 10 instances, the runs are the sample" in notes(few)
 
 
 def test_too_few_runs_or_algorithms_are_refused(archive, cli):
