@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -85,6 +85,11 @@ class Data(Base):
         function: str | int | None = None,
         instance: int | None = None,
         dimension: int | None = None,
+        columns: Mapping[str, str | Sequence[str]] | Sequence[str] | None = None,
+        ignore: str | Sequence[str] | None = None,
+        per_step: int | None = None,
+        target: float | None = None,
+        score: str | None = None,
         optimum: float | None = None,
         direction: Literal["min", "max"] | None = None,
         bounds: Any = None,
@@ -110,9 +115,10 @@ class Data(Base):
             replace: Put them in place of those.
             dry_run: Show what would be read and how, and write nothing.
             cite: Whom to credit for these sources.
+            columns: The name or names of a table's columns, by role: `{"algorithm": "ID", "setting": ["F", "CR"]}`.
         """
         options = {name: value for name, value in locals().items() if name in READING}
-        from ..archive.sources import overlap_rule
+        from ..archive.overlaps import overlap_rule
         from ..workflows.ingest import ingest
 
         return ingest(self._store, sources, format, options, overlap_rule(append, replace), dry_run, cite, jobs)

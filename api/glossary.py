@@ -16,7 +16,8 @@ MEANINGS = {
     "dimensions": "Dimensions.",
     "instances": "Instance numbers.",
     "selection": "Only the instances of this stored suite.",
-    "measure": "ert (at the target), error (at the budget) or anytime (up to it). By default the budget decides.",
+    "measure": "ert (at the target), error (at the budget) or anytime (up to it), or an imported score. By default the "
+    "budget decides.",
     "target": "The error to reach; 1e-8 by default.",
     "budget": "Evaluations, or evaluations per dimension as in 100d.",
     "feature_set": "The stored feature set, if there are several.",

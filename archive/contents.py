@@ -15,6 +15,7 @@ _CONTENTS = {
     "runs": "SELECT count(*), list(DISTINCT resolution ORDER BY resolution) FROM runs",
     "trajectory points": "SELECT count(*), NULL FROM trajectories",
     "imported ERT figures": "SELECT count(*), NULL FROM imported_ert",
+    "scores": "SELECT count(*), list(DISTINCT score ORDER BY score) FROM scores",
     "samples": "SELECT count(*), list(DISTINCT design ORDER BY design) FROM samples",
     "feature values": "SELECT count(*), list(DISTINCT feature_set ORDER BY feature_set) FROM features",
     "analyses": "SELECT count(*), list(DISTINCT name ORDER BY name) FROM analyses",

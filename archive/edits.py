@@ -45,13 +45,9 @@ def delete_where(connection: Connection, table: str, condition: str) -> int:
 # Computed features carry their sample's source, but that source did not bring them.
 HELD = """SELECT source_id, count(*) AS held FROM (
     SELECT source_id FROM runs UNION ALL SELECT source_id FROM imported_ert UNION ALL
+    SELECT source_id FROM scores UNION ALL
     SELECT source_id FROM samples UNION ALL SELECT source_id FROM features WHERE sample_id IS NULL
 ) GROUP BY source_id"""
-
-
-def count_records(connection: Connection, source_id: str) -> int:
-    row = connection.execute(f"SELECT held FROM ({HELD}) WHERE source_id = {literal(source_id)}").fetchone()
-    return row[0] if row else 0
 
 
 def _find_source(store: Store, source: str) -> tuple[str, str]:
@@ -89,6 +85,10 @@ def rename(store: Store, old: str, new: str) -> None:
         both = f"algorithm IN ({literal(old)}, {literal(new)})"
         if store.rows(f"SELECT 1 FROM imported_ert WHERE {both} GROUP BY problem, target HAVING count(*) > 1"):
             raise KodkodError(f"{old} and {new} both have imported ERT for the same problems, which cannot be pooled")
+        if store.rows(
+            f"SELECT 1 FROM scores WHERE {both} GROUP BY problem, score HAVING count(DISTINCT algorithm) > 1"
+        ):
+            raise KodkodError(f"{old} and {new} both have imported scores for the same problems; remove one's source")
         refuse_mixed(
             connection, f"(SELECT * REPLACE ({literal(new)} AS algorithm) FROM runs WHERE algorithm = {literal(old)})"
         )
@@ -101,7 +101,7 @@ def rename(store: Store, old: str, new: str) -> None:
                 GROUP BY source_id, problem HAVING count(DISTINCT algorithm) > 1);
             CREATE TEMP TABLE _renamed AS SELECT algorithm, problem FROM problems,
                 (VALUES ({literal(old)}), ({literal(new)})) names(algorithm)""")
-        for table in ("runs", "imported_ert", "algorithms", "checkpoints"):
+        for table in ("runs", "imported_ert", "scores", "algorithms", "checkpoints"):
             connection.execute(f"UPDATE {table} SET algorithm = {literal(new)} WHERE algorithm = {literal(old)}")
         refresh_ert(connection, "_renamed")
         connection.execute("DROP TABLE _renamed")

@@ -16,6 +16,7 @@ _QUERIES = {
         SELECT algorithm, problem, instance, resolution, status, budget, count(*), sum(evaluations), sum(digest)
         FROM runs JOIN run_index USING (run_id) WHERE {} GROUP BY ALL""",
     "imported_ert": "SELECT algorithm, problem, target, ert FROM imported_ert WHERE {}",
+    "scores": "SELECT algorithm, problem, instance, repeat, score, direction, value FROM scores WHERE {}",
     "samples": "SELECT sample_id, design, repeat FROM samples WHERE {}",
     "features": """
         SELECT feature_set, sample_id, problem, instance, design, sample_size, repeat, feature, value

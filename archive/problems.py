@@ -1,5 +1,6 @@
 """Keeping one row per problem, whichever sources name it."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 
 import pyarrow as pa
@@ -27,8 +28,14 @@ def _row(problem: Problem) -> dict[str, object]:
 
 
 def add_problems(connection: Connection, problems: Iterable[Problem]) -> None:
-    rows = {problem.key: _row(problem) for problem in problems}
-    merge_problems(connection, pa.Table.from_pylist(list(rows.values()), _SCHEMA))
+    """Sources may say different things of one problem, so each further account of it is merged in a further round."""
+    rounds: defaultdict[int, list[dict[str, object]]] = defaultdict(list)
+    seen: Counter[str] = Counter()
+    for problem in dict.fromkeys(problems):
+        rounds[seen[problem.key]].append(_row(problem))
+        seen[problem.key] += 1
+    for rows in rounds.values():
+        merge_problems(connection, pa.Table.from_pylist(rows, _SCHEMA))
 
 
 def merge_problems(connection: Connection, rows: pa.Table) -> None:

@@ -157,7 +157,9 @@ class Scope:
     @property
     def records(self) -> str:
         """SQL for all its runs and imported figures."""
-        return f"(FROM (FROM runs UNION ALL BY NAME FROM imported_ert) WHERE {self.on_runs})"
+        return (
+            f"(FROM (FROM runs UNION ALL BY NAME FROM imported_ert UNION ALL BY NAME FROM scores) WHERE {self.on_runs})"
+        )
 
     def inputs(self, *, imported: bool) -> list[Input]:
         """The rows behind figures in a narrowed scope."""

@@ -19,8 +19,9 @@ _EXCEPTION = r"nullif(regexp_extract(message, '^[A-Za-z]{1,40}(Error|Exception|E
 def _views(scope: Scope, stored: str) -> Iterator[tuple[str, str]]:
     """Each table's query, given the prefix of the stored tables. Later ones build on earlier ones."""
     yield "imported_ert", f"FROM {stored}.imported_ert WHERE {scope.on_cells} AND {scope.has_imported}"
+    yield "scores", f"FROM {stored}.scores WHERE {scope.on_runs}"
     for name in ("samples", "features"):
-        theirs = refers("problem", "runs", "imported_ert").holds(name) if scope.algorithms else "true"
+        theirs = refers("problem", "runs", "imported_ert", "scores").holds(name) if scope.algorithms else "true"
         yield name, f"FROM {stored}.{name} WHERE {scope.on_instances} AND {theirs}"
     for name, table in TABLES.items():
         if table.owner and name != "ingest_log":

@@ -2,6 +2,7 @@
 
 import gc
 import logging
+import shlex
 import sys
 from collections.abc import Mapping
 from importlib import import_module
@@ -58,11 +59,17 @@ class LazyGroup(click.Group):
         module, _, name = self.modules[cmd_name].partition(":")
         return getattr(import_module(f".{module}", __package__), name or cmd_name)
 
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        ctx.meta.setdefault("kodkod.words", list(args))
+        return super().parse_args(ctx, args)
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
         except KodkodError as error:
-            raise click.ClickException(printable(error.message)) from error
+            command = shlex.join(["kodkod", *ctx.meta["kodkod.words"], *error.advice])
+            advice = f"\nIf the first reading is right: {command}" if error.advice else ""
+            raise click.ClickException(printable(error.message + advice)) from error
         except BrokenPipeError:
             raise
         except (OSError, MemoryError) as error:

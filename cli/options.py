@@ -25,7 +25,7 @@ _SHARED: dict[str, dict[str, Any]] = {
     "dimensions": {"metavar": "2,5"},
     "instances": {"metavar": "1-15"},
     "selection": {"metavar": "NAME"},
-    "measure": {"type": click.Choice(["ert", "error", "anytime"], case_sensitive=False)},
+    "measure": {"metavar": "ert|error|anytime|SCORE"},
     "target": {"type": float},
     "budget": {"metavar": "N|Nd"},
     "design": {"metavar": "NAME"},

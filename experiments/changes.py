@@ -14,7 +14,13 @@ from ..schema.tables import FACTS
 from .landing import Rules
 from .problems import Instance
 
-_NOUNS = {"runs": "run", "imported_ert": "ERT figure", "samples": "sample", "features": "feature value"}
+_NOUNS = {
+    "runs": "run",
+    "imported_ert": "ERT figure",
+    "scores": "score",
+    "samples": "sample",
+    "features": "feature value",
+}
 
 
 @dataclass(frozen=True)

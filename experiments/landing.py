@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from ..archive.connection import Connection
-from ..archive.sources import overlap_rule
+from ..archive.overlaps import overlap_rule
 from ..archive.store import Store
 from ..errors import KodkodError
 from ..schema.records import Source

@@ -1,8 +1,8 @@
 """From what the user named to sources, or to refusals that name the input."""
 
-import dataclasses
 import os
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import pyarrow as pa
@@ -10,9 +10,11 @@ import pyarrow as pa
 from ..errors import KodkodError
 from ..schema.records import Note, Source
 from .files.packs import Pack, open_packs
-from .files.unpack import escaped
-from .formats import FORMATS, Loader, assign
+from .files.unpack import COMPRESSED_NAME, escaped
+from .formats import FORMATS, Loader
 from .options import Options
+from .recognition import assign
+from .text.header import parse_column
 
 
 class Reading(NamedTuple):
@@ -23,10 +25,23 @@ class Reading(NamedTuple):
 def refusal(label: str, error: KodkodError) -> KodkodError:
     """The error under the input's label, which takes the place of its name if the message starts with that."""
     label, message = escaped(label), escaped(error.message)
-    name = os.path.basename(label)
-    if name and message.startswith((f"{name}:", f"{name},")):
-        return KodkodError(label + message.removeprefix(name))
-    return KodkodError(f"{label}: {message}")
+    path = "/" + COMPRESSED_NAME.sub("", label).replace(os.sep, "/")
+    for mark in re.finditer(r"[:,] ", message):
+        if path.endswith("/" + message[: mark.start()]):
+            return KodkodError(label + message[mark.start() :], error.advice)
+    return KodkodError(f"{label}: {message}", error.advice)
+
+
+def _words(given: str | Iterable[str]) -> list[str]:
+    return [given] if isinstance(given, str) else [str(word) for word in given]
+
+
+def _column_options(columns: Any, ignore: Any) -> dict[str, tuple[str, ...] | None]:
+    """--column and --ignore in one form, whichever way Python or the command line gave them."""
+    if isinstance(columns, Mapping):
+        columns = [f"{role}={name}" for role, names in columns.items() for name in _words(names)]
+    stated = {"=".join(parse_column(word)) for word in _words(columns or ())}
+    return {"columns": tuple(sorted(stated)) or None, "ignore": tuple(sorted(set(_words(ignore or ())))) or None}
 
 
 def make_options(format: str | Loader | None, given: dict[str, Any]) -> Options:
@@ -35,10 +50,13 @@ def make_options(format: str | Loader | None, given: dict[str, Any]) -> Options:
             raise KodkodError(f"there is no format {format}; the formats are {', '.join(FORMATS)}")
     elif isinstance(format, type) or not isinstance(format, Loader | None):
         raise KodkodError(f"{format!r} is no loader; give a format's name, or an object with OPTIONS and load()")
+    given = given | _column_options(given.get("columns"), given.get("ignore"))
     given = {name: value for name, value in given.items() if value is not None}
-    for name, tidy in (("suite", str.lower), ("function", str), ("algorithm", str), ("feature_set", str)):
+    if given.get("per_step", 1) < 1:
+        raise KodkodError("--per-step must be 1 or more")
+    for name in ("suite", "function", "algorithm", "feature_set", "score"):
         if name in given:
-            given[name] = tidy(given[name]).strip()
+            given[name] = (given[name].lower() if name == "suite" else str(given[name])).strip()
             if not given[name]:
                 raise KodkodError(f"the {name.replace('_', ' ')} cannot be empty")
     for name, value in given.items():
@@ -57,7 +75,7 @@ def locate(location: str | os.PathLike[str]) -> Sequence[Pack | KodkodError]:
 
 
 def _load(loader: Loader, pack: Pack, options: Options) -> Iterator[Reading | KodkodError]:
-    given = {key: value for key, value in dataclasses.asdict(options).items() if value is not None}
+    given = {key: value for key, value in vars(options).items() if value is not None}
     used = {key: value for key, value in given.items() if key in loader.OPTIONS}
     ignored = [key for key in given if key not in used]
     try:
@@ -85,7 +103,7 @@ def read(pack: Pack | KodkodError, format: str | Loader | None, options: Options
         yield pack
         return
     try:
-        for loader, part in assign(pack, format):
+        for loader, part in assign(pack, format, options):
             yield from _load(loader, part, options)
     except KodkodError as error:
         yield refusal(pack.label, error)

@@ -15,8 +15,9 @@ if TYPE_CHECKING:
 
 CHUNK = 5000
 _FLOATS = ("float", "double")
-# A spreadsheet would run text that starts like this, unless it is a plain number.
-_FORMULA, _NUMBER = r"^\s*[=+\-@]|^[\t\r]", r"[+-]?\d+\.?\d*([eE][+-]?\d+)?"
+# A spreadsheet would run text that starts like this, unless it is a plain number. Text that looks guarded
+# already is guarded again, so that reading can always take one apostrophe off.
+_FORMULA, _NUMBER = r"^'*(\s*[=+\-@]|[\t\r])", r"[+-]?\d+\.?\d*([eE][+-]?\d+)?"
 _LATEX = str.maketrans(
     {c: "\\" + c for c in "&%$#_{}"}
     | {c: f"{{{c}}}" for c in "[]*"}  # after a line's end, these would be read as its options
@@ -67,7 +68,7 @@ def _csv_cell(column: str, kind: Any) -> str:
     # Half the time of the csv module on a million rows. Importing Arrow's writer nearly doubles a short query's.
     text = f"{column}::VARCHAR"
     if not _is_number(kind):
-        risky = f"regexp_matches({text}, '{_FORMULA}') AND NOT regexp_full_match({text}, '{_NUMBER}')"
+        risky = f"regexp_matches({text}, {literal(_FORMULA)}) AND NOT regexp_full_match({text}, '{_NUMBER}')"
         text = f"if({risky}, '''' || {text}, {text})"
         text = f"""if(regexp_matches({text}, '^$|[",;\t\r\n]'), '"' || replace({text}, '"', '""') || '"', {text})"""
     return f"coalesce({text}, '')"

@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     import numpy as np
     import pyarrow as pa
 
+CONSTANTS = "constant columns"  # among an algorithm's settings: those of its table that were given no role
+
 
 def content_hash(*parts: Any) -> str:
     """SHA-256 of values that JSON can hold, whatever the order of their keys."""
@@ -86,6 +88,7 @@ class Source:
     `digest` is the hash of its content, and `problems` lists each problem that its rows name by key.
     `ert` has the columns algorithm, problem, target and ert. `features` holds imported values, in the
     columns feature_set, problem, instance, repeat, feature, value and reason, and sample_size if known.
+    `scores` has the columns algorithm, problem, instance, repeat, score, direction and value.
     `reading` says in a few words how the input was understood, for `--dry-run`.
     """
 
@@ -97,6 +100,7 @@ class Source:
     ert: pa.Table | None = None
     samples: list[Sample] = field(default_factory=list)
     features: pa.Table | None = None
+    scores: pa.Table | None = None
     settings: dict[str, dict[str, Any]] = field(default_factory=dict)  # by algorithm
     log: list[Note] = field(default_factory=list)
     reading: str = ""
@@ -106,19 +110,19 @@ class Source:
 
     @property
     def algorithms(self) -> list[str]:
-        tables = [self.runs.table if self.runs else None, self.ert]
+        tables = [self.runs.table if self.runs else None, self.ert, self.scores]
         return sorted({a for t in tables if t is not None for a in t["algorithm"].unique().to_pylist()})
 
     @property
     def records(self) -> int:
-        parts = [self.runs.table if self.runs else None, self.ert, self.samples, self.features]
+        parts = [self.runs.table if self.runs else None, self.ert, self.samples, self.features, self.scores]
         return sum(len(part) for part in parts if part is not None)
 
     @property
     def nbytes(self) -> int:
         """Roughly the memory it takes."""
         runs = [self.runs.table, self.runs.trajectories] if self.runs else []
-        parts = [*runs, self.ert, self.features, *(sample.y for sample in self.samples)]
+        parts = [*runs, self.ert, self.features, self.scores, *(sample.y for sample in self.samples)]
         return sum(part.nbytes for part in parts if part is not None)
 
     @property

@@ -70,6 +70,7 @@ SUITES = {
         _cec(2022, (300, 400, 600, 800, 900, 1800, 2000, 2200, 2300, 2400, 2600, 2700)),
     )
 }
+_OTHER_NAMES = dict.fromkeys(("sbox", "sbox-cost", "sbox_cost", "bbob_boxed"), "bbob-boxed")
 DIRECTIONS = {"bbob": "min", "pbo": "max"}  # for logs that do not say
 
 
@@ -77,7 +78,7 @@ def suite_named(name: str) -> str:
     """A suite's name as the archive writes it: `CEC-17` is cec2017."""
     name = unicodedata.normalize("NFKC", name).lower()
     year = re.fullmatch(r"cec[\W_]*(?:20)?(\d\d)", name)
-    return f"cec20{year[1]}" if year else name
+    return f"cec20{year[1]}" if year else _OTHER_NAMES.get(name, name)
 
 
 def bbob_suite(function: int) -> str:

@@ -25,7 +25,7 @@ from .declaration import (
 )
 
 FORMATS = ("0001", "0002")  # every format version, oldest first
-FACTS = ("runs", "imported_ert", "samples", "features")  # what sources bring
+FACTS = ("runs", "imported_ert", "scores", "samples", "features")  # what sources bring
 TABLES: dict[str, Table] = {}
 
 
@@ -73,7 +73,7 @@ _declare(
     Column("sha256", TEXT, "SHA-256 of the file; for a folder, of its files' hashes"),
     Column("options", TEXT, "The options it was read with, as JSON", required=True),
     Column("citation", TEXT, "Whom to credit, or where it was published"),
-    Column("records", BIGINT, "Runs, ERT figures, samples and feature values it brought", required=True),
+    Column("records", BIGINT, "Runs, ERT figures, scores, samples and feature values it brought", required=True),
     Column("ingested_at", TIMESTAMP, "When it was read, in UTC", required=True),
     Column("kodkod_version", TEXT, "The release that read it", required=True),
     key="source_id",
@@ -98,7 +98,7 @@ _declare(
     ALGORITHM,
     Column("settings", TEXT, "Settings or description, as JSON", required=True),
     key="source_id, algorithm",
-    owner=refers("source_id, algorithm", "runs", "imported_ert"),
+    owner=refers("source_id, algorithm", "runs", "imported_ert", "scores"),
 )
 
 _declare(
@@ -195,6 +195,21 @@ _declare(
     Column("target", DOUBLE, "The error to reach", required=True),
     Column("ert", DOUBLE, "Expected running time in evaluations", required=True),
     key="algorithm, problem, target",
+    references=(*_OF_A_FACT, refers("source_id, algorithm", "algorithms")),
+)
+
+_declare(
+    "scores",
+    "Named figures, such as an AUC, that came without their runs",
+    _SOURCE_ID,
+    ALGORITHM,
+    *PROBLEM,
+    INSTANCE,
+    Column("repeat", INTEGER, "Which of the instance's figures, from 1", required=True),
+    Column("score", TEXT, "Name of the score, as --measure takes it", required=True),
+    Column("direction", TEXT, "max if higher is better, else min", required=True),
+    Column("value", DOUBLE, "The figure", required=True),
+    key="algorithm, problem, instance, repeat, score",
     references=(*_OF_A_FACT, refers("source_id, algorithm", "algorithms")),
 )
 

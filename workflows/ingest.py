@@ -10,7 +10,8 @@ from typing import Any
 import pyarrow as pa
 
 from ..archive.connection import Connection, blank, empty_archive, transaction, translated
-from ..archive.sources import Overlap, add_source, are_independent, extend_source, would_add
+from ..archive.overlaps import Overlap, screen
+from ..archive.sources import add_sources
 from ..archive.store import Store
 from ..errors import IngestError, KodkodError
 from ..loaders.files.packs import Pack
@@ -60,6 +61,7 @@ class _Landing:
         self.store, self.overlap, self.dry_run = store, overlap, dry_run
         self.pending: list[Reading] = []
         self.pending_bytes = 0
+        self.fresh: set[str] = set()
         self.rows: list[dict[str, Any]] = []
         self.refusals: list[KodkodError] = []
 
@@ -81,34 +83,29 @@ class _Landing:
                 connection = stack.enter_context(blank())
             else:
                 connection = stack.enter_context(self.store.hold(write=not self.dry_run, creating=True))
-            if self.dry_run or not self._store_together(connection, [source for _, source in batch]):
-                for label, source in batch:
-                    try:
-                        self._store(connection, source)
-                    except KodkodError as error:
-                        self.refusals.append(refusal(label, error))
+            self._store(connection, batch)
 
-    def _store_together(self, connection: Connection, sources: list[Source]) -> bool:
-        """One transaction for all is several times as fast. If it fails, storing them singly finds the culprit."""
+    def _store(self, connection: Connection, batch: list[Reading]) -> None:
+        """One transaction for all is many times as fast. If it fails, halving the batch finds the culprit."""
         try:
-            with translated(self.store), transaction(connection):
-                if not are_independent(connection, sources):
-                    return False
-                extend_source(connection, *sources)
-        except KodkodError:
-            return False
-        for source in sources:
-            self._account(source, is_new=True)
-        return True
-
-    def _store(self, connection: Connection, source: Source) -> None:
-        with translated(f"cannot store it in {self.store}"):
-            if self.dry_run:
-                is_new = would_add(connection, source, self.overlap)
+            with translated(f"cannot store it in {self.store}"), transaction(connection):
+                verdicts = screen(connection, [source for _, source in batch], self.overlap, self.fresh)
+                new = [source for (_, source), verdict in zip(batch, verdicts, strict=True) if verdict is True]
+                if new and not self.dry_run:
+                    add_sources(connection, new, self.overlap)
+        except KodkodError as error:
+            if len(batch) == 1:
+                self.refusals.append(refusal(batch[0].label, error))
             else:
-                with transaction(connection):
-                    is_new = add_source(connection, source, self.overlap)
-        self._account(source, is_new)
+                self._store(connection, batch[: len(batch) // 2])
+                self._store(connection, batch[len(batch) // 2 :])
+            return
+        self.fresh.update(source.source_id for source in new)
+        for (label, source), verdict in zip(batch, verdicts, strict=True):
+            if isinstance(verdict, KodkodError):
+                self.refusals.append(refusal(label, verdict))
+            else:
+                self._account(source, verdict)
 
     def _account(self, source: Source, is_new: bool) -> None:
         if is_new:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from ...archive.inputs import Input
 from ...archive.scope import Scope
 from ...archive.store import Store
 from ...schema import ert
@@ -69,6 +70,9 @@ class Ert(Measure):
         SELECT algorithm, problem, {"instance" if per_instance else "NULL::INTEGER"} AS instance, ert AS value,
             [ert] AS losses, coalesce(runs, 0) AS runs, is_upper_bound, false AS raw
         FROM ({figures}) WHERE NOT {one_of("algorithm", stopped_short(store, scope, self.target))}"""
+
+    def inputs(self, scope: Scope) -> list[Input]:
+        return scope.inputs(imported=True)
 
     def cost(self, loss: np.ndarray, dimension: np.ndarray) -> np.ndarray:
         """T = log10(ERT / dimension)."""

@@ -15,7 +15,6 @@ from ...archive.scope import Scope, Unit, units_of
 from ...archive.store import Store
 from ...errors import KodkodError
 from ...progress import listing
-from .fixed_target import Ert
 from .measures import Measure
 from .recording import irregularities, what_was_recorded
 
@@ -161,7 +160,7 @@ class Settled(NamedTuple):
 
     @property
     def inputs(self) -> list[Input]:
-        return self.scope.inputs(imported=isinstance(self.losses.measure, Ert))
+        return self.losses.measure.inputs(self.scope)
 
     def keep(self, kept: ArrayLike, why: str) -> "Settled":
         """Only the units of a mask, with a remark on the others."""

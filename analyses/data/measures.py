@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from ...archive.inputs import Input
 from ...archive.scope import Scope
 from ...archive.store import Store
 from ...schema.targets import FINAL_TARGET
@@ -47,6 +48,10 @@ class Measure(ABC):
             {self._aggregates}, list(loss) AS losses, count(*) AS runs,
             bool_or(is_upper_bound) AS is_upper_bound, bool_or(raw) AS raw
         FROM ({self.trials(store, scope)}) GROUP BY ALL HAVING count(loss) = count(*)"""
+
+    def inputs(self, scope: Scope) -> list[Input]:
+        """The rows behind its figures in a narrowed scope."""
+        return scope.inputs(imported=False)
 
     def cost(self, loss: np.ndarray, dimension: np.ndarray) -> np.ndarray:
         """The loss on a scale on which it may be averaged over problems."""

@@ -114,4 +114,6 @@ def what_was_recorded(store: Store, scope: Scope, error: float = FINAL_TARGET) -
             reasons.append(f"{count:,} {ending}")
     if targets := store.values(f"SELECT DISTINCT target FROM {scope.records} WHERE ert NOT NULL ORDER BY 1 DESC"):
         reasons.append(f"ERT was imported for the targets {listing(map(format_target, targets), 8)} only")
+    if scores := store.values(f"SELECT DISTINCT score FROM {scope.records} WHERE score NOT NULL ORDER BY 1"):
+        reasons.append(f"scores were imported, which --measure takes by name: {listing(scores)}")
     return "; ".join(reasons) or "there are no runs that match the options"

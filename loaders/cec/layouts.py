@@ -52,7 +52,7 @@ def _labelled_marks(labels: list[str], year: Year, dimension: int) -> np.ndarray
     marks = np.array([float(part[2]) for part in parts if part])
     if len(marks) < len(labels) or len({(part[1].strip(), part[3]) for part in parts if part}) > 1:
         return None
-    if not is_scale(marks) or 1 < marks[-1] < 1000 or marks[1] - marks[0] == 1:
+    if not is_scale(marks) or 1 < marks[-1] < 1000 or marks[1] - marks[0] == 1 or (marks[-1] == 1 and not year.runs):
         return None
     return np.maximum(year.evaluations(marks, dimension) if marks[-1] == 1 else marks.astype(np.int64), 1)
 
@@ -103,15 +103,35 @@ def final_values(values: np.ndarray, budget: int) -> Curves:
     return Curves(values.reshape(1, -1), np.array([budget]), "final values only")
 
 
+def _ends_only(marks: np.ndarray, options: Options) -> bool:
+    """Whether --checkpoints gives no more than where the runs ended."""
+    return options.checkpoints == "final" or (options.checkpoints is not None and len(marks) == 1)
+
+
+def _misfit(matrix: Matrix, marks: np.ndarray, year: Year, options: Options) -> KodkodError:
+    rows, columns = matrix.values.shape
+    rule = f"{'--checkpoints gives' if options.checkpoints else year.name + ' has'} {len(marks)} checkpoints"
+    # Only with the year's number of runs is there reason to think that they had its budget too.
+    ends = f"--checkpoints final, if they ended at {year.name}'s budget"
+    ends = ends if year.runs in (rows, columns) else "--checkpoints the one count at which they ended"
+    return KodkodError(
+        f"has {rows} rows of {columns} values, but {rule if marks[-1] else 'nothing says when they were taken'}; "
+        "list the evaluations of each value of a run in --checkpoints, or give those between two with --per-step. "
+        f"To keep the runs' final results alone, give {ends}"
+    )
+
+
 def _vector(matrix: Matrix, marks: np.ndarray, year: Year, options: Options) -> Curves:
     """One line of values: the final value of each run, or the checkpoints of one."""
     values = matrix.values.ravel()
     if is_scale(values):
         raise NoRuns("holds only the numbers of runs or checkpoints")
     falls = (np.diff(values) <= 0).all() and len(np.unique(values)) > 3
-    if options.layout == "final" or len(marks) == 1 or options.checkpoints == "final":
+    if options.layout == "final" or _ends_only(marks, options):
         return final_values(values, marks[-1])
-    if len(values) == len(marks) and options.layout:
+    if options.per_step:
+        marks = options.per_step * np.arange(1, len(values) + 1)
+    if len(values) == len(marks) and (options.layout or options.per_step):
         return Curves(values[:, None], marks, f"{len(marks)} checkpoints of one run")
     if len(values) != len(marks) and len(values) >= FEW_RUNS and not falls:
         label = matrix.columns[0] if len(matrix.columns) == 1 else matrix.rows[0]
@@ -120,6 +140,8 @@ def _vector(matrix: Matrix, marks: np.ndarray, year: Year, options: Options) -> 
         if len(values) <= 2 * year.runs or len(values) % len(marks):
             curves = final_values(values, marks[-1])
             return curves._replace(reading=IN_ONE_LINE) if len(matrix.values) == 1 else curves
+    if options.layout:
+        raise _misfit(matrix, marks, year, options)
     raise KodkodError(
         f"has one line of {len(values)} values, which may be statistics; if they are the final errors of as "
         "many runs, give --layout final, and if they are one run's checkpoints, --layout columns"
@@ -131,12 +153,14 @@ def _candidates(matrix: Matrix, marks: np.ndarray, year: Year, dimension: int, o
     found: list[Curves] = []
     for layout, side in (("columns", matrix), ("rows", matrix.transposed())):
         if options.layout in (None, layout) and min(side.values.shape) > 1:
-            if options.checkpoints == "final":
+            if _ends_only(marks, options):
                 counted = _are_counts(side.values) or (year.last_row_counts and len(side.values) == len(marks) + 1)
                 errors = side.values[:-1] if counted else side.values
                 found.append(Curves(errors, marks[-1:], f"final values only, {_WORDS[layout]}"))
                 continue
             own = None if options.checkpoints else _labelled_marks(side.rows, year, dimension)
+            if options.per_step:
+                own = options.per_step * np.arange(1, len(side.rows) + 1)
             if fitted := _fit(side.values, marks if own is None else own, year, layout):
                 if not rises(fitted.values) and len(side.rows) != len(side.columns):
                     return [fitted]
@@ -175,7 +199,9 @@ def _choose(found: list[Curves], options: Options) -> Curves:
 def checkpoints(year: Year, dimension: int, options: Options) -> np.ndarray:
     """The year's evaluation counts, or those of `--checkpoints`: counts, fractions of the budget, or a year."""
     text = year.name if options.checkpoints is None or options.checkpoints == "final" else options.checkpoints
-    if rules := YEARS.get(suite_named(text)):
+    if text == year.name:
+        return year.evaluations(year.shares(dimension), dimension)
+    if year.runs and (rules := YEARS.get(suite_named(text))):
         return year.evaluations(rules.shares(dimension), dimension)
     try:
         marks = np.array(text.split(","), float)
@@ -188,22 +214,18 @@ def checkpoints(year: Year, dimension: int, options: Options) -> np.ndarray:
     raise KodkodError(
         f"--checkpoints {text} is none of: rising evaluation counts (1000,5000,10000), "
         "rising fractions of the budget (0.1,0.5,1), a year whose fractions apply (cec2014), or final"
+        + ("" if year.runs else f"; the budget of {year.name} is unknown, so fractions do not apply")
     )
 
 
 def curves(matrix: Matrix, year: Year, dimension: int, options: Options) -> Curves:
     """The runs in one problem's matrix. Errors are in words that follow the file's name."""
     marks = checkpoints(year, dimension, options)
-    found = _candidates(matrix, marks, year, dimension, options) if len(marks) > 1 else []
+    found = _candidates(matrix, marks, year, dimension, options)
     if not found and min(matrix.values.shape) == 1:
         return _without_statistics(_vector(matrix, marks, year, options), year.runs)
     if not found:
-        rows, columns = matrix.values.shape
-        rule = "--checkpoints gives" if options.checkpoints else f"{year.name} has"
-        raise KodkodError(
-            f"has {rows} rows of {columns} values, but {rule} {len(marks)} checkpoints; check --suite, state "
-            "the checkpoints with --checkpoints, or keep the final errors alone with --checkpoints final"
-        )
+        raise _misfit(matrix, marks, year, options)
     best = _without_statistics(_without_counts(_choose(found, options), options), year.runs)
     return best._replace(values=np.fmin.reduce(best.values)[None]) if len(best.marks) == 1 else best
 
@@ -218,11 +240,16 @@ def by_function(matrix: Matrix, year: Year, options: Options) -> dict[int, np.nd
         named = len(set(numbers)) == count
         whole = not numbers and count in year.function_counts
         unnamed = not any(re.search(r"[^\W\d_]{3}", label) and not re.search(r"\d", label) for label in side.rows)
-        if unnamed and (named or whole) and (options.layout == layout or (not options.layout and runs == year.runs)):
+        if (
+            unnamed
+            and (named or whole)
+            and (options.layout == layout or (not options.layout and year.runs in (0, runs)))
+        ):
             found.append(dict(zip(numbers if named else range(1, count + 1), side.values.T, strict=True)))
     if len(found) != 1:
-        raise NoRuns(
-            f"has no function in its name, and is no table of {year.runs} runs by {len(year.optima)} functions; "
-            "give --function, --pattern or, for such a table with another number of runs, --layout"
-        )
+        table = f"{year.runs} runs by {len(year.optima)} functions"
+        ways = "--function, --pattern or, for such a table with another number of runs, --layout rows or columns"
+        if options.layout or not year.runs:
+            table, ways = "runs by functions that are labelled F1, F2, ...", "--function or --pattern"
+        raise NoRuns(f"has no function in its name, and is no table of {table}; give {ways}")
     return found[0]

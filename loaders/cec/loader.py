@@ -13,33 +13,41 @@ import numpy as np
 from ...errors import KodkodError
 from ...progress import listing
 from ...schema.records import Note, Source
-from ...schema.suites import SUITES, YEARS, Year, suite_named
+from ...schema.suites import SUITES, Year
 from ..files.packs import Pack
 from ..files.unpack import Member, escaped
 from ..options import Options
 from . import layouts, names
 from .matrices import Matrix, NoRuns, is_binary_table, is_statistic, read_matrices
 from .runs import Result, entry_runs
+from .years import year_of
 
 OPTIONS = (
     "suite", "algorithm", "function", "dimension", "variant",
-    "pattern", "sheet", "layout", "checkpoints", "numbering", "values",
+    "pattern", "sheet", "layout", "checkpoints", "numbering", "values", "per_step",
 )  # fmt: skip
 
 _NUMBERS = re.compile(rb'(?:[-+eE.,;|"\s]*+\d++){10}')
 _ENDS_IN_NUMBER = re.compile(rb'[\s,;:=]-?\d[-+.\deE]*+[ \t"]*+[\r\n]')
+_FUNCTIONS = re.compile(rb'(?i)(?:[,;|"\t ]*+f\d{1,3}+){2,}+[,;|"\t ]*+[\r\n]')
 _INPUT_DATA = re.compile(r"(?i)(^|/)(input_data/|(shift|shuffle)_data[^/]*$)")
 _NOT_ERRORS = re.compile(r"(?i)(?<![a-z])(stats?|statistics|summary|means?|std|times?|timing|fes|feterm)(?![a-z])")
 
 
-def recognise(member: Member) -> bool:
-    """Lines of numbers, or under a numbered name, lines that end in one."""
+def _is_matrix(member: Member) -> bool:
+    """Lines of numbers, a header of functions, or under a numbered name, lines that end in a number."""
     start = member.data[:4096]
     if is_binary_table(member) or _NUMBERS.match(start.removeprefix(BOM_UTF8)):
+        return True
+    if _FUNCTIONS.match(start.removeprefix(BOM_UTF8)):
         return True
     if b"\0" in start or not re.search(r"\d", posixpath.basename(member.name)):
         return False
     return bool(_NUMBERS.search(start)) or len(_ENDS_IN_NUMBER.findall(start)) > max(9, start.count(b"\n") // 2)
+
+
+def recognise(member: Member, options: Options) -> bool:
+    return _is_matrix(member)
 
 
 class _Item(NamedTuple):
@@ -80,7 +88,7 @@ def _items(pack: Pack, options: Options) -> Iterator[_Item]:
         matrices = filled or matrices
         for sheet, matrix in matrices.items():
             sheet = sheet if len(matrices) > 1 else ""
-            yield _Item(member.name, sheet, f"{path}_{sheet}" if sheet else path, matrix, not recognise(member))
+            yield _Item(member.name, sheet, f"{path}_{sheet}" if sheet else path, matrix, not _is_matrix(member))
 
 
 def _name(family: list[_Item], pack: Pack, year: Year, options: Options) -> list[names.Name]:
@@ -126,7 +134,7 @@ def _settle(what: str, named: int | str | None, stated: int | str | None) -> str
 
 def _check_errors(path: str, values: np.ndarray, budget: int, options: Options) -> None:
     """Final values have no shape that tells them from running times or counts, so look for other signs."""
-    if (values == budget).any() and not (values % 1).any():
+    if budget and (values == budget).any() and not (values % 1).any():
         raise NoRuns("holds counts of evaluations, not errors")
     if not options.pattern and (word := _NOT_ERRORS.search(posixpath.basename(path))):
         raise NoRuns(f"has {word[0]!r} in its name; if it holds the final errors of runs, give --pattern")
@@ -219,7 +227,8 @@ def _describe(results: list[Result], year: Year, renumbered: bool) -> str:
     ways = [way if len(readings) == 1 else f"{way} ({count} problems)" for way, count in readings.most_common()]
     scope = "1 function" if len(functions) == 1 else f"{len(functions)} functions"
     scope += f"{', renumbered,' if renumbered else ''} in D = {listing(dimensions)}"
-    return f"{year.name} rules; {scope}; {'; '.join(ways)}; {posixpath.basename(example.file)} is {key}"
+    rules = f"{year.name} rules" if year.runs else year.name
+    return f"{rules}; {scope}; {'; '.join(ways)}; {posixpath.basename(example.file)} is {key}"
 
 
 def _source(entry: _Entry, pack: Pack, year: Year, options: Options) -> Source:
@@ -247,13 +256,9 @@ def _renumber(result: Result, year: Year) -> Result:
     return result._replace(problem=suite.problem(suite.original_number(function), result.problem.dimension or 0))
 
 
-def _rules(options: Options) -> Year:
+def _rules(pack: Pack, options: Options) -> Year:
     """The year that `--suite` names, once the other options are found to fit it."""
-    suite = options.suite or ""
-    year = YEARS.get(suite_named("cec" + suite.removeprefix("cec")))
-    if not year:
-        cause = f"there are no rules for {suite}" if suite else "nothing in such files says which year's"
-        raise KodkodError(f"it looks like CEC competition results, but {cause}; give --suite {', '.join(YEARS)}")
+    year = year_of(pack.name, options)
     if options.function and not re.fullmatch("[1-9][0-9]?", options.function):
         raise KodkodError(f"--function {options.function} is not a number from 1 to {len(year.optima)}")
     if options.pattern:
@@ -264,7 +269,7 @@ def _rules(options: Options) -> Year:
 
 def load(pack: Pack, options: Options) -> Iterator[Source | KodkodError]:
     """One source per entry. Files without runs are noted if they lie with an entry, and refused otherwise."""
-    year = _rules(options)
+    year = _rules(pack, options)
     entries, others = _entries(pack, year, options)
     sources: list[tuple[str, Source]] = []
     for entry in entries:

@@ -8,7 +8,6 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
-from zipfile import ZipFile
 
 import numpy as np
 import pyarrow as pa
@@ -18,6 +17,7 @@ from ...errors import KodkodError
 from ..files.unpack import Member
 from ..text.decoding import skim
 from ..text.dialect import NO_NUMBER, has_decimal_commas, sniff, split
+from ..text.workbooks import is_workbook, read_sheets
 
 MAX_BYTES = 64 << 20  # the largest official file, of 2024, has 0.7 MB
 PLACEHOLDER = 1e300  # from here up, a cell stands for "not run"
@@ -29,7 +29,6 @@ _NO_NUMBER = re.compile(NO_NUMBER)
 _INNER_COMMA = re.compile(r"(?<=\d),(?=\d)")
 _CUT_FRACTION = re.compile(r"\d,0\d")  # no number starts so
 _FIGURE = re.compile(r"\s*[-+]?[\d.]\S*\s*")
-_WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
 class NoRuns(KodkodError):
@@ -60,8 +59,7 @@ class _Line(NamedTuple):
 
 
 def is_binary_table(member: Member) -> bool:
-    is_workbook = member.data.startswith(_WORKBOOK) and member.suffix.startswith((".xls", ".ods"))
-    return is_workbook or member.data.startswith(b"MATLAB")
+    return is_workbook(member) or member.data.startswith(b"MATLAB")
 
 
 def _number(cell: str) -> float | None:
@@ -239,13 +237,7 @@ def _sheets(member: Member) -> dict[str, Any]:
 
             arrays = {k: v for k, v in loadmat(io.BytesIO(member.data)).items() if isinstance(v, np.ndarray)}
             return {k: v.squeeze() for k, v in arrays.items() if v.dtype.kind in "fiu" and v.size > 1 and k[0] != "_"}
-        from python_calamine import CalamineWorkbook
-
-        if member.data.startswith(b"PK") and (part := ZipFile(io.BytesIO(member.data)).testzip()):
-            raise ValueError(f"{part} fails its checksum")  # which calamine does not verify
-        book = CalamineWorkbook.from_filelike(io.BytesIO(member.data))
-        sheets = (book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names)
-        return {sheet.name: sheet.to_python(skip_empty_area=False) for sheet in sheets if sheet.height}
+        return read_sheets(member)
     except NotImplementedError as error:
         raise KodkodError("is in MATLAB's format 7.3; save it again with -v7") from error
     except Exception as error:  # both readers raise many kinds

@@ -43,9 +43,12 @@ def _are_raw(results: list[Result], year: Year, options: Options) -> bool:
 
 
 def _errors(result: Result, optimum: float, raw: bool) -> np.ndarray:
+    """Raw values stay as they are where the optimum is unknown."""
+    if raw and np.isnan(optimum):
+        return result.curves.values.copy()
     errors = result.curves.values - optimum if raw else result.curves.values
     least = np.fmin.reduce(errors, axis=None)
-    if least < -ROUNDING * max(abs(optimum), 1):
+    if least < -ROUNDING * np.fmax(abs(optimum), 1):
         way = "check --suite and --values" if raw else "if it holds function values, give --values raw"
         raise KodkodError(f"{result.file} has the error {least:g}, but errors cannot be negative; {way}")
     return np.where(errors <= SOLVED, 0.0, errors)
@@ -73,7 +76,7 @@ def _remark(result: Result, errors: np.ndarray, year: Year, log: list[Note]) -> 
         ("budget", budget != year.budget(dimension), f"the budget is {budget}, not {year.budget(dimension)}"),
         ("dimension", dimension not in year.dimensions, f"{year.name} did not ask for dimension {dimension}"),
     ):
-        if applies:
+        if applies and (year.runs or kind not in ("budget", "dimension")):
             log.append(Note(kind, message, result.file))
 
 
@@ -95,22 +98,28 @@ def entry_runs(
             _end_early(errors, spent, result, log)
         known = ~np.isnan(errors.T)
         error = errors.T[known]
-        points.append((spent.T[known], error + optimum, error))
+        is_value = raw and np.isnan(optimum)
+        points.append((spent.T[known], *((error, error + optimum) if is_value else (error + optimum, error))))
         sizes = known.sum(axis=1)
         shared = place[result.problem.key], marks[-1], len(marks) == 1
         runs.append(np.stack(np.broadcast_arrays(sizes, finished, *shared))[:, sizes > 0])
     sizes, finished, problem, budget, final = np.concatenate(runs, axis=1)
     for key, count in zip(problems, np.bincount(problem), strict=True):
-        if count != year.runs:
+        if year.runs not in (0, count):
             log.append(Note("run count", f"{key} has {count} runs where the rules ask for {year.runs}"))
+    run = np.repeat(np.arange(len(sizes)), sizes)
+    spent, value, error = map(np.concatenate, zip(*points, strict=True))
+    placed, last = spent > 0, np.cumsum(sizes) - 1  # with no budget, a final value has no place
     return list(problems.values()), build_runs(
         list(problems.values()),
         problem,
         algorithm=algorithm,
         resolution=pa.array(["checkpoints", "final"]).take(final),
-        points=Points(np.repeat(np.arange(len(sizes)), sizes), *map(np.concatenate, zip(*points, strict=True))),
+        points=Points(run[placed], spent[placed], value[placed], error[placed]),
+        best_value=value[last],
+        best_error=error[last],
         instance=1,
-        budget=budget,
+        budget=np.where(budget, budget, np.nan),
         stop_target=SOLVED,
         status=pa.array(["unfinished", "finished"]).take(finished),
     )

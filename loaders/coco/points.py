@@ -17,8 +17,9 @@ class Run(NamedTuple):
 
     file: str
     problem: Problem
-    instance: int
+    instance: int | None
     listed: float | None
+    is_cut: bool
     optimum: float
     counts_constraints: bool
     dat: np.ndarray
@@ -38,8 +39,11 @@ def merge_points(runs: list[Run], log: list[Note]) -> tuple[Points, np.ndarray]:
     constraints = np.nan_to_num(constraints, posinf=0, neginf=0).clip(0, 2**53)
     spent = np.rint(np.where(np.array([run.counts_constraints for run in runs])[index], calls + constraints, calls))
 
+    def named(run: Run) -> str:
+        return "a run" if run.instance is None else f"instance {run.instance}"
+
     def note(rows: np.ndarray, kind: str, message: str) -> None:
-        log.extend(Note(kind, message.format(f"instance {runs[n].instance}"), runs[n].file) for n in np.unique(rows))
+        log.extend(Note(kind, message.format(named(runs[n])), runs[n].file) for n in np.unique(rows))
 
     rises, goes_back = error > previous(part, error, np.inf), spent < previous(part, spent, 0)
     note(index[rises], "best rises", "the best value of {} rises; kept its running minimum")

@@ -15,13 +15,16 @@ from ...schema.suites import is_numbered, suite_named
 from ..files.packs import Pack
 from ..files.unpack import Member
 from ..options import Options
-from ..tables.keys import MAX_PROBLEMS, algorithms, beats_optimum, group, marked, note_similar, texts
+from ..settings import normal, with_settings
+from ..tables.algorithms import Configurations, configurations
+from ..tables.keys import MAX_PROBLEMS, beats_optimum, group, marked, note_similar, texts
+from ..tables.leftovers import ask
 from ..tables.problems import is_unprintable
 from ..text.dialect import MISSING
-from ..text.header import Header, find_header
+from ..text.header import IGNORED, Header, find_header
 from ..text.table import MAX_INT32, Labels, Table
 
-OPTIONS = ("suite", "algorithm", "optimum")
+OPTIONS = ("suite", "algorithm", "optimum", "columns", "ignore", "sheet")
 
 # All other columns describe the problem.
 _RUN_COLUMNS = re.compile(
@@ -29,7 +32,11 @@ _RUN_COLUMNS = re.compile(
     r"|loss|elapsed_?budget|elapsed_?time|pseudotime|error|num_?objectives|info/.*"
     r"||unnamed:_\d+(\.\d+)?"  # row numbers that pandas added
 )
-_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,2})?")
+# Those of its artificial functions, which surely describe the problem.
+_OWN_DESCRIPTORS = re.compile(
+    r"(function_)?name|function_class|(block_)?dimension|num_blocks|useless_variables|useful_dimensions|noise_.*"
+    r"|rotation|translation_factor|hashing|aggregator|split|bounded|expo|zero_pen|parametrization|instrumentation"
+)
 
 
 def _is_nevergrad(header: Header) -> bool:
@@ -38,25 +45,12 @@ def _is_nevergrad(header: Header) -> bool:
     return "loss" in keys and ({"optimizername", "budget"} <= keys or "elapsedbudget" in keys)
 
 
-def recognise(member: Member) -> bool:
-    return find_header(member, _is_nevergrad) is not None
+def recognise(member: Member, options: Options) -> bool:
+    return find_header(member, _is_nevergrad, options) is not None
 
 
 def _column(table: Table, key: str) -> int | None:
     return table.header.keys.index(key) if key in table.header.keys else None
-
-
-def _normal(cell: str | float | None) -> Any:
-    """A descriptor as it was before pandas or a spreadsheet wrote 3 as 3.0 and True as TRUE."""
-    if cell is None or cell in MISSING:
-        return None
-    if isinstance(cell, str):
-        if not _NUMBER.fullmatch(cell):
-            return {"true": True, "false": False}.get(cell.lower(), cell)
-        cell = float(cell)
-    if not np.isfinite(cell):
-        return None if np.isnan(cell) else str(cell)
-    return int(cell) if cell.is_integer() else cell
 
 
 def _descriptor(table: Table, column: int | None) -> tuple[np.ndarray, list[Any]]:
@@ -64,9 +58,9 @@ def _descriptor(table: Table, column: int | None) -> tuple[np.ndarray, list[Any]
     numbers = None if column is None else table.as_numbers(column)
     if numbers is None:
         labels = table.labels(column)
-        return labels.codes, [_normal(name) for name in labels.names]
+        return labels.codes, [normal(name) for name in labels.names]
     encoded = numbers.fill_null(np.nan).dictionary_encode().combine_chunks()
-    return encoded.indices.to_numpy(), [_normal(value) for value in encoded.dictionary.to_pylist()]
+    return encoded.indices.to_numpy(), [normal(value) for value in encoded.dictionary.to_pylist()]
 
 
 def _dimensions(table: Table) -> np.ndarray:
@@ -79,12 +73,36 @@ def _dimensions(table: Table) -> np.ndarray:
     return dimension
 
 
-def _problems(table: Table, suite: str) -> tuple[list[Problem], np.ndarray]:
+def _check_descriptors(table: Table, columns: dict[int, np.ndarray], optimizer: np.ndarray) -> None:
+    """Refuse a column of the user's that parts the optimisers, so that no problem would have them all."""
+    names = {n: re.sub(r"[ -]+", "_", table.header.names[n].lower()) for n in columns}
+    sure = [n for n in columns if _OWN_DESCRIPTORS.fullmatch(names[n]) or table.header.roles[n] == "parameter"]
+    whole = group(table.codes(None), *(columns[n] for n in sure))
+    rivals = np.bincount(whole.of[group(whole.of, optimizer).first])
+    unclear = {}
+    for n in columns.keys() - sure:
+        parts = group(whole.of, columns[n])
+        most = np.zeros_like(rivals)
+        np.maximum.at(most, whole.of[parts.first], np.bincount(parts.of[group(parts.of, optimizer).first]))
+        is_split = (np.bincount(whole.of[parts.first]) > 1) & (rivals > 1)
+        if is_split.any() and (most < rivals)[is_split].all():
+            unclear[n] = "ignore"
+    if unclear:
+        raise ask(table, dict(sorted(unclear.items())), "setting, parameter")
+
+
+def _problems(table: Table, suite: str, optimizer: np.ndarray) -> tuple[list[Problem], np.ndarray]:
     """The distinct problems, and each row's index into them."""
     names = [re.sub(r"[ -]+", "_", name.lower()) for name in table.header.names]
     if len(named := [name for name in names if name]) > len(set(named)):
         raise table.refuse(f"it has two columns named {max(named, key=named.count)}; remove one")
-    columns = {name: _descriptor(table, n) for n, name in enumerate(names) if not _RUN_COLUMNS.fullmatch(name)}
+    places = [
+        n
+        for n, name in enumerate(names)
+        if not _RUN_COLUMNS.fullmatch(name) and table.header.roles[n] not in (IGNORED, "setting")
+    ]
+    columns = {names[n]: _descriptor(table, n) for n in places}
+    _check_descriptors(table, {n: columns[names[n]][0] for n in places}, optimizer)
     dimension = _dimensions(table)
     groups = group(dimension, *(codes for codes, _ in columns.values()))
     if len(groups.first) > MAX_PROBLEMS:
@@ -122,7 +140,9 @@ def _note_descriptors(table: Table, problems: list[Problem]) -> None:
     table.note("descriptors", message)
 
 
-def _with_settings(table: Table, algorithm: Labels, cell: np.ndarray) -> tuple[Labels, dict[str, dict[str, list[Any]]]]:
+def _with_workers(
+    table: Table, algorithm: Configurations, cell: np.ndarray
+) -> tuple[Labels, dict[str, dict[str, list[Any]]]]:
     """Algorithms and their settings. Runs that differ only in their workers must not pool, so those get a name."""
     workers = table.counts(_column(table, "numworkers"), 1)
     mode, modes = _descriptor(table, _column(table, "batchmode"))
@@ -140,7 +160,7 @@ def _with_settings(table: Table, algorithm: Labels, cell: np.ndarray) -> tuple[L
             name += f" ({workers[row]:.0f} workers{', steady state' if steady[row] else ''})"
         names.append(name)
         known = settings.setdefault(name, {})
-        for key, value in (("num_workers", _normal(float(workers[row]))), ("batch_mode", modes[mode[row]])):
+        for key, value in (("num_workers", normal(float(workers[row]))), ("batch_mode", modes[mode[row]])):
             if value is not None and value not in known.setdefault(key, []):
                 known[key].append(value)
     return Labels(groups.of, names), settings
@@ -179,19 +199,21 @@ def _losses(table: Table, options: Options) -> tuple[np.ndarray, np.ndarray | No
 def load(pack: Pack, options: Options) -> list[Source]:
     (member,) = pack.members()
     needed = {"loss", "budget"} if options.algorithm else {"loss", "budget", "optimizername"}
-    table = Table.open(member, lambda header: needed <= set(header.keys), "the columns optimizer_name, budget and loss")
+    table = Table.open(
+        member, lambda header: needed <= set(header.keys), "the columns optimizer_name, budget and loss", options
+    )
     suite = suite_named(options.suite or "nevergrad")
     if is_numbered(suite):
         raise table.refuse(f"Nevergrad shifts its functions at random, so they are not {suite}'s; leave out --suite")
-    problems, problem = _problems(table, suite)
+    named = configurations(table, options)
+    problems, problem = _problems(table, suite, named.codes)
     column = table.header.keys.index("budget")
     budget, spent = table.counts(column, 1), table.counts(_column(table, "elapsedbudget"))
     table.forbid(np.isnan(budget), column, "but each run needs one")
     if (over := spent > budget).any():
         message = f"{over.sum():,} runs spent more than their budget; they still count at that budget"
         table.note("over budget", message, over.argmax())
-    named = algorithms(table, options)
-    algorithm, settings = _with_settings(table, named, group(named.codes, problem, budget).of)
+    algorithm, settings = _with_workers(table, named, group(named.codes, problem, budget).of)
     loss, error = _losses(table, options)
     message, seed = _messages(table, loss), table.seeds(_column(table, "seed"))
     runs = build_runs(
@@ -207,6 +229,7 @@ def load(pack: Pack, options: Options) -> list[Source]:
         seed=None if seed is None else pc.if_else(pc.equal(seed, -1), None, seed),
         message=message,
     )
+    runs = with_settings(runs, named.settings, named.codes)
     kind = "raw losses" if error is None else "errors"
     reading = f"Nevergrad's final {kind} at budgets of {listing(np.unique(budget).astype(int))}"
     digest = pack.digest([member.name])

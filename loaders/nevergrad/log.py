@@ -30,7 +30,7 @@ _FIELDS = pa.schema({
 })  # fmt: skip
 
 
-def recognise(member: Member) -> bool:
+def recognise(member: Member, options: Options) -> bool:
     return bool(re.search(rb'"#num-tell"\s*:', member.head))
 
 
@@ -96,7 +96,7 @@ def _problem(log: JsonLines, row: int, options: Options) -> Problem:
     try:
         problem = make_problem(cells, options)
     except ValueError as error:
-        raise log.refuse(re.sub(r"fill in a column \w+, or ", "", str(error))) from None
+        raise log.refuse(re.sub(r"name its column with \S+ \S+, or ", "", str(error))) from None
     return problem if options.function else dataclasses.replace(problem, descriptors=json.dumps(described))
 
 

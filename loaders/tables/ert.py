@@ -7,19 +7,18 @@ from ...schema.records import Source
 from ..files.packs import Pack
 from ..files.unpack import Member
 from ..options import Options
-from ..text.header import Header, find_header
 from ..text.table import Table
-from .keys import PROBLEM_OPTIONS, algorithms, group, marked, owners, problem_keys, repeated, targets, texts
+from .algorithms import configurations
+from .keys import PROBLEM_OPTIONS, group, marked, owners, problem_keys, repeated, targets, texts
+from .kinds import kind_of
+from .leftovers import Context, check_leftovers
+from .wide import lengthen
 
-OPTIONS = (*PROBLEM_OPTIONS, "algorithm")
+OPTIONS = (*PROBLEM_OPTIONS, "algorithm", "target")
 
 
-def _holds_ert(header: Header) -> bool:
-    return header.has("ert") and header.has("target", "algorithm", "function", "problem")
-
-
-def recognise(member: Member) -> bool:
-    return find_header(member, _holds_ert) is not None
+def recognise(member: Member, options: Options) -> bool:
+    return kind_of(member, options) == "ert"
 
 
 def _figures(table: Table) -> np.ndarray:
@@ -45,15 +44,18 @@ def _figures(table: Table) -> np.ndarray:
 
 def load(pack: Pack, options: Options) -> list[Source]:
     (member,) = pack.members()
-    table = Table.open(member, lambda header: header.has("ert"), "the columns target and ert")
-    algorithm, whose, target = algorithms(table, options), owners(table, options), targets(table)
-    if (row := repeated(group(algorithm.codes, whose.problem, target))) is not None:
+    table = Table.open(member, lambda header: header.has("ert"), "the columns target and ert", options)
+    lengthen(table, options)
+    algorithm, whose, target = configurations(table, options), owners(table, options), targets(table, options)
+    ert, cells = _figures(table), group(algorithm.codes, whose.problem, target)
+    check_leftovers(table, Context(whose, cells.of, algorithm.codes), options)
+    if (row := repeated(cells)) is not None:
         raise table.refuse(
             "an earlier row has the same algorithm, problem and target; keep one figure for each. "
-            "Figures per instance cannot be combined without their runs",
+            "Figures per instance cannot be combined without their runs; to keep them as scores, give "
+            "--column score=NAME --direction min",
             row,
         )
-    ert = _figures(table)
     kept = np.flatnonzero(~np.isnan(ert))
     figures = {
         "algorithm": texts(algorithm, kept),
@@ -64,4 +66,6 @@ def load(pack: Pack, options: Options) -> list[Source]:
     table.note_unused()
     problems = [whose.problems[n] for n in np.unique(whose.problem[kept])]
     digest, reading = pack.digest([member.name]), f"a table of ERT at {len(np.unique(target))} targets"
-    return [Source(pack.name, "ert", digest, problems, ert=pa.table(figures), log=table.log, reading=reading)]
+    source = Source(pack.name, "ert", digest, problems, ert=pa.table(figures), log=table.log, reading=reading)
+    source.settings = algorithm.by_name
+    return [source]

@@ -1,6 +1,7 @@
 """Tables of landscape features: wide, with a column per feature, or long, with the columns feature and value."""
 
 import re
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -14,28 +15,26 @@ from ..files.unpack import Member
 from ..options import Options
 from ..text.dialect import MISSING
 from ..text.header import Header, find_header
-from ..text.table import MAX_INT32, Labels, Table, flags, tidy
+from ..text.table import MAX_INT32, Labels, Table, doubles, flags, tidy
+from . import ert, runs, scores
+from .column_names import HARMLESS, words
 from .keys import PROBLEM_OPTIONS, group, marked, note_similar, owners, places, problem_keys, repeated, repeats, texts
+from .kinds import KNOWN_FEATURE, RESULTS, feature_columns, is_long, is_mixed, kind_of, results_kind
+from .leftovers import Context, ask, check_leftovers
 from .problems import is_unprintable
 
-OPTIONS = (*PROBLEM_OPTIONS, "instance", "repeat", "feature_set")
+OPTIONS = (*PROBLEM_OPTIONS, "instance", "repeat", "feature_set", "score", "target", "optimum")
 
 DEFAULT_SET = "imported"
 COMPUTED_SET = re.compile(r"(core|flacco)(-unit)?", re.I)
 
-# The groups of flacco, pflacco and kodkod.
-_KNOWN = re.compile(
-    r"(disp|(ela|cm)[_ ][a-z]+|ic|nbc|pca|core|limo|gcm|bt|basic|gradient|lon"
-    r"|fla[_ ]metrics|fitness[_ ]distance|hill[_ ]climbing|length[_ ]scale)\.\w",
-    re.I,
-)
 _NO_FEATURE = re.compile(
     r"|x|n|(unnamed\W*)?\d+|(.*[ ._-])?(id|idx|index|label|cluster|class|fold|split|seed|version)([ ._-]?\d+)?"
     r"|(cluster|label|class|best)[ ._-].*|group|category|type|name|sample|design|size|year|row|rank|winner"
     r"|(.*[._])?(costs_runtime|costs_fun_evals|additional_function_eval)",
     re.I,
 )
-_ROW_NUMBERS = re.compile(r"|x|unnamed\W*\d+|index|row|id", re.I)
+_RESULT_LOADERS = {"runs": runs, "ert": ert, "scores": scores}
 
 
 class Values(NamedTuple):
@@ -47,19 +46,8 @@ class Values(NamedTuple):
     reason: pa.Array | None = None
 
 
-def _is_long(header: Header) -> bool:
-    return header.has("feature") and header.has("value")
-
-
-def _holds_features(header: Header) -> bool:
-    if _is_long(header) or (len(header.names) > 1 and any(map(_KNOWN.match, header.names))):
-        return True
-    keyed = header.has("function", "problem") and header.has("instance") and "x1" not in header.keys
-    return keyed and not header.has("algorithm", "evaluations", "length", "target") and None in header.roles
-
-
-def recognise(member: Member) -> bool:
-    return find_header(member, _holds_features) is not None
+def recognise(member: Member, options: Options) -> bool:
+    return kind_of(member, options) == "features"
 
 
 def _is_mostly_numbers(table: Table, column: int) -> bool:
@@ -69,7 +57,7 @@ def _is_mostly_numbers(table: Table, column: int) -> bool:
     if table.columns[column].type != pa.string():
         return False
     cells = table.text(column)
-    if _KNOWN.match(table.header.names[column]):
+    if KNOWN_FEATURE.match(table.header.names[column]):
         return bool(flags(pc.match_substring_regex(cells, r"\d")).any())
     filled = ~flags(pc.is_in(cells, pa.array(MISSING)))
     return bool(
@@ -77,36 +65,47 @@ def _is_mostly_numbers(table: Table, column: int) -> bool:
     )
 
 
-def _feature_columns(table: Table) -> dict[str, np.ndarray]:
-    """The numbers that are neither identifiers nor labels.
+def _feature_columns(table: Table, sampling: np.ndarray) -> dict[str, np.ndarray]:
+    """The columns named as features are or, in a table with none such, all numbers that neither identify nor label.
 
-    Beside features named as flacco names them, a column of whole numbers with a plain name is a label.
+    Beside the former, other fractions may be features, results or parameters, so the user must say.
     """
-    header, found = table.header, {}
-    has_known = any(map(_KNOWN.match, header.names))
-    for n, name in enumerate(header.names):
-        known = _KNOWN.match(name)
-        if n in table.used or header.roles[n] or _NO_FEATURE.fullmatch(name) or not _is_mostly_numbers(table, n):
-            continue
-        values = table.numbers(n)
-        if not known and (np.isnan(values).all() or (has_known and not (np.floor(values) < values).any())):
-            table.used.remove(n)
-            continue
-        name = _feature_name(name)
-        if name in found or is_unprintable(name):
-            raise table.refuse(f"the feature {name!r} has two columns, or a control character; rename it")
-        found[name] = values
+    header = table.header
+    named = [n for n in feature_columns(header) if n in header.stated or not _NO_FEATURE.fullmatch(header.names[n])]
+    others = [
+        n
+        for n, name in enumerate(header.names)
+        if not (n in table.used or n in named or header.roles[n] or _NO_FEATURE.fullmatch(name) or table.is_empty(n))
+        and _is_mostly_numbers(table, n)
+    ]
+    unclear = {}
+    for n in others if named else ():
+        numbers = table.as_numbers(n)
+        values, codes = np.zeros(1) if numbers is None else doubles(numbers), table.codes(n)
+        is_time = HARMLESS.fullmatch(words(header.names[n]))
+        if (np.floor(values) < values).any() and (codes.any() or table.rows == 1) and not is_time:
+            splits = len(group(sampling, codes).first) > sampling.max() + 1
+            unclear[n] = "parameter" if splits and len(set(codes)) <= table.rows / 2 else "ignore"
+    if unclear:
+        raise ask(table, unclear, "feature, parameter, or for each algorithm's results score, ert, error or value")
+    found = {}
+    for n in named or others:
+        if header.states("features") or _is_mostly_numbers(table, n):
+            name = _feature_name(header.names[n])
+            if name in found or is_unprintable(name):
+                raise table.refuse(f"the feature {name!r} has two columns, or a control character; rename it")
+            found[name] = table.numbers(n)
     return found
 
 
 def _feature_name(name: str) -> str:
     """Known features are in lower case, but for the PC1 of some."""
     name = tidy(name) or ""
-    return name.lower().replace(" ", "_").replace("_pc1", "_PC1") if _KNOWN.match(name) else name
+    return name.lower().replace(" ", "_").replace("_pc1", "_PC1") if KNOWN_FEATURE.match(name) else name
 
 
-def _wide(table: Table) -> Values:
-    columns = _feature_columns(table)
+def _wide(table: Table, sampling: np.ndarray) -> Values:
+    columns = _feature_columns(table, sampling)
     if not columns:
         raise table.refuse("no column holds a feature: all are identifiers, labels or text")
     feature = Labels(np.tile(np.arange(len(columns), dtype=np.int32), table.rows), list(columns))
@@ -149,21 +148,12 @@ def _sets(table: Table, options: Options) -> Labels:
 
 
 def _numbered(table: Table, key: np.ndarray, repeat: np.ndarray | None) -> np.ndarray:
-    """Each row's repeat. Rows of one key are repeats, unless a column that was left out may tell them apart."""
+    """Each row's repeat. Rows that nothing tells apart are repeats."""
     if repeat is None:
         repeat = places(group(key))
-        if repeat.max() == 1:
-            return repeat
-        others = [
-            name
-            for n, name in enumerate(table.header.names)
-            if n not in table.used and not _ROW_NUMBERS.fullmatch(name) and table.codes(n).any()
-        ]
-        if not others:
+        if repeat.max() > 1:
             table.note("repeats", "numbered the several rows of each instance as its repeats")
-            return repeat
-        repeat[:] = 1
-    if (row := repeated(group(key, repeat))) is not None:
+    elif (row := repeated(group(key, repeat))) is not None:
         raise table.refuse(
             "an earlier row has the same problem, instance and repeat; number them in a column repeat", row
         )
@@ -186,20 +176,37 @@ def _may_hold_features(header: Header) -> bool:
     return header.separator != " " and len(named) > 1 and all(re.search(r"[^\d.eE+-]", name) for name in named)
 
 
+def _names_features(header: Header) -> bool:
+    return is_long(header) or (len(header.names) > 1 and bool(feature_columns(header)))
+
+
 def load(pack: Pack, options: Options) -> list[Source]:
+    """The features and, if --column says which columns hold them, the results beside them."""
     (member,) = pack.members()
-    fits = _holds_features if recognise(member) else _may_hold_features
-    table = Table.open(member, fits, "a header that names its features")
+    fits = _names_features if find_header(member, _names_features, options) else _may_hold_features
+    table = Table.open(member, fits, "a header that names its features", options)
+    kind = results_kind(table.header, options) if is_mixed(table.header) else None
+    if not kind:
+        return [_features(table, pack, options)]
+    table.used.update(table.header.having(*RESULTS))
+    features = _features(table, pack, replace(options, direction=None) if kind == "scores" else options)
+    return [features, *_RESULT_LOADERS[kind].load(pack, options)]
+
+
+def _features(table: Table, pack: Pack, options: Options) -> Source:
     header = table.header
     whose, sets = owners(table, options), _sets(table, options)
     size = table.counts(table.find("sample_size"), 1, MAX_INT32)
     design = table.labels(header.keys.index("design") if "design" in header.keys else None)
     sampling = group(sets.codes, whose.problem, whose.instance, size, design.codes).of
     repeat = repeats(table, sampling, options)
-    values = _long(table) if _is_long(header) else _wide(table)
+    values = (
+        _long(table) if is_long(header) else _wide(table, sampling if repeat is None else group(sampling, repeat).of)
+    )
     row = values.row
-    if _is_long(header):
+    if is_long(header):
         sampling = group(sampling, table.codes(table.find("feature"))).of
+    check_leftovers(table, Context(whose, sampling if repeat is None else group(sampling, repeat).of), options)
     repeat = _numbered(table, sampling, repeat)
     table.note_unused()
     features = {
@@ -214,8 +221,8 @@ def load(pack: Pack, options: Options) -> list[Source]:
         "reason": _reasons(values),
     }
     instances, count = len(group(whose.problem, whose.instance).first), len(np.unique(values.feature.codes))
-    reading = f"a {'long' if _is_long(header) else 'wide'} table of {count} features of {instances:,} instances"
+    reading = f"a {'long' if is_long(header) else 'wide'} table of {count} features of {instances:,} instances"
     if (draws := len(np.unique(repeat))) > 1:
         reading += f", with up to {draws} repeats"
-    digest, rows = pack.digest([member.name]), pa.table(features)
-    return [Source(pack.name, "features", digest, whose.problems, features=rows, log=table.log, reading=reading)]
+    digest, rows = pack.digest([table.member.name]), pa.table(features)
+    return Source(pack.name, "features", digest, whose.problems, features=rows, log=table.log, reading=reading)

@@ -1,24 +1,30 @@
 """Whose rows a table holds: algorithm, problem and instance, from its columns or else from the options."""
 
 import posixpath
+import re
+import shlex
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable
-from typing import Any, NamedTuple
+from dataclasses import replace
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 import pyarrow as pa
 
 from ...progress import listing
 from ...schema.records import Problem
-from ...schema.suites import SUITES, is_cec
+from ...schema.suites import SUITES, is_cec, suite_named
 from ...schema.targets import snap_target
 from ..options import Options
+from ..settings import normal
 from ..text.dialect import MISSING
 from ..text.table import MAX_INT32, Labels, Table
-from .problems import is_unprintable, make_problem
+from .column_names import options_for
+from .problems import direction_named, make_problem, with_parameters
 
-PROBLEM_OPTIONS = ("suite", "function", "dimension", "variant", "numbering", "direction")
+PROBLEM_OPTIONS = ("suite", "function", "dimension", "variant", "numbering", "direction", "columns", "ignore", "sheet")
+FUNCTION_IN_NAME = re.compile(r"(?i)(?:^|[_ -])f(?:un|unc|unction)?(\d{1,3})(?=[_ -]|$)")
 MAX_PROBLEMS = 200_000
 
 
@@ -35,6 +41,16 @@ class Owners(NamedTuple):
     problems: list[Problem]
     problem: np.ndarray
     instance: np.ndarray
+
+
+class Coded(Protocol):
+    """Each row as an index into some names."""
+
+    @property
+    def codes(self) -> np.ndarray: ...
+
+    @property
+    def names(self) -> list[str | None]: ...
 
 
 def _coded(values: np.ndarray) -> np.ndarray:
@@ -62,12 +78,17 @@ def repeated(groups: Groups) -> int | None:
     return int(again.argmax()) if again.any() else None
 
 
+def steps(runs: Groups, order: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """The change from each row to the next of its run, taking the rows in an order that keeps runs together."""
+    return np.diff(values[order])[np.diff(runs.of[order]) == 0]
+
+
 def marked(labels: Labels, test: Callable[[Any], object]) -> np.ndarray:
     """Which rows have a label that passes a test."""
     return np.array([bool(test(name)) for name in labels.names])[labels.codes]
 
 
-def texts(labels: Labels, rows: np.ndarray | None = None) -> pa.Array:
+def texts(labels: Coded, rows: np.ndarray | None = None) -> pa.Array:
     return pa.array(labels.names, pa.string()).take(labels.codes if rows is None else labels.codes[rows])
 
 
@@ -83,22 +104,30 @@ def note_similar(note: Callable[[str, str], None], names: Iterable[object]) -> N
         note("similar names", f"kept {listing(alike)} apart, though they differ only in how they are typed")
 
 
-def algorithms(table: Table, options: Options) -> Labels:
-    """Each row's algorithm: from --algorithm, else the column, else the file's name."""
-    column = table.find("algorithm")
-    labels = table.labels(column)
-    if options.algorithm:
-        if len(named := [name for name in labels.names if name]) > 1:
-            raise table.refuse(f"--algorithm would join {listing(named, 3)} into one; leave it out, and rename later")
-        return Labels(table.codes(None), [options.algorithm])
-    if column is None:
-        name = file_stem(table.member.name)
-        table.note("no algorithm", f"named the algorithm {name} after the file; --algorithm gives another name")
-        return Labels(labels.codes, [name])
-    table.forbid(marked(labels, lambda name: name is None), column, "but each row needs one; or give --algorithm")
-    table.forbid(marked(labels, is_unprintable), column, "which has a control character; remove it")
-    note_similar(table.note, labels.names)
-    return labels
+def described(table: Table, role: str) -> tuple[np.ndarray, list[dict[str, Any]]]:
+    """Each row's index into the distinct values, by name, of the columns with a role."""
+    columns = {table.header.names[n] or role: table.labels(n) for n in table.header.having(role)}
+    values = {name: [normal(cell) for cell in labels.names] for name, labels in sorted(columns.items())}
+    groups = group(table.codes(None), *(labels.codes for labels in columns.values()))
+    place: dict[tuple[tuple[str, Any], ...], int] = {}
+    index = []
+    for row in groups.first:
+        said = ((name, own[columns[name].codes[row]]) for name, own in values.items())
+        index.append(place.setdefault(tuple(pair for pair in said if pair[1] is not None), len(place)))
+    return np.array(index)[groups.of], list(map(dict, place))
+
+
+def _check_suite_column(table: Table, options: Options) -> None:
+    """A column of another name may be what tells suites apart."""
+    for n, role in enumerate(table.header.roles):
+        if not role and n not in table.used and table.columns[n].type == pa.string():
+            cells = table.columns[n].unique()
+            if (len(cells) > 1 or not options.suite) and any(
+                suite_named(cell) in SUITES for cell in cells[:20].to_pylist()
+            ):
+                advice = options_for(table.header, {n: "suite"})
+                message = f"{table.header.names[n]} seems to name the suite; if so, give {shlex.join(advice)}"
+                raise table.refuse(f"{message}, and no --suite; if not, leave it out with --ignore", advice=advice)
 
 
 def _check_together(table: Table, problems: list[Problem], options: Options) -> None:
@@ -115,26 +144,36 @@ def _check_together(table: Table, problems: list[Problem], options: Options) -> 
 
 def owners(table: Table, options: Options) -> Owners:
     """Each row's problem and instance. CEC functions have the one instance 1."""
+    if not table.header.has("suite", "problem"):
+        _check_suite_column(table, options)
     roles = ("suite", "problem", "function", "function_name", "variant", "direction")
+    labelled = FUNCTION_IN_NAME.search(file_stem(table.member.name))
+    if labelled and not options.function and not table.header.has("function", "function_name", "problem"):
+        options = replace(options, function=labelled[1])
+        table.note("no function", f"took the function {labelled[1]} from the file's name")
     columns = {role: table.labels(column) for role in roles if (column := table.find(role)) is not None}
     dimension = table.counts(table.find("dimension"), 1, MAX_INT32)
-    groups = group(dimension, *(labels.codes for labels in columns.values()))
+    kind, parameters = described(table, "parameter") if table.header.has("parameter") else (table.codes(None), [{}])
+    groups = group(dimension, kind, *(labels.codes for labels in columns.values()))
     if len(groups.first) > MAX_PROBLEMS:
         raise table.refuse(f"it names more than the limit of {MAX_PROBLEMS:,} problems; split it")
     place: dict[Problem, int] = {}
     index = []
     for row in groups.first:
         cells: dict[str, Any] = {role: labels.names[labels.codes[row]] for role, labels in columns.items()}
+        if way := cells.get("direction"):
+            cells["direction"] = direction_named(way, table.header.names[table.header.having("direction")[0]])
         cells["dimension"] = None if np.isnan(dimension[row]) else int(dimension[row])
         try:
-            index.append(place.setdefault(make_problem(cells, options), len(place)))
+            problem = with_parameters(make_problem(cells, options), parameters[kind[row]])
         except ValueError as error:
             raise table.refuse(str(error), row if columns else None) from None
-    problems, problem = list(place), np.array(index)[groups.of]
+        index.append(place.setdefault(problem, len(place)))
+    problems, of = list(place), np.array(index)[groups.of]
     _check_together(table, problems, options)
     instance = _instances(table, options)
-    instance[np.isnan(instance) & np.array([is_cec(p.suite) for p in problems])[problem]] = 1
-    return Owners(problems, problem, instance)
+    instance[np.isnan(instance) & np.array([is_cec(p.suite) for p in problems])[of]] = 1
+    return Owners(problems, of, instance)
 
 
 def _instances(table: Table, options: Options) -> np.ndarray:
@@ -159,12 +198,16 @@ def beats_optimum(error: np.ndarray, optimum: np.ndarray | float = 0.0) -> np.nd
     return np.asarray(error < -1e-6 * np.fmax(1, np.abs(optimum)))
 
 
-def targets(table: Table) -> np.ndarray:
+def targets(table: Table, options: Options) -> np.ndarray:
     """The column target, with the standard targets made exact."""
     column = table.find("target")
     if column is None:
-        raise table.refuse("it needs a column target, with the error that was to be reached")
+        if options.target is None or not 0 <= options.target < np.inf:
+            raise table.refuse("it needs a column target, with the error that was to be reached; or give --target")
+        return np.full(table.rows, snap_target(options.target))
     values = table.numbers(column)
+    if options.target is not None:
+        table.forbid(~np.isclose(values, options.target, atol=0), column, "which contradicts --target; leave that out")
     table.forbid(~np.isfinite(values) | (values < 0), column, "but must be the error to reach, such as 1e-8")
     if table.columns[column].type == pa.float32():  # as a double, its 1e-8 is 9.99999994e-9
         values = np.array(table.text(column).cast(pa.float64()))

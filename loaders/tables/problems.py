@@ -1,13 +1,14 @@
 """From the words of one table row, and the options, to the problem that they name."""
 
 import dataclasses
+import json
 import re
 from typing import Any
 
-from ...schema.records import Problem
+from ...schema.records import Problem, content_hash
 from ...schema.suites import SUITES, YEARS, bbob_suite, is_numbered, suite_named
 from ..options import Options
-from ..text.dialect import MISSING
+from ..text.dialect import MISSING, NO, YES
 from ..text.table import MAX_INT32
 
 UNNAMED_SUITE = "user"
@@ -25,6 +26,23 @@ def function_named(name: str) -> int | str:
     match = _NUMBER.fullmatch(name)
     number = float(match[1] or match[2]) if match else 0.5
     return int(number) if number.is_integer() and number <= MAX_INT32 else name
+
+
+def direction_named(cell: str, column: str) -> str:
+    """Under a heading such as maximize, a cell says yes or no."""
+    if column.lower().startswith(("maximi", "minimi")) and cell.lower() in (*YES, *NO):
+        return "max" if (cell.lower() in YES) == column.lower().startswith("max") else "min"
+    return cell
+
+
+def with_parameters(problem: Problem, parameters: dict[str, Any]) -> Problem:
+    """The variant that parameters make of a problem. A few short ones are spelt out in its key."""
+    if not parameters:
+        return problem
+    words = ",".join(f"{name}={value}" for name, value in parameters.items())
+    mark = words if re.fullmatch(r"[\w=,.+-]{1,40}", words) else content_hash(parameters)[:12]
+    variant = f"{problem.variant}/{mark}" if problem.variant else mark
+    return dataclasses.replace(problem, variant=variant, descriptors=json.dumps(parameters, sort_keys=True))
 
 
 def _settled(what: str, *said: Any) -> Any:
@@ -49,11 +67,13 @@ def make_problem(cells: dict[str, Any], options: Options) -> Problem:
     direction = _settled("direction", _DIRECTIONS.get(direction or "", direction), options.direction) or "min"
     variant = _settled("variant", cells.get("variant"), variant, options.variant)
     if function is None:
-        raise ValueError("no function is named; fill in a column function, or give --function")
+        raise ValueError("no function is named; name its column with --column function=NAME, or give --function")
     if suite is None and isinstance(function, int):
-        raise ValueError(f"no suite is named for function {function}; fill in a column suite, or give --suite")
+        raise ValueError(
+            f"no suite is named for function {function}; name its column with --column suite=NAME, or give --suite"
+        )
     if dimension is None and size != "?":
-        raise ValueError("no dimension is given; fill in a column dimension, or give --dimension")
+        raise ValueError("no dimension is given; name its column with --column dimension=NAME, or give --dimension")
     if direction not in ("min", "max"):
         raise ValueError(f"the direction is {direction!r}, but must be min or max")
     problem = Problem(suite or UNNAMED_SUITE, function, dimension, variant, direction=direction)

@@ -7,16 +7,21 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ...schema.records import CONSTANTS
 from ...schema.runs import STATUSES, Runs, build_runs
 from ..options import Options
+from ..settings import with_settings
+from ..text.dialect import NO, YES
 from ..text.table import Labels, Table, flags
-from .keys import Groups, algorithms, group, marked, owners, texts
+from .algorithms import configurations
+from .keys import Groups, group, marked, owners, texts
+from .leftovers import Context, check_leftovers
 
 _OTHER_STATUSES: dict[str | None, str] = {
     None: "finished",
     **dict.fromkeys(("ok", "done", "complete", "completed", "success"), "finished"),
-    "error": "failed",
-    "crashed": "failed",
+    **dict.fromkeys(("error", "crashed", "fail"), "failed"),
+    **dict.fromkeys(("pruned", "running"), "unfinished"),
 }
 
 
@@ -24,11 +29,12 @@ class RunRows:
     """Whose each row is. A `cell` is one algorithm on one instance."""
 
     def __init__(self, table: Table, options: Options) -> None:
-        self.table = table
-        self.algorithm = algorithms(table, options)
-        self.problems, self.problem, self.instance = owners(table, options)
+        self.table, self.options = table, options
+        self.algorithm, self.whose = configurations(table, options), owners(table, options)
+        self.problems, self.problem, self.instance = self.whose
         self.budget = table.counts(table.find("budget"), 1)
         self.cell = group(self.algorithm.codes, self.problem, self.instance)
+        self.constants: dict[str, Any] = {}
         self.status = self._statuses()
         self.failed = marked(self.status, lambda status: status == "failed")
 
@@ -39,14 +45,46 @@ class RunRows:
         status = Labels(said.codes, [_OTHER_STATUSES.get(word, word) for word in words])
         if column is not None:
             unknown = marked(status, lambda word: word not in STATUSES)
-            self.table.forbid(unknown, column, f"but must be one of {', '.join(STATUSES)}; or rename the column")
+            self.table.forbid(
+                unknown, column, f"but must be one of {', '.join(STATUSES)}; or leave it out with --ignore"
+            )
         return status
+
+    @property
+    def settings(self) -> dict[str, dict[str, Any]]:
+        """What the table says of each algorithm."""
+        more = {CONSTANTS: self.constants} if self.constants else {}
+        return {name: own | more for name, own in self.algorithm.by_name.items()}
+
+    def void(self) -> np.ndarray:
+        """The rows whose value is no result: infeasible points, and the provisional values of pruned trials."""
+        table, void = self.table, np.zeros(self.table.rows, bool)
+        for column in table.header.having("violation"):
+            void |= table.numbers(column) > 0
+        for column in table.header.having("feasible"):
+            said = table.labels(column)
+            yes = marked(said, lambda word: str(word).lower() in (*YES, "feasible", "valid"))
+            no = marked(said, lambda word: not word or word.lower() in (*NO, "infeasible", "invalid"))
+            table.forbid(~yes & ~no, column, "but must be true or false")
+            void |= no
+        for column in table.header.having("status"):
+            void |= marked(table.labels(column), lambda word: str(word).lower() == "pruned")
+        if void.any():
+            table.note("no value", f"{void.sum():,} infeasible or pruned rows give no value", void.argmax())
+        return void
+
+    def check_leftovers(self, progress: np.ndarray | None = None, cost: np.ndarray | None = None) -> None:
+        runs, pooled = self.named or self.cell, group(self.algorithm.codes, self.problem).of
+        context = Context(self.whose, pooled, self.algorithm.codes, runs, progress, cost)
+        self.constants = check_leftovers(
+            self.table, context, self.options, self.table.header.having("seed", "stop_target")
+        )
 
     @cached_property
     def named(self) -> Groups | None:
         """The runs, if columns tell them apart. A run under another budget is another run."""
         table = self.table
-        columns = [n for n, role in enumerate(table.header.roles) if role in ("run", "seed") and not table.is_empty(n)]
+        columns = [n for n in table.header.having("run", "seed") if not table.is_empty(n)]
         table.used.update(columns)
         if len(columns) == 1 and table.header.roles[columns[0]] == "run":
             table.forbid(flags(pc.equal(table.text(columns[0]), "")), columns[0], "but other rows name their run")
@@ -67,7 +105,7 @@ class RunRows:
             table.note("no value", f"kept {lost.sum():,} runs with no finite value as failed", first[lost.argmax()])
             status[lost] = len(self.status.names)
         seeds, message = table.seeds(table.find("seed")), table.find("message")
-        return build_runs(
+        built = build_runs(
             self.problems,
             self.problem[first],
             algorithm=texts(self.algorithm, first),
@@ -76,5 +114,7 @@ class RunRows:
             budget=self.budget[first],
             seed=None if seeds is None else seeds.take(first),
             message=None if message is None else texts(table.labels(message), last),
+            stop_target=table.numbers(table.find("stop_target"))[first],
             **recorded,
         )
+        return with_settings(built, self.algorithm.settings, self.algorithm.codes[first])

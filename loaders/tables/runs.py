@@ -7,36 +7,21 @@ from ...schema.runs import Hits, Runs, previous
 from ..files.packs import Pack
 from ..files.unpack import Member
 from ..options import Options
-from ..text.header import Header, find_header
+from ..text.dialect import NO, YES
 from ..text.table import Table
 from .keys import PROBLEM_OPTIONS, group, marked, repeated, targets
+from .kinds import has_results, is_study, kind_of
 from .rows import RunRows
+from .study import read_study
+from .unclear import refuse_statistics, statistics_in
 from .values import value_runs
+from .wide import lengthen
 
-OPTIONS = (*PROBLEM_OPTIONS, "algorithm", "instance", "optimum")
-
-_STATISTICS = {"std", "sd", "stdev", "stddev", "mean", "median", "worst", "stderror", "meanerror"}
-_YES, _NO = {"1", "1.0", "true", "yes"}, {"0", "0.0", "false", "no"}
+OPTIONS = (*PROBLEM_OPTIONS, "algorithm", "instance", "optimum", "target", "layout", "per_step")
 
 
-def _has_results(header: Header) -> bool:
-    return header.has("hit", "error", "value") or (header.has("success") and header.has("target"))
-
-
-def _holds_runs(header: Header) -> bool:
-    if not _has_results(header) or header.has("ert", "feature"):
-        return False
-    if header.has("algorithm", "hit"):
-        return True
-    if header.separator == " " and not header.has("function", "run"):
-        return False  # IOHprofiler's data files
-    if {"x1", "x0"} & set(header.keys) and not header.has("evaluations"):
-        return False  # a sample
-    return header.has("function", "function_name", "problem", "evaluations") and _STATISTICS.isdisjoint(header.keys)
-
-
-def recognise(member: Member) -> bool:
-    return find_header(member, _holds_runs) is not None
+def recognise(member: Member, options: Options) -> bool:
+    return kind_of(member, options) == "runs"
 
 
 def _has_hits(table: Table) -> bool:
@@ -70,16 +55,19 @@ def _hits(table: Table, evaluations: np.ndarray) -> np.ndarray:
     column = table.find("success")
     assert column is not None
     said = table.labels(column)
-    table.forbid(~marked(said, lambda word: str(word).lower() in _YES | _NO), column, "but must be true or false")
-    return np.where(marked(said, lambda word: word.lower() in _YES), evaluations, np.nan)
+    table.forbid(~marked(said, lambda word: str(word).lower() in (*YES, *NO)), column, "but must be true or false")
+    return np.where(marked(said, lambda word: word.lower() in YES), evaluations, np.nan)
 
 
 def _hit_runs(rows: RunRows) -> tuple[Runs, str]:
     """One row per run and target."""
     table = rows.table
-    target = targets(table)
+    target = targets(table, rows.options)
     evaluations = table.counts(table.find("length" if table.header.has("length") else "evaluations"))
     hit = _hits(table, evaluations)
+    hit[rows.void()] = np.nan
+    final = {f"best_{role}": _final(table, role) for role in ("value", "error")}
+    rows.check_leftovers()
     missed = np.isnan(hit)
     evaluations = np.where(missed & np.isnan(evaluations), rows.budget, evaluations)
     if (unknown := missed & np.isnan(evaluations) & ~rows.failed).any():
@@ -98,20 +86,26 @@ def _hit_runs(rows: RunRows) -> tuple[Runs, str]:
         if (early := when < previous(runs.of[order], when, 0)).any():
             raise table.refuse("this run hits a target before an easier one; mend its rows", order[early.argmax()])
     # With several rows to a run, a value may be the one at that row's hit.
-    ends = {f"best_{role}": _final(table, role) for role in ("value", "error") if len(length) == table.rows}
+    ends = final if len(length) == table.rows else {}
     built = rows.build(runs, resolution="target", hits=Hits(runs.of, target, hit), evaluations=length, **ends)
     return built, "hits of set targets"
 
 
 def load(pack: Pack, options: Options) -> list[Source]:
     (member,) = pack.members()
-    table = Table.open(member, _has_results, "a column error or value, or the columns target and hit")
-    header = table.header
-    statistics = [name for name, key in zip(header.names, header.keys, strict=True) if key in _STATISTICS]
-    if statistics and not header.has("run", "seed", "hit"):
-        raise table.refuse(f"its column {statistics[0]} marks it as statistics; kodkod needs the single runs")
+    table = Table.open(member, has_results, "a column error or value, or the columns target and hit", options)
+    if is_study(table.header):
+        options = read_study(table, options)
+    lengthen(table, options)
+    is_single = table.header.has("run", "seed", "hit", "step") or options.layout or options.per_step
+    if not is_single and (statistics := statistics_in(table.header)):
+        raise refuse_statistics(table, statistics)
     rows = RunRows(table, options)
     runs, layout = _hit_runs(rows) if _has_hits(table) else value_runs(rows, options)
     table.note_unused()
-    reading = f"a table of {len(runs.table):,} runs, as {layout}"
-    return [Source(pack.name, "runs", pack.digest([member.name]), rows.problems, runs, log=table.log, reading=reading)]
+    return [
+        Source(
+            pack.name, "runs", pack.digest([member.name]), rows.problems, runs,
+            settings=rows.settings, log=table.log, reading=f"a table of {len(runs.table):,} runs, as {layout}",
+        )
+    ]  # fmt: skip

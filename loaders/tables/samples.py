@@ -2,7 +2,6 @@
 
 import dataclasses
 import os
-import re
 
 import numpy as np
 
@@ -14,37 +13,27 @@ from ..files.packs import Pack
 from ..files.unpack import Member
 from ..options import Options
 from ..text.cells import read_file
-from ..text.header import Header, find_header
 from ..text.table import Table
 from .keys import PROBLEM_OPTIONS, group, owners, repeats
+from .kinds import holds_sample, kind_of, variables
+from .leftovers import Context, check_leftovers
 
 OPTIONS = (*PROBLEM_OPTIONS, "instance", "repeat", "bounds")
 
 Bounds = tuple[tuple[float, ...], tuple[float, ...]] | tuple[None, None]
 
 
-def _variables(header: Header) -> list[tuple[int, int]]:
-    """Number and column of each variable."""
-    found = [(int(key[1:]), n) for n, key in enumerate(header.keys) if re.fullmatch(r"x[0-9]{1,6}", key)]
-    # Beside x1, a column X is the row number that R adds.
-    return sorted(found) or [(1, n) for n, key in enumerate(header.keys) if key == "x"]
+def recognise(member: Member, options: Options) -> bool:
+    return kind_of(member, options) == "sample"
 
 
-def _holds_sample(header: Header) -> bool:
-    return bool(_variables(header)) and (header.has("value") or "f" in header.keys)
-
-
-def recognise(member: Member) -> bool:
-    return find_header(member, _holds_sample) is not None
-
-
-def _open(member: Member) -> Table:
-    return Table.open(member, _holds_sample, "the columns x1, x2, ... and y")
+def _open(member: Member, options: Options) -> Table:
+    return Table.open(member, holds_sample, "the columns x1, x2, ... and y", options)
 
 
 def _points(table: Table) -> tuple[np.ndarray, np.ndarray]:
     """x and y. A y may be missing or infinite, as a failed evaluation leaves it; an x may not."""
-    numbers, columns = zip(*_variables(table.header), strict=True)
+    numbers, columns = zip(*variables(table.header), strict=True)
     if numbers[0] > 1 or numbers != tuple(range(numbers[0], numbers[0] + len(numbers))):
         found = listing((table.header.names[n] for n in columns), 12)
         raise table.refuse(f"its variables must be x1, x2, ... with none missing or twice, but are {found}")
@@ -64,7 +53,7 @@ def _points(table: Table) -> tuple[np.ndarray, np.ndarray]:
 
 def read_sample(path: str | os.PathLike[str]) -> tuple[np.ndarray, np.ndarray]:
     """The points x, (n, D), and values y, (n,), of a file that holds one sample."""
-    table = _open(read_file(path))
+    table = _open(read_file(path), Options())
     for role in ("suite", "problem", "function", "instance", "run", "seed"):
         if (other := table.codes(table.find(role)) > 0).any():
             raise table.refuse(f"another {role} starts here, so it holds several samples; keep one", other.argmax())
@@ -99,6 +88,7 @@ def _samples(table: Table, options: Options) -> list[Sample]:
     instances = group(whose.problem, whose.instance).of
     repeat = repeats(table, instances, options)
     groups = group(instances) if repeat is None else group(instances, repeat)
+    check_leftovers(table, Context(whose, groups.of, runs=groups, cost=y), options)
     sizes = np.bincount(groups.of)
     if len(sizes) > 1 and sizes.max() == 1:
         raise table.refuse("each point has its own function, instance, run or seed, so none form a sample; remove that")
@@ -120,7 +110,7 @@ def _samples(table: Table, options: Options) -> list[Sample]:
 
 def load(pack: Pack, options: Options) -> list[Source]:
     (member,) = pack.members()
-    table = _open(member)
+    table = _open(member, options)
     samples = _samples(table, options)
     table.note_unused()
     problems = list(dict.fromkeys(sample.problem for sample in samples))

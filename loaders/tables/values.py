@@ -11,20 +11,25 @@ from ...schema.targets import FINAL_TARGET
 from ..options import Options
 from ..text.header import plain
 from ..text.table import Table
-from .keys import Groups, beats_optimum, group, marked, repeated, signs
+from .keys import Groups, beats_optimum, group, marked, places, repeated, signs, steps
 from .rows import RunRows
 
 _CONVINCING = 20  # so many steps do not all go one way by chance
+_SUSPICIOUS = 8  # and so many seldom do
 
 
 class Measured(NamedTuple):
-    """Per row, NaN where not given. `length` is that of the row's run; `cost` is lower where it is better."""
+    """Per row, NaN where not given. `length` is that of the row's run; `cost` is lower where it is better.
+
+    A `void` row has a value that is no result.
+    """
 
     evaluations: np.ndarray
     value: np.ndarray
     error: np.ndarray
     length: np.ndarray
     cost: np.ndarray
+    void: np.ndarray
 
 
 def _twins(table: Table, name: str) -> list[int]:
@@ -54,41 +59,47 @@ def _measure(rows: RunRows, options: Options) -> Measured:
         if not np.isfinite(options.optimum) or (abs(optimum - options.optimum) > 0).any():
             raise table.refuse("--optimum must be finite, and agree with the column optimum if there is one")
         optimum[:] = options.optimum
+    void = rows.void()
+    value[void], error[void] = np.nan, np.nan
     sign = signs(rows.problems)[rows.problem]
     with np.errstate(invalid="ignore", over="ignore"):
         error = np.where(np.isnan(error) & np.isfinite(value), sign * (value - optimum), error)
     if (negative := beats_optimum(error, optimum)).any():
         raise table.refuse(
             f"the error is {error[negative][0]:g}, which is better than the optimum; check --optimum and --direction, "
-            "or name the column value if it holds raw values",
+            "or if these are raw values, say so with --column value=NAME",
             negative.argmax(),
         )
     if (late := evaluations > length).any():
         raise table.refuse("this row comes after the end of its run; mend its length", late.argmax())
     value[~np.isfinite(value)], error[~np.isfinite(error)] = np.nan, np.nan
-    if np.isnan(value).all() and np.isnan(error).all() and not rows.failed.all():
+    if np.isnan(value).all() and np.isnan(error).all() and not (rows.failed | void).all():
         raise table.refuse(
             "no row has an error or a value; runs that only recorded hits need the columns target and hit"
         )
-    return Measured(evaluations, value, error, length, np.where(np.isnan(error), sign * value, error))
-
-
-def _steps(runs: Groups, order: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """The change from each row to the next of its run, taking the rows in an order that keeps runs together."""
-    return np.diff(values[order])[np.diff(runs.of[order]) == 0]
+    return Measured(evaluations, value, error, length, np.where(np.isnan(error), sign * value, error), void)
 
 
 def _unnamed_runs(rows: RunRows, measured: Measured) -> Groups:
     """With no column run, each row is a run, unless the rows of each instance clearly form one trajectory."""
     order = np.argsort(rows.cell.of, kind="stable")
-    spent, change = (_steps(rows.cell, order, values) for values in (measured.evaluations, measured.cost))
+    spent, change = (steps(rows.cell, order, values) for values in (measured.evaluations, measured.cost))
+    if not (spent > 0).any() and (change < 0).sum() >= _SUSPICIOUS and not (change > 0).any():
+        raise rows.table.refuse(
+            "its results only improve from row to row. If the rows are the steps of a run, give --layout columns "
+            "(--per-step then gives the evaluations of each); if each is a run, give --layout final",
+            advice=("--layout", "columns"),
+        )
     if not len(spent) or (spent > 0).mean() <= 0.5:
         return rows.singly
     starts_at_once = (measured.evaluations[rows.cell.first] <= 1).all()
     if (spent > 0).all() and (starts_at_once or (len(spent) >= _CONVINCING and (change <= 0).all())):
         return rows.cell
     if (change[spent > 0] <= 0).all() or (measured.evaluations <= 1).any():
-        raise rows.table.refuse("its rows may be separate runs or points of trajectories; add a column run")
+        raise rows.table.refuse(
+            "its rows may be separate runs or points of trajectories; give --layout final if each is a run, "
+            "--layout columns if they are one run's, or name the column that tells runs apart with --column run=NAME"
+        )
     return rows.singly
 
 
@@ -108,7 +119,7 @@ def _resolutions(rows: RunRows, runs: Groups, last: np.ndarray) -> np.ndarray:
 def _lengths(rows: RunRows, runs: Groups, measured: Measured, order: np.ndarray, ends: np.ndarray) -> np.ndarray:
     """A run lasts until its last row, unless the table lists improvements only: then it went on unseen."""
     last, stated = measured.evaluations[ends], measured.length[ends]
-    change = _steps(runs, order, measured.cost)
+    change = steps(runs, order, measured.cost)
     unsolved = np.isnan(stated) & (measured.error[ends] > FINAL_TARGET) & ~rows.failed[ends]
     if not (change < 0).all() or not unsolved.any():
         return np.fmax(last, stated)
@@ -128,7 +139,7 @@ def _lengths(rows: RunRows, runs: Groups, measured: Measured, order: np.ndarray,
 def _check_direction(rows: RunRows, runs: Groups, measured: Measured, order: np.ndarray, options: Options) -> None:
     if options.direction or rows.table.header.has("direction"):
         return
-    change = _steps(runs, order, measured.value)
+    change = steps(runs, order, measured.value)
     problem = rows.problem[order][1:][np.diff(runs.of[order]) == 0]
     rises, falls = (np.bincount(problem[way], minlength=len(rows.problems)) for way in (change > 0, change < 0))
     if (rising := (rises >= 3) & (falls == 0)).any():
@@ -136,11 +147,20 @@ def _check_direction(rows: RunRows, runs: Groups, measured: Measured, order: np.
         raise rows.table.refuse(f"the values on {key} only rise, as if it were maximised; give --direction max or min")
 
 
+def _lost(runs: Groups, measured: Measured) -> np.ndarray:
+    """The runs with no finite value. One that found no feasible point did not crash."""
+    return np.bincount(runs.of, ~np.isnan(measured.cost) | measured.void) == 0
+
+
 def _trajectories(rows: RunRows, runs: Groups, measured: Measured, options: Options) -> Runs:
     table, evaluations = rows.table, measured.evaluations
     if (unplaced := np.isnan(evaluations)).any():
         row = repeated(runs) if unplaced.all() else int(unplaced.argmax())
-        raise table.refuse("runs have several rows, so each needs its evaluations; or tell them apart in run", row)
+        raise table.refuse(
+            "runs have several rows, so each needs its evaluations; name their column with --column evaluations=NAME, "
+            "or give --layout columns if the rows are the steps of each run, in order",
+            row,
+        )
     if (early := (evaluations == 0) & ~np.isnan(measured.cost)).any():
         raise table.refuse("there is a value at 0 evaluations; count evaluations from 1", early.argmax())
     order = np.lexsort((evaluations, runs.of))
@@ -158,7 +178,7 @@ def _trajectories(rows: RunRows, runs: Groups, measured: Measured, options: Opti
     kept = order[~final[runs.of[order]]]
     return rows.build(
         runs,
-        lost=np.bincount(runs.of, ~np.isnan(measured.cost)) == 0,
+        lost=_lost(runs, measured),
         resolution=pa.array(list(RESOLUTIONS)).take(kind),
         points=Points(runs.of[kept], evaluations[kept], measured.value[kept], measured.error[kept]),
         evaluations=_lengths(rows, runs, measured, order, ends),
@@ -167,19 +187,48 @@ def _trajectories(rows: RunRows, runs: Groups, measured: Measured, options: Opti
     )
 
 
+def _step_numbers(rows: RunRows, options: Options) -> np.ndarray | None:
+    """Each row's step within its run, from a column or, where the user says so, from the order of the rows."""
+    column = rows.table.find("step")
+    if column is None:
+        return places(rows.named or rows.cell) if options.layout == "columns" or options.per_step else None
+    step = rows.table.numbers(column)
+    rows.table.forbid(~np.isfinite(step) | (step < 0), column, "but a step is a number from 0")
+    return step + (step.min() == 0)  # step 0 takes evaluations too
+
+
+def _ends(rows: RunRows, runs: Groups, measured: Measured, step: np.ndarray | None, options: Options) -> Runs:
+    """Runs of which only the best result can be kept."""
+    table, best = rows.table, runs.first
+    if step is not None:
+        if (row := repeated(group(runs.of, step))) is not None:
+            raise table.refuse("this run has this step in an earlier row too; tell runs apart in a column run", row)
+        _check_direction(rows, runs, measured, np.lexsort((step, runs.of)), options)
+        sizes = np.bincount(runs.of)
+        best = np.lexsort((measured.cost, runs.of))[np.cumsum(sizes) - sizes]
+        table.note("steps", "kept only each run's best result; to keep its course, give --per-step")
+    table.find("resolution")  # whatever the runs once recorded, only their ends are here
+    return rows.build(
+        runs,
+        lost=_lost(runs, measured),
+        resolution="final",
+        evaluations=np.fmax(measured.evaluations, measured.length)[best],
+        best_value=measured.value[best],
+        best_error=measured.error[best],
+    )
+
+
 def value_runs(rows: RunRows, options: Options) -> tuple[Runs, str]:
     """The runs, and their layout in words."""
-    measured = _measure(rows, options)
-    runs = rows.named or _unnamed_runs(rows, measured)
+    measured, step = _measure(rows, options), _step_numbers(rows, options)
+    is_course = step is not None
+    if step is not None and options.per_step and np.isnan(measured.evaluations).all():
+        measured = measured._replace(evaluations=np.rint(step * float(options.per_step)))
+    is_counted = not np.isnan(measured.evaluations).all()
+    rows.check_leftovers(measured.evaluations if is_counted else step, measured.cost)
+    runs = rows.named or (rows.cell if is_course else rows.singly if options.layout else _unnamed_runs(rows, measured))
+    if is_course and not is_counted:
+        return _ends(rows, runs, measured, step, options), "final values"
     if len(runs.first) < rows.table.rows or (measured.evaluations < measured.length).any():
         return _trajectories(rows, runs, measured, options), "trajectories"
-    rows.table.find("resolution")  # whatever the runs once recorded, only their ends are here
-    built = rows.build(
-        runs,
-        lost=np.isnan(measured.cost),
-        resolution="final",
-        evaluations=np.fmax(measured.evaluations, measured.length),
-        best_value=measured.value,
-        best_error=measured.error,
-    )
-    return built, "final values"
+    return _ends(rows, runs, measured, None, options), "final values"

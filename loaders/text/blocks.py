@@ -4,7 +4,7 @@ Many files are parsed at once by Arrow, so that no Python code runs per line.
 """
 
 from codecs import BOM_UTF8
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -17,9 +17,11 @@ from ..files.packs import Pack
 from ..files.unpack import Member
 from .dialect import NO_NUMBER
 
-WIDTH = 3  # so many fields of a row are kept
+FIRST_THREE = (0, 1, 2)  # the fields of a row that are kept
 BATCH_BYTES = 1 << 20  # small enough to stay in the processor's cache
 _NUMBER = r"^[+-]?((\d+\.?\d*|\.\d+)([eE][+-]?\d+)?|(?i:inf|nan))$"
+
+Fields = tuple[int, int, int]
 
 
 @dataclass
@@ -31,13 +33,20 @@ class Blocks:
     rows: np.ndarray
     notes: list[Note]
 
+    @property
+    def blocks(self) -> list[tuple[bytes, np.ndarray]]:
+        return [(header, self.rows[a:b]) for header, (a, b) in zip(self.headers, pairwise(self.starts), strict=True)]
+
+    @property
+    def filled(self) -> list[tuple[bytes, np.ndarray]]:
+        return [(header, rows) for header, rows in self.blocks if len(rows)]
+
     def runs(self, listed: int, name: str, log: list[Note]) -> list[tuple[bytes, np.ndarray]]:
         """Header and rows of each run, where an index file lists so many; a mismatch goes in the log.
 
         Headers with no rows are further comments, unless the count says that they are runs.
         """
-        found = [(header, self.rows[a:b]) for header, (a, b) in zip(self.headers, pairwise(self.starts), strict=True)]
-        found = found if len(found) == listed else [block for block in found if len(block[1])]
+        found = self.blocks if len(self.headers) == listed else self.filled
         if len(found) != listed:
             message = f"holds {len(found)} runs where {listed} are listed; kept the first {min(len(found), listed)}"
             log.append(Note("run count", message, name))
@@ -56,22 +65,22 @@ def _numbers(tokens: pa.Array) -> tuple[np.ndarray, np.ndarray | bool]:
         return values.to_numpy(zero_copy_only=False), known.to_numpy(zero_copy_only=False)
 
 
-def _rows(lines: pa.Array, chosen: np.ndarray, needed: int) -> tuple[np.ndarray, np.ndarray]:
-    """The first fields of the chosen lines (NaN where absent), and whether each line is sound."""
-    fields = pc.ascii_split_whitespace(lines, max_splits=WIDTH)
+def _rows(lines: pa.Array, chosen: np.ndarray, kept: Fields, needed: int) -> tuple[np.ndarray, np.ndarray]:
+    """The kept fields of the chosen lines (NaN where absent), and whether each line is sound."""
+    fields = pc.ascii_split_whitespace(lines, max_splits=max(kept) + 1)
     offsets = fields.offsets.to_numpy()
     firsts, counts = offsets[chosen], np.diff(offsets)[chosen]
-    rows, sound = np.full((len(chosen), WIDTH), np.nan), counts >= needed
-    for column in range(WIDTH):
-        present = np.flatnonzero(counts > column)
-        rows[present, column], readable = _numbers(fields.values.take(firsts[present] + column))
+    rows, sound = np.full((len(chosen), len(kept)), np.nan), counts >= needed
+    for column, field in enumerate(kept):
+        present = np.flatnonzero(counts > field)
+        rows[present, column], readable = _numbers(fields.values.take(firsts[present] + field))
         if column < needed:
             sound[present] &= readable
     evaluations = rows[:, 0]
     return rows, sound & (evaluations >= 0) & (evaluations < 2**53)
 
 
-def _parse(members: list[Member], openers: bytes, needed: int) -> Iterator[tuple[str, Blocks]]:
+def _parse(members: list[Member], openers: bytes, kept: Fields, needed: int) -> Iterator[tuple[str, Blocks]]:
     parts = [member.data.removeprefix(BOM_UTF8) for member in members]
     text = b"\n".join([*parts, b""])
     octets = np.frombuffer(text, np.uint8)
@@ -84,7 +93,7 @@ def _parse(members: list[Member], openers: bytes, needed: int) -> Iterator[tuple
     is_header = np.isin(np.frombuffer(letters, np.uint8)[edges[filled]], list(openers))
     header_at, row_at = filled[is_header], filled[~is_header]
     headers = lines.view(pa.large_binary()).take(header_at).to_pylist()
-    rows, sound = _rows(lines, row_at, needed)
+    rows, sound = _rows(lines, row_at, kept, needed)
     if b"\0" in text:  # a crash leaves NUL bytes, and the digits before them may be cut short
         sound &= ~np.isin(row_at, np.searchsorted(offsets, np.flatnonzero(octets == 0), "right") - 1)
     rows, broken_at, row_at = rows[sound], row_at[~sound], row_at[sound]
@@ -104,21 +113,29 @@ def _parse(members: list[Member], openers: bytes, needed: int) -> Iterator[tuple
 
 
 def read_logs(
-    pack: Pack, indexes: tuple[str, ...], data: tuple[str, ...], openers: bytes, needed: int
+    pack: Pack,
+    indexes: tuple[str, ...],
+    data: tuple[str, ...],
+    openers: bytes,
+    needed: int,
+    fields: Callable[[Member], Fields] | None = None,
 ) -> tuple[list[Member], dict[str, Blocks]]:
     """The files that end as `indexes` do, in the order of their names, and the blocks of those that end as `data` do.
 
     A header is a line that starts with one of the bytes in `openers`. A row with fewer than `needed` readable
-    fields is skipped, with a note.
+    fields is skipped, with a note. `fields` chooses those to keep of a file.
     """
     listings, blocks, batch, size = [], dict[str, Blocks](), [], 0
     for member in pack.members(lambda name: name.lower().endswith(indexes + data)):
         if member.suffix in indexes:
             listings.append(member)
             continue
+        if fields and (kept := fields(member)) != FIRST_THREE:
+            blocks.update(_parse([member], openers, kept, needed))
+            continue
         batch.append(member)
         if (size := size + len(member.data)) > BATCH_BYTES:
-            blocks.update(_parse(batch, openers, needed))
+            blocks.update(_parse(batch, openers, FIRST_THREE, needed))
             batch, size = [], 0
-    blocks.update(_parse(batch, openers, needed) if batch else ())
+    blocks.update(_parse(batch, openers, FIRST_THREE, needed) if batch else ())
     return sorted(listings, key=lambda member: member.name), blocks

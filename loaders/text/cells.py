@@ -15,7 +15,7 @@ from ...errors import KodkodError
 from ..files.packs import Pack
 from ..files.unpack import Member, escaped
 from .decoding import check_utf8
-from .header import PADDING, PARQUET, Header
+from .header import GUARDED, PADDING, PARQUET, Header
 
 MAX_CELLS = 200_000_000
 
@@ -79,9 +79,11 @@ def read_text(member: Member, header: Header) -> list[pa.ChunkedArray]:
     except pa.ArrowException as error:
         raise _fault(member, header, error) from error
     columns, table = table.columns, None
-    empty = np.ones(len(columns[0]), bool)
+    empty, has_apostrophes = np.ones(len(columns[0]), bool), b"'" in member.data
     for n, column in enumerate(columns):
         columns[n] = pc.utf8_trim(column, PADDING)
+        if has_apostrophes:
+            columns[n] = pc.replace_substring_regex(columns[n], GUARDED, r"\1")
         if empty.any():
             empty &= pc.equal(columns[n], "").to_numpy()
     return [column.filter(~empty) for column in columns] if empty.any() else columns

@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 MISSING = ("", "NA", "na", "N/A", "n/a", "#NA", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "None")
+YES, NO = ("1", "1.0", "true", "yes"), ("0", "0.0", "false", "no")
 # Amid bare numbers they count in any letter case, as does C's way on Windows with what is not finite.
 NO_NUMBER = rf"(?i)^[+-]?({'|'.join(filter(None, MISSING))}|1\.#(inf|ind|qnan|snan).*|nan\(\w*\))$"
 THOUSANDS = r"^[+-]?[1-9]\d{0,2}[%s]\d{3}$"  # with the mark to be filled in

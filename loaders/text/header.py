@@ -2,10 +2,13 @@
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from fnmatch import fnmatchcase
 from functools import cached_property, lru_cache
 
+from ...errors import KodkodError
 from ..files.unpack import Member
+from ..options import Options
 from .decoding import skim
 from .dialect import sniff, split
 
@@ -27,7 +30,8 @@ ROLES = {
     "direction": "",
     "run": "runid runno runnumber trial repeat repetition rep replicate",
     "seed": "randomseed",
-    "evaluations": "evaluation evals eval nevals numevals fevals fes fe nfe nfev functionevaluations",
+    "evaluations": "evaluation evals eval nevals numevals fevals fes fe nfe nfev functionevaluations "
+    "neval nevaluations numevaluations evalcount evaluationcount countevals nfes fcalls funcalls funcevals",
     "length": "runlength runevaluations totalevaluations totalevals",
     "budget": "maxevaluations maxevals maxfes",
     "target": "targeterror",
@@ -36,6 +40,9 @@ ROLES = {
     "error": "besterror finalerror errorvalue regret",
     "value": "bestvalue finalvalue fitness bestfitness loss bestloss objective y besty rawy fx bestf fbest bestsofar",
     "optimum": "fopt optimalvalue",
+    "violation": "constraintviolation constrviolation maxcv",
+    "feasible": "isfeasible",
+    "stop_target": "",
     "status": "",
     "resolution": "",
     "message": "",
@@ -44,6 +51,12 @@ ROLES = {
     "feature_set": "",
     "sample_size": "",
 }
+# No name is enough for these.
+STATED_ROLES = ("step", "setting", "parameter", "score", "features", "x")
+IGNORED = "ignored"
+_SHARED_ROLES = ("run", "seed", "violation", "feasible")  # a stated one does not displace those found by name
+# `query` puts an apostrophe before text that a spreadsheet would run.
+GUARDED = r"^'('*(?:\s*[=+\-@]|[\t\r]))"
 
 
 @lru_cache(maxsize=4096)
@@ -55,26 +68,84 @@ def plain(name: str) -> str:
 _ROLE_OF = {plain(name): role for role, others in ROLES.items() for name in (role, *others.split())}
 
 
+def parse_column(option: str) -> tuple[str, str]:
+    """The role and the names in a value of --column."""
+    word, _, names = option.partition("=")
+    role = plain(word) if plain(word) in STATED_ROLES else _ROLE_OF.get(plain(word))
+    if not role or not names.strip():
+        raise KodkodError(f"{option!r} is not ROLE=NAME; the roles are {', '.join(sorted([*ROLES, *STATED_ROLES]))}")
+    return role, names.strip()
+
+
 @dataclass(frozen=True)
 class Header:
-    """Column names and, for text, the separator, the header's line number and the byte after it."""
+    """Column names and, for text, the separator, the header's line number and the byte after it.
+
+    `stated` has the roles that the user gave, by column.
+    """
 
     names: tuple[str, ...]
     separator: str | None = None
     line: int = 0
     end: int = 0
+    stated: dict[int, str] = field(default_factory=dict)
 
     @cached_property
     def keys(self) -> tuple[str, ...]:
-        return tuple(map(plain, self.names))
+        return tuple(plain(self.stated.get(n, name)) for n, name in enumerate(self.names))
 
     @cached_property
     def roles(self) -> tuple[str | None, ...]:
-        return tuple(map(_ROLE_OF.get, self.keys))
+        taken = set(self.stated.values()).difference(_SHARED_ROLES)
+        found = (None if role in taken else role for role in map(_ROLE_OF.get, self.keys))
+        return tuple(self.stated.get(n, role) for n, role in enumerate(found))
 
     def has(self, *roles: str) -> bool:
         """Whether a column has any of these roles."""
         return any(role in self.roles for role in roles)
+
+    def states(self, *roles: str) -> bool:
+        """Whether the user gave a column any of these roles."""
+        return any(role in roles for role in self.stated.values())
+
+    def having(self, *roles: str) -> list[int]:
+        return [n for n, role in enumerate(self.roles) if role in roles]
+
+    def called(self, column: int) -> str:
+        """A name that `matching` understands: the column's number, if it has no name of its own."""
+        name = self.names[column]
+        return name if name and self.names.count(name) == 1 and "," not in name else str(column + 1)
+
+    def matching(self, names: str) -> list[int]:
+        """The columns that a name, a pattern, a number from 1, or a list of those stands for; none if any fails."""
+        tests: list[Callable[[int], object]] = [
+            lambda n: self.names[n] == names,
+            lambda n: "," not in names and fnmatchcase(self.names[n], names),
+            lambda n: not re.search("[,*?]", names) and plain(self.names[n]) == plain(names) != "",
+            lambda n: "," not in names and fnmatchcase(self.names[n].lower(), names.lower()),
+            lambda n: str(n + 1) == names,
+        ]
+        for test in tests:
+            if found := list(filter(test, range(len(self.names)))):
+                return found
+        parts = [self.matching(name.strip()) for name in names.split(",")] if "," in names else []
+        return [n for part in parts for n in part] if all(parts) else []
+
+    def under(self, options: Options) -> "Header | None":
+        """The header as --column and --ignore describe it, or None if it lacks a column that they give a role."""
+        if not options.columns and not options.ignore:
+            return self
+        lists = [[names] if names in self.names else names.split(",") for names in options.ignore or ()]
+        stated = {n: IGNORED for names in lists for name in names for n in self.matching(name.strip())}
+        # A name goes before a pattern that covers it too.
+        for role, names in sorted(map(parse_column, options.columns or ()), key=lambda pair: "*" not in pair[1]):
+            if not (found := self.matching(names)):
+                return None
+            stated |= dict.fromkeys(found, role)
+        header = replace(self, stated=stated)
+        if header.states("feature") and not (len(header.having("feature")) == 1 and header.has("value")):
+            return replace(self, stated={n: "features" if role == "feature" else role for n, role in stated.items()})
+        return header
 
 
 @lru_cache(maxsize=4)  # each loader asks in turn
@@ -86,7 +157,7 @@ def _text_headers(head: bytes) -> list[Header]:
             line = skim(raw).rstrip("\r\n")
             # Spaces separate only where nothing else does, for names and titles have spaces too.
             for mark in [mark for mark in sniff(line, len) if mark != " "] or " ":
-                names = tuple(cell.strip(PADDING) for cell in next(split([line], mark), []))
+                names = tuple(re.sub(GUARDED, r"\1", cell.strip(PADDING)) for cell in next(split([line], mark), []))
                 headers.append(Header(names, mark, number, end))
     return headers
 
@@ -105,6 +176,7 @@ def headers(member: Member) -> Iterator[Header]:
         yield from _text_headers(member.head)
 
 
-def find_header(member: Member, fits: Callable[[Header], bool]) -> Header | None:
+def find_header(member: Member, fits: Callable[[Header], bool], options: Options) -> Header | None:
     """The first header that fits. Lines above it are a title."""
-    return next(filter(fits, headers(member)), None)
+    described = (header.under(options) for header in headers(member))
+    return next((header for header in described if header and fits(header)), None)

@@ -2,9 +2,11 @@
 
 import os
 import re
+import shlex
 import unicodedata
 from bisect import bisect
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
 
@@ -16,10 +18,11 @@ from ...errors import KodkodError
 from ...progress import listing, log
 from ...schema.records import Note
 from ..files.unpack import Member
+from ..options import Options
 from .cells import check_readable, read_file, read_parquet, read_text, records
 from .decoding import decode
 from .dialect import MISSING, THOUSANDS, has_decimal_commas
-from .header import PADDING, PARQUET, Header, find_header, headers
+from .header import IGNORED, PADDING, PARQUET, Header, find_header, headers, parse_column
 
 MAX_COUNT = 10**12  # of evaluations
 MAX_INT32 = 2**31 - 1
@@ -68,19 +71,25 @@ class Table:
         self.member, self.header = member, header
         self.columns = read_text(member, header) if header.separator else read_parquet(member).columns
         self.rows = len(self.columns[0])
-        self.used: set[int] = set()
+        self.origin: np.ndarray | None = None  # each row's place in the file, once rows were moved
+        self.used = set(header.having(IGNORED))
         self.log: list[Note] = []
         if header.line > 1:
             self.note("title", f"took line {header.line} for the header, and passed over what is above it")
 
     @classmethod
-    def open(cls, member: Member, fits: Callable[[Header], bool], needs: str) -> "Table":
+    def open(cls, member: Member, fits: Callable[[Header], bool], needs: str, options: Options) -> "Table":
         """The table under the first header that fits; `needs` says in words which columns that takes."""
-        header = find_header(member, fits)
+        header = find_header(member, fits, options)
         if header is None:
             check_readable(member)
-            found = max(islice(headers(member), 5), key=lambda h: len(h.names), default=Header(())).names
-            has = f"its columns are {listing((name[:30] for name in found), 12)}" if found else "it has no header"
+            widest = max(islice(headers(member), 5), key=lambda h: len(h.names), default=Header(()))
+            found = listing((name[:30] for name in widest.names), 12)
+            has = f"its columns are {found}" if found else "it has no header"
+            if absent := [names for _, names in map(parse_column, options.columns or ()) if not widest.matching(names)]:
+                needs = f"the column {absent[0]}, which --column names"
+            elif found:
+                has += ", and --column ROLE=NAME says what one holds"
             raise KodkodError(f"{member.name} needs {needs}; {has}")
         table = cls(member, header)
         if not table.rows:
@@ -98,15 +107,29 @@ class Table:
                     if role == "run" or same.sum() == 1:
                         self.forbid(same, n, "so the row holds statistics, not results; remove such rows")
 
+    def keep(self, rows: np.ndarray) -> None:
+        """Go on with these rows."""
+        self.columns = [column.take(rows) for column in self.columns]
+        self.origin, self.rows = rows if self.origin is None else self.origin[rows], len(rows)
+
+    def put(self, name: str, role: str, cells: pa.Array) -> None:
+        """Add a column, in place of any with its role."""
+        header = self.header
+        self.used.update(header.having(role))
+        stated = header.stated | dict.fromkeys(header.having(role), IGNORED) | {len(self.columns): role}
+        self.header = replace(header, names=(*header.names, name), stated=stated)
+        self.columns.append(pa.chunked_array([cells]))
+
     def line(self, row: Row) -> int:
         """Where a row is: its line in text, its number in Parquet."""
+        row = row if self.origin is None else self.origin[row]
         if not self.header.separator:
             return int(row) + 1
         return next(islice(records(self.member, self.header), int(row), None), (0,))[0]
 
-    def refuse(self, message: str, row: Row | None = None) -> KodkodError:
+    def refuse(self, message: str, row: Row | None = None, advice: Sequence[str] = ()) -> KodkodError:
         place = "" if row is None else f", {'line' if self.header.separator else 'row'} {self.line(row)}"
-        return KodkodError(f"{self.member.name}{place}: {message}")
+        return KodkodError(f"{self.member.name}{place}: {message}", advice)
 
     def forbid(self, bad: np.ndarray, column: int, message: str) -> None:
         """Refuse the table at the first cell of a column that is marked bad."""
@@ -129,11 +152,15 @@ class Table:
     def find(self, role: str) -> int | None:
         """The column with a role. One that has the role's own name goes before its other names."""
         header = self.header
-        found = [n for n, other in enumerate(header.roles) if other == role]
+        found = header.having(role)
         found = [n for n in found if header.keys[n] == role.replace("_", "")] or found
         if any(not self.columns[n].equals(self.columns[found[0]]) for n in found[1:]):
             names = " and ".join(header.names[n] for n in found)
-            raise self.refuse(f"the columns {names} each could be the {role}; remove or rename all but one")
+            fullest = min(found, key=lambda n: flags(pc.is_in(self.text(n), pa.array(MISSING))).sum())
+            advice = ("--column", f"{role}={header.called(fullest)}")
+            raise self.refuse(
+                f"the columns {names} each could be the {role}; choose one: {shlex.join(advice)}", None, advice
+            )
         self.used.update(found)
         return found[0] if found else None
 
@@ -194,7 +221,7 @@ class Table:
         if column is not None:
             if never:
                 values[values == np.inf] = np.nan
-            if self.header.separator not in (",", None):
+            if self.header.separator not in (",", None) and self.columns[column].type == pa.string():
                 unclear = flags(pc.match_substring_regex(self.columns[column], THOUSANDS % "."))
                 self.forbid(unclear, column, "where the point may mark thousands; write plain whole numbers")
             bad = (values < low) | (values > high) | (np.floor(values) < values)
@@ -249,7 +276,7 @@ def read_table(path: str | os.PathLike[str]) -> pa.Table:
         return read_parquet(member)
     check_readable(member)
     first = member.head.splitlines(keepends=True)[0]
-    header = find_header(member, _names_columns)
+    header = find_header(member, _names_columns, Options())
     table = Table(member, header) if header else None
     if header is None or table is None or (header.line > 1 and not table.rows):  # one column
         header = Header((tidy(decode(first, member.name)) or "",), ",", 1, len(first))

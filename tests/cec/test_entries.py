@@ -75,8 +75,8 @@ def test_pattern_over_folders_and_runs(tmp_path):
 @pytest.mark.parametrize(
     ("name", "options", "cause"),
     [
-        ("DE_5_10.txt", {"suite": None}, "give --suite cec2013"),
-        ("DE_5_10.txt", {"suite": "bbob"}, "no rules for bbob"),
+        ("DE_5_10.txt", {"suite": None}, "as in --suite cecYYYY"),
+        ("DE_5_10.txt", {"suite": "bbob"}, "for CEC suites only; for bbob, save them as a table"),
         ("DE_29_10.txt", {"suite": "cec2013"}, "11 checkpoints"),
         ("DE_31_10.txt", {}, "function 31"),
         ("DE_5_30.txt", {"suite": "cec2022"}, "dimension 30"),

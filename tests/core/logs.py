@@ -4,8 +4,8 @@ import io
 import tarfile
 
 import numpy as np
+from storing import add_source
 
-from kodkod.archive.sources import add_source
 from kodkod.schema.records import Problem, Source, content_hash
 from kodkod.schema.runs import Points, build_runs
 

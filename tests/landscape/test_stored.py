@@ -2,10 +2,10 @@ import numpy as np
 import pyarrow as pa
 import pytest
 from landscape.landscapes import SHAPES, by_name, design
+from storing import add_source
 
 import kodkod
 from kodkod.analyses.landscape import stored
-from kodkod.archive.sources import add_source
 from kodkod.schema.records import Design, Problem, Sample, Source
 
 X = design(120, 2)

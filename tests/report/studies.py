@@ -1,8 +1,8 @@
 """Small made-up archives."""
 
 import numpy as np
+from storing import add_source
 
-from kodkod.archive.sources import add_source
 from kodkod.schema.records import Problem, Source, content_hash
 from kodkod.schema.runs import Hits, Points, build_runs
 

@@ -5,8 +5,8 @@ from itertools import product
 
 import numpy as np
 import pyarrow as pa
+from storing import add_source
 
-from kodkod.archive.sources import add_source
 from kodkod.schema.records import Problem, Source
 from kodkod.schema.runs import Points, build_runs
 

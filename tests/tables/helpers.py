@@ -4,8 +4,7 @@ import json
 
 from kodkod.errors import KodkodError
 from kodkod.loaders.files.packs import open_packs
-from kodkod.loaders.options import Options
-from kodkod.loaders.reading import read
+from kodkod.loaders.reading import make_options, read
 
 HITS = """algorithm,suite,function,dimension,run,target,hit,evaluations
 A,bbob,1,2,1,1e-8,10,12
@@ -77,7 +76,7 @@ def write(folder, text, name="t.csv"):
 
 
 def source_of(path, format=None, **options):
-    (reading,) = read(open_packs(path)[0], format, Options(**options))
+    (reading,) = read(open_packs(path)[0], format, make_options(format, options))
     if isinstance(reading, KodkodError):
         raise reading
     return reading.source

@@ -50,8 +50,11 @@ def test_every_computed_feature_can_be_imported(load, name):
 
 
 def test_features_with_own_names(load):
-    source = load("suite,function,instance,dimension,peaks,slope,class,note\nbbob,1,1,2,3,0.5,1,easy\n")
-    assert values(source, "feature", "value") == [("peaks", 3), ("slope", 0.5)]
+    text = "suite,function,instance,dimension,peaks,slope,class,note\nbbob,1,1,2,3,0.5,1,easy\n"
+    with refused("what is in peaks, slope.*feature for landscape features"):
+        load(text)
+    for options in ({"format": "features"}, {"feature_set": "own"}, {"columns": {"feature": ["peaks", "slope"]}}):
+        assert values(load(text, **options), "feature", "value") == [("peaks", 3), ("slope", 0.5)]
 
 
 @pytest.mark.parametrize(("name", "cells"), [("repeat", "0 1"), ("seed", "77 5"), ("run", "a b"), ("", "1 2")], ids=str)
@@ -72,7 +75,7 @@ def test_imported_sets_never_take_computed_names(load, name):
     ("text", "message"),
     [
         (WIDE.replace("5,2,7", "5,1,7"), "line 3: an earlier row has the same"),
-        (WIDE.replace("repeat", "scaling"), "line 3: an earlier row has the same"),
+        (WIDE.replace("repeat", "scaling"), "--column parameter=scaling"),
         (WIDE.replace("0.75", "#NUM!"), "line 3: ic.h.max is '#NUM!'"),
         (WIDE.replace(",0.5,", ",1 234,").replace("0.75", "2 345"), "line 2: ic.h.max is '1 234'"),
         (WIDE.replace("nbc.nn_nb.cor", "ic.h.max"), "two columns"),

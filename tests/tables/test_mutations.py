@@ -5,12 +5,12 @@ import random
 import re
 
 import pytest
+from storing import add_source
 from tables.helpers import LOG, TABLES, source_of, write
 from tables.test_tabular import as_parquet
 
 from kodkod.archive.connection import blank, transaction
 from kodkod.archive.integrity import faults
-from kodkod.archive.sources import add_source
 from kodkod.errors import KodkodError
 from kodkod.loaders.text.table import read_table
 

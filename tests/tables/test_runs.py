@@ -134,8 +134,8 @@ def test_groups_agree_with_a_dictionary():
     assert group(*keys, np.full(400, np.nan)).of.tolist() == expected
 
 
-def test_unknown_columns_are_logged(load):
-    assert "unused columns" in kinds(load(FINAL.replace("seed", "popsize")))
+def test_harmless_columns_are_logged(load):
+    assert "unused columns" in kinds(load(FINAL.replace("seed", "time")))
 
 
 RUNS = "SELECT algorithm, problem, instance, evaluations, best_value, best_error, status FROM runs ORDER BY ALL"

@@ -1,4 +1,4 @@
-"""What a run of one's own was made with, and what it found."""
+"""What a run of one's own was made with, and what it found; imported scores."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -21,6 +21,14 @@ def upgrade() -> None:
         FROM sources JOIN algorithms a USING (source_id)
         WHERE format IN ('run', 'record') AND runs.source_id = a.source_id AND runs.algorithm = a.algorithm""")
     _part_pygmos_functions()
+    op.create_table(
+        "scores",
+        *(sa.Column(name, sa.String(), nullable=False) for name in ("source_id", "algorithm", "suite", "problem")),
+        *(sa.Column(name, sa.Integer()) for name in ("function", "dimension", "instance")),
+        sa.Column("repeat", sa.Integer(), nullable=False),
+        *(sa.Column(name, sa.String(), nullable=False) for name in ("score", "direction")),
+        sa.Column("value", sa.Double(), nullable=False),
+    )
 
 
 def _part_pygmos_functions() -> None:
