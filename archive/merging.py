@@ -11,7 +11,7 @@ from ..errors import KodkodError
 from ..progress import listing, log
 from ..schema.catalog import provide, result_tables
 from ..schema.declaration import Table
-from ..schema.tables import TABLES
+from ..schema.tables import FACTS, TABLES
 from .bundles import stream
 from .connection import Connection, changed, insert, registered
 from .edits import HELD, refresh_ert, sweep
@@ -20,7 +20,7 @@ from .problems import merge_problems
 from .results import Analysis, next_version, read_analyses
 
 # Tables that are compared before anything is added, as `their_<name>`.
-_STAGED = ("runs", "run_index", "imported_ert", "features", "feature_sets", "sources", "problems")
+_STAGED = ("runs", "run_index", "imported_ert", "scores", "features", "feature_sets", "sources", "problems")
 
 _CELL_SOURCES = "SELECT DISTINCT algorithm, problem, source_id FROM {}"
 _SECOND_BATCH = f"""
@@ -43,6 +43,9 @@ _CONFLICTS = {
     "different imported ERT": """
         SELECT algorithm || ' on ' || problem FROM their_imported_ert t
         JOIN imported_ert o USING (algorithm, problem, target) WHERE t.ert != o.ert""",
+    "scores from different sources": """
+        SELECT algorithm || ' on ' || problem FROM their_scores t JOIN scores o USING (algorithm, problem, score)
+        WHERE t.instance IS NOT DISTINCT FROM o.instance AND t.source_id != o.source_id""",
     "one name for different feature sets": """
         SELECT feature_set FROM (FROM their_feature_sets EXCEPT FROM feature_sets)
         SEMI JOIN feature_sets USING (feature_set)""",
@@ -158,6 +161,10 @@ def merge_into(ours: Connection, theirs: Connection, append: bool, same_code: bo
             SELECT algorithm, problem FROM their_imported_ert
             ANTI JOIN imported_ert USING (algorithm, problem, target)""")
     added = {name: _add_unmatched(ours, theirs, TABLES[name]) for name in _MATCHED}
+    same = " AND ".join(
+        f"t.{key} IS NOT DISTINCT FROM o.{key}" for key in ("algorithm", "problem", "instance", "score")
+    )
+    added["scores"] = changed(ours, f"INSERT INTO scores BY NAME FROM their_scores t ANTI JOIN scores o ON {same}")
     added["runs"] = changed(ours, "INSERT INTO runs FROM new_runs")
     for table in ("run_index", "trajectories", "recorded_hits") if added["runs"] else ():
         _add(ours, theirs, table, "SEMI JOIN new_runs USING (run_id)")
@@ -175,4 +182,4 @@ def merge_into(ours: Connection, theirs: Connection, append: bool, same_code: bo
     added["sources"] -= sources - ours.execute("SELECT count(*) FROM sources").fetchall()[0][0]
     for table in (*(f"their_{name}" for name in _STAGED), "new_runs", "new_cells"):
         ours.execute(f"DROP TABLE temp.main.{table}")
-    return {kind: added[kind] for kind in ("sources", "runs", "imported_ert", "samples", "features", "analyses")}
+    return {kind: added[kind] for kind in ("sources", *FACTS, "analyses")}

@@ -7,6 +7,7 @@ import tempfile
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -36,7 +37,7 @@ class Rules:
 class Experiment(Source):
     """A source that grows batch by batch, so it is known by its settings (`digest`) and not by its rows."""
 
-    @property
+    @cached_property
     def source_id(self) -> str:
         return self.digest[:16]
 

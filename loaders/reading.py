@@ -3,18 +3,23 @@
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
 import pyarrow as pa
 
 from ..errors import KodkodError
+from ..progress import track
 from ..schema.records import Note, Source
+from ..workers import Workers
 from .files.packs import Pack, open_packs
 from .files.unpack import COMPRESSED_NAME, escaped
 from .formats import FORMATS, Loader
 from .options import Options
 from .recognition import assign
 from .text.header import parse_column
+
+_MANY_TABLES = 100
 
 
 class Reading(NamedTuple):
@@ -97,13 +102,24 @@ def _load(loader: Loader, pack: Pack, options: Options) -> Iterator[Reading | Ko
         yield refusal(pack.label, error)
 
 
-def read(pack: Pack | KodkodError, format: str | Loader | None, options: Options) -> Iterator[Reading | KodkodError]:
-    """Each data set in an input. A refusal of one does not stop the others."""
+def _load_all(loader: Loader, pack: Pack, options: Options) -> list[Reading | KodkodError]:
+    return list(_load(loader, pack, options))
+
+
+def read(
+    pack: Pack | KodkodError, format: str | Loader | None, options: Options, workers: Workers | None = None
+) -> Iterator[Reading | KodkodError]:
+    """Each data set in an input. A refusal of one does not stop the others. `workers` share a folder of tables."""
     if isinstance(pack, KodkodError):
         yield pack
         return
     try:
-        for loader, part in assign(pack, format, options):
-            yield from _load(loader, part, options)
+        parts, size = assign(pack, format, options)
+        if workers and size >= _MANY_TABLES:
+            tasks = ((loader, part, options) for loader, part in parts)
+            yield from chain.from_iterable(workers.map(_load_all, tasks, size, "Reading"))
+        else:
+            readings = (reading for loader, part in parts for reading in _load(loader, part, options))
+            yield from track(readings, "Reading") if workers else readings
     except KodkodError as error:
         yield refusal(pack.label, error)

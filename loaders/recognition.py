@@ -1,7 +1,8 @@
 """Telling which format each file of an input holds."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
+from typing import NamedTuple
 
 from ..errors import KodkodError
 from ..progress import listing, log
@@ -91,23 +92,14 @@ def _nothing_known(pack: Pack, names: Collection[str]) -> KodkodError:
     return KodkodError(f"{found}. To learn what a format lacks there, name it with --from: {', '.join(FORMATS)}")
 
 
-def assign(pack: Pack, stated: str | Loader | None, options: Options) -> Iterator[tuple[Loader, Pack]]:
-    """The loader of each format found in an input, or the stated one, with the files that it is to read."""
-    if isinstance(stated, Loader):
-        yield stated, pack
-        return
-    if stated and FORMATS[stated].scope != "file":
-        yield FORMATS[stated].loader, pack
-        return
-    if stated:
-        for member in pack.members():
-            yield from ((FORMATS[stated].loader, pack.only(part)) for part in _parts(member, options))
-        return
-    owners = _owners(pack, options)
-    if all(owner in (None, FORMATS["cec"]) for own in owners.values() for owner in own):
-        owners |= _unclear_tables(pack, owners, options)
-    if not any(map(any, owners.values())):
-        raise _nothing_known(pack, owners)
+class Assignment(NamedTuple):
+    """Each loader with the files that it is to read, and about how many such parts there are."""
+
+    parts: Iterable[tuple[Loader, Pack]]
+    size: int = 1
+
+
+def _recognised(pack: Pack, owners: Owners, options: Options) -> Iterator[tuple[Loader, Pack]]:
     alone = {name for name, own in owners.items() if any(owner and owner.scope == "file" for owner in own)}
     together = {own[0] for name, own in owners.items() if own[0] and name not in alone}
     unread = set() if together else owners.keys() - alone
@@ -121,3 +113,25 @@ def assign(pack: Pack, stated: str | Loader | None, options: Options) -> Iterato
         yield form.loader, pack.without(alone)
     if unread:
         log.warning("%s: not read, being in no known format: %s", pack.label, listing(sorted(unread)))
+
+
+def assign(pack: Pack, stated: str | Loader | None, options: Options) -> Assignment:
+    """By the formats found in an input, or by the stated one."""
+    if isinstance(stated, Loader):
+        return Assignment([(stated, pack)])
+    if stated and FORMATS[stated].scope != "file":
+        return Assignment([(FORMATS[stated].loader, pack)])
+    if stated:
+        if pack.loose == {}:
+            raise _nothing_known(pack, ())
+        members = (part for member in pack.members() for part in _parts(member, options))
+        return Assignment(
+            ((FORMATS[stated].loader, pack.only(member)) for member in members), len(pack.loose or ()) or 1
+        )
+    owners = _owners(pack, options)
+    if all(owner in (None, FORMATS["cec"]) for own in owners.values() for owner in own):
+        owners |= _unclear_tables(pack, owners, options)
+    if not any(map(any, owners.values())):
+        raise _nothing_known(pack, owners)
+    tables = sum(owner.scope == "file" for own in owners.values() for owner in own if owner)
+    return Assignment(_recognised(pack, owners, options), max(tables, 1))

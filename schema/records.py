@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import json
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 if TYPE_CHECKING:
@@ -80,6 +81,24 @@ class Runs:
     recorded_hits: pa.Table
     checkpoints: pa.Table  # evaluation counts, under the first run of each algorithm and problem
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Between processes, small tables travel ten times as fast in Arrow's own format."""
+        return _runs_from, tuple(map(_stream_of, vars(self).values()))
+
+
+def _stream_of(table: pa.Table) -> bytes:
+    import pyarrow as pa
+
+    with pa.ipc.new_stream(sink := pa.BufferOutputStream(), table.schema) as writer:
+        writer.write_table(table)
+    return bytes(sink.getvalue())
+
+
+def _runs_from(*streams: bytes) -> Runs:
+    import pyarrow as pa
+
+    return Runs(*(pa.ipc.open_stream(stream).read_all() for stream in streams))
+
 
 @dataclass
 class Source:
@@ -108,7 +127,7 @@ class Source:
     citation: str | None = None
     sha256: str | None = None  # of the file it came in, if that differs from `digest`
 
-    @property
+    @cached_property
     def algorithms(self) -> list[str]:
         tables = [self.runs.table if self.runs else None, self.ert, self.scores]
         return sorted({a for t in tables if t is not None for a in t["algorithm"].unique().to_pylist()})
@@ -122,10 +141,10 @@ class Source:
     def nbytes(self) -> int:
         """Roughly the memory it takes."""
         runs = [self.runs.table, self.runs.trajectories] if self.runs else []
-        parts = [*runs, self.ert, self.features, self.scores, *(sample.y for sample in self.samples)]
-        return sum(part.nbytes for part in parts if part is not None)
+        tables = [table for table in (*runs, self.ert, self.features, self.scores) if table is not None]
+        return sum(table.get_total_buffer_size() for table in tables) + sum(sample.y.nbytes for sample in self.samples)
 
-    @property
+    @cached_property
     def source_id(self) -> str:
         # Names may come from a file's name rather than its content, so they count too.
         keys = sorted({problem.key for problem in self.problems})

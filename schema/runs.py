@@ -18,7 +18,9 @@ RESOLUTIONS = {
     "final": "the final value only",
 }
 STATUSES = ("finished", "unfinished", "failed")
+_LARGEST = np.finfo(float).max
 _RISING_TARGETS = np.array(STANDARD_TARGETS[::-1])
+_NO_CHECKPOINTS = pa.schema({"run": pa.int64(), "evaluations": pa.large_list(pa.int64())}).empty_table()
 
 
 class Points(NamedTuple):
@@ -63,7 +65,9 @@ def previous(run: np.ndarray, values: np.ndarray, first: float) -> np.ndarray:
 
 def _is_last(*keys: np.ndarray) -> np.ndarray:
     last = np.ones(len(keys[0]), bool)
-    last[:-1] = np.any([key[1:] != key[:-1] for key in keys], axis=0)
+    last[:-1] = False
+    for key in keys:
+        last[:-1] |= key[1:] != key[:-1]
     return last
 
 
@@ -93,7 +97,9 @@ def _improvements(points: Points, sign: np.ndarray) -> tuple[np.ndarray, ...]:
 
 
 def _lists(counts: np.ndarray, values: np.ndarray) -> pa.Array:
-    return pa.LargeListArray.from_arrays(np.r_[0, np.cumsum(counts, dtype=np.int64)], pa.array(values, pa.int64()))
+    offsets = np.zeros(len(counts) + 1, np.int64)
+    counts.cumsum(out=offsets[1:])
+    return pa.LargeListArray.from_arrays(offsets, pa.array(values, pa.int64()))
 
 
 def standard_hits(count: int, run: np.ndarray, evaluations: np.ndarray, error: np.ndarray) -> pa.Array:
@@ -105,6 +111,8 @@ def standard_hits(count: int, run: np.ndarray, evaluations: np.ndarray, error: n
 
 def _checkpoints(points: Points, table: pa.Table, length: np.ndarray) -> pa.Table:
     """Per algorithm and problem, the counts at which every run that lasted so long recorded a point."""
+    if not {"targets", "checkpoints"}.intersection(table["resolution"].unique().to_pylist()):
+        return _NO_CHECKPOINTS
     names, keys = (table[c].combine_chunks().dictionary_encode().indices.to_numpy() for c in ("algorithm", "problem"))
     _, first, cell = np.unique(names.astype(np.int64) * len(keys) + keys, return_index=True, return_inverse=True)
     sparse = np.isin(table["resolution"].to_numpy(), ("targets", "checkpoints"))
@@ -122,7 +130,9 @@ def _mix(*columns: np.ndarray) -> np.ndarray:
     """A checksum of each row of numbers."""
     state = np.zeros(len(columns[0]), np.uint64)
     for column in columns:
-        state += np.nan_to_num(column.astype(float) + 0.0, nan=-1e300).view(np.uint64)
+        values = np.minimum(np.maximum(column.astype(float) + 0.0, -_LARGEST), _LARGEST)
+        values[np.isnan(values)] = -1e300
+        state += values.view(np.uint64)
         state ^= state >> np.uint64(31)
         state *= np.uint64(0x9E3779B97F4A7C15)
     return state ^ state >> np.uint64(29)
@@ -130,17 +140,21 @@ def _mix(*columns: np.ndarray) -> np.ndarray:
 
 def _column(values: Any, kind: pa.DataType, count: int) -> pa.Array:
     """One value per run from a scalar, a list or an array; None and NaN become NULL."""
-    if values is None or np.isscalar(values):
-        return pa.repeat(pa.array([values], kind, from_pandas=True)[0], count)
+    if values is None:
+        return pa.nulls(count, kind)
+    if isinstance(values, str | int | float | np.generic):
+        return pa.repeat(pa.scalar(values, kind, from_pandas=True), count)
     if isinstance(values, pa.ChunkedArray):
         values = values.combine_chunks()
     if isinstance(values, pa.Array):
-        return values.cast(kind)
+        return values if values.type == kind else values.cast(kind)
     return pa.array(values, kind, from_pandas=True)
 
 
 def _without_folders(messages: pa.Array) -> pa.Array:
     """Exceptions quote paths, which would give away the user's name and folders."""
+    if messages.null_count == len(messages):
+        return messages
     return pc.replace_substring_regex(
         messages, r"""(^|[\s'"(=])(?:[A-Za-z]:)?[/\\](?:[^'"/\\\n:,]*[/\\])+""", r"\1.../"
     )
@@ -179,6 +193,8 @@ def build_runs(
     run, spent, value, error = _improvements(points, sign)
 
     def per_run(values: Any) -> np.ndarray:
+        if values is None or isinstance(values, np.ndarray):
+            return np.full(count, np.nan if values is None else values, float)
         return _column(values, pa.float64(), count).to_numpy(zero_copy_only=False, writable=True)
 
     length, final_value, final_error = per_run(evaluations), per_run(best_value), per_run(best_error)
@@ -218,5 +234,5 @@ def build_runs(
             }
         ),
         pa.table({"run": hits.run, "target": hits.target, "hit": _column(hits.hit, pa.int64(), 0)}),
-        _checkpoints(points, table, np.nan_to_num(length).astype(np.int64)),
+        _checkpoints(points, table, np.fmax(length, 0).astype(np.int64)),
     )

@@ -18,12 +18,13 @@ from ..loaders.files.packs import Pack
 from ..loaders.formats import Loader
 from ..loaders.options import Options
 from ..loaders.reading import Reading, locate, make_options, read, refusal
-from ..progress import listing, log, track
+from ..progress import listing, log
 from ..schema.records import Source
 from ..workers import Workers
 
 Location = str | os.PathLike[str]
 BATCH_BYTES = 64 << 20  # opening and closing the archive costs as much as storing a small source
+BATCH_SOURCES = 2000
 _LANDED = pa.schema({
     "source": pa.string(), "outcome": pa.string(), "format": pa.string(), "algorithms": pa.string(),
     "problems": pa.int64(), "records": pa.int64(), "source_id": pa.string(), "reading": pa.string(),
@@ -38,7 +39,7 @@ def _readings(
     packs: list[Pack | KodkodError], format: str | Loader | None, options: Options, jobs: int | None
 ) -> Iterator[Reading | KodkodError]:
     if len(packs) == 1:  # it may be a folder of many sources, so pass them on as they come
-        return track(read(packs[0], format, options), "Reading")
+        return read(packs[0], format, options, Workers(jobs))
     # A pack keeps small files in memory, so let go of each once it is read.
     tasks = ((packs.pop(0), format, options) for _ in range(len(packs)))
     return chain.from_iterable(Workers(jobs).map(_read_all, tasks, len(packs), "Reading"))
@@ -71,7 +72,7 @@ class _Landing:
             return
         self.pending.append(reading)
         self.pending_bytes += reading.source.nbytes
-        if self.pending_bytes > BATCH_BYTES:
+        if self.pending_bytes > BATCH_BYTES or len(self.pending) == BATCH_SOURCES:
             self.flush()
 
     def flush(self) -> None:

@@ -113,6 +113,7 @@ class Pack:
     def only(self, member: Member) -> Pack:
         part = copy.copy(self)
         part._kept, part.sha256 = [member], self.sha256 or member.sha256
+        part.loose, part._hashes = {}, {}  # it may be sent to a worker
         if member.name not in (self.name, self.stem):
             part.name, part.label = posixpath.basename(member.name), f"{self.label.rstrip('/')}/{member.name}"
         return part

@@ -21,7 +21,7 @@ from ..tables.keys import MAX_PROBLEMS, beats_optimum, group, marked, note_simil
 from ..tables.leftovers import ask
 from ..tables.problems import is_unprintable
 from ..text.dialect import MISSING
-from ..text.header import IGNORED, Header, find_header
+from ..text.header import IGNORED, PARQUET, Header, find_header
 from ..text.table import MAX_INT32, Labels, Table
 
 OPTIONS = ("suite", "algorithm", "optimum", "columns", "ignore", "sheet")
@@ -46,6 +46,8 @@ def _is_nevergrad(header: Header) -> bool:
 
 
 def recognise(member: Member, options: Options) -> bool:
+    if b"loss" not in member.head.lower() and not member.data.startswith(PARQUET):
+        return False
     return find_header(member, _is_nevergrad, options) is not None
 
 

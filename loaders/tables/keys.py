@@ -19,7 +19,7 @@ from ...schema.targets import snap_target
 from ..options import Options
 from ..settings import normal
 from ..text.dialect import MISSING
-from ..text.table import MAX_INT32, Labels, Table
+from ..text.table import FEW_ROWS, MAX_INT32, Labels, Table
 from .column_names import options_for
 from .problems import direction_named, make_problem, with_parameters
 
@@ -59,6 +59,12 @@ def _coded(values: np.ndarray) -> np.ndarray:
 
 def group(*keys: np.ndarray) -> Groups:
     """Group the rows that agree in all keys. NaN agrees with NaN."""
+    if len(keys[0]) <= FEW_ROWS:
+        firsts: dict[tuple[Any, ...], int] = {}
+        rows = zip(*([None if cell != cell else cell for cell in key.tolist()] for key in keys), strict=True)
+        first = np.array([firsts.setdefault(row, n) for n, row in enumerate(rows)], np.int64)
+        starts = np.array(list(firsts.values()), np.int64)
+        return Groups(starts, starts.searchsorted(first))
     of, span = np.zeros(len(keys[0]), np.int64), 1
     for key in keys:
         is_coded = key.dtype.kind in "ib" and 0 <= key.min(initial=0) <= key.max(initial=0) < len(key)
@@ -80,7 +86,8 @@ def repeated(groups: Groups) -> int | None:
 
 def steps(runs: Groups, order: np.ndarray, values: np.ndarray) -> np.ndarray:
     """The change from each row to the next of its run, taking the rows in an order that keeps runs together."""
-    return np.diff(values[order])[np.diff(runs.of[order]) == 0]
+    values, run = values[order], runs.of[order]
+    return (values[1:] - values[:-1])[run[1:] == run[:-1]]
 
 
 def marked(labels: Labels, test: Callable[[Any], object]) -> np.ndarray:

@@ -117,6 +117,8 @@ class _Column:
         name, context = self.name, self.context
         if names.HARMLESS.fullmatch(name) or names.STATISTIC.fullmatch(name):
             return True
+        if context.cost is not None and names.CONSTRAINT.fullmatch(name):
+            return True  # never violated, or it had raised an alarm
         if names.ROW_NUMBER.fullmatch(name) and self.is_whole:
             return name != "id" or self.codes.max() + 1 == len(self.codes)
         instances = group(context.whose.problem, context.whose.instance)

@@ -1,6 +1,5 @@
 """Runs from rows of errors or values: one row per run, or a trajectory of many."""
 
-import re
 from typing import NamedTuple
 
 import numpy as np
@@ -34,7 +33,7 @@ class Measured(NamedTuple):
 
 def _twins(table: Table, name: str) -> list[int]:
     """The columns that a join of two tables gave one name, with or without DuckDB's suffix."""
-    return [n for n, other in enumerate(table.header.names) if plain(re.sub(r"[_:.]1$", "", other)) == name]
+    return [n for n, other in enumerate(table.header.names) if plain(other) in (name, f"{name}1")]
 
 
 def _columns(table: Table) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:

@@ -18,6 +18,7 @@ from .decoding import check_utf8
 from .header import GUARDED, PADDING, PARQUET, Header
 
 MAX_CELLS = 200_000_000
+_TRIM = pc.TrimOptions(PADDING)
 
 
 def records(member: Member, header: Header, strict: bool = False) -> Iterator[tuple[int, list[str]]]:
@@ -68,7 +69,7 @@ def read_text(member: Member, header: Header) -> list[pa.ChunkedArray]:
     try:
         table = arrow_csv.read_csv(
             pa.BufferReader(body),
-            arrow_csv.ReadOptions(column_names=names, use_threads=False, block_size=8 << 20),
+            arrow_csv.ReadOptions(column_names=names, use_threads=False, block_size=min(len(body) + 1, 8 << 20)),
             arrow_csv.ParseOptions(
                 delimiter=header.separator,
                 newlines_in_values=True,
@@ -81,7 +82,7 @@ def read_text(member: Member, header: Header) -> list[pa.ChunkedArray]:
     columns, table = table.columns, None
     empty, has_apostrophes = np.ones(len(columns[0]), bool), b"'" in member.data
     for n, column in enumerate(columns):
-        columns[n] = pc.utf8_trim(column, PADDING)
+        columns[n] = pc.utf8_trim(column, options=_TRIM)
         if has_apostrophes:
             columns[n] = pc.replace_substring_regex(columns[n], GUARDED, r"\1")
         if empty.any():

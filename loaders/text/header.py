@@ -148,18 +148,23 @@ class Header:
         return header
 
 
-@lru_cache(maxsize=4)  # each loader asks in turn
-def _text_headers(head: bytes) -> list[Header]:
-    headers, end = [], 0
+@lru_cache(maxsize=256)  # each loader asks in turn, and the tables of a folder are alike
+def _line_as_headers(raw: bytes, number: int, end: int) -> list[Header]:
+    if (number > 1 and _NUMBERS.search(raw)) or not raw.translate(None, b"0123456789.eE+-,;\t\r\n "):
+        return []
+    line, headers = skim(raw).rstrip("\r\n"), []
+    # Spaces separate only where nothing else does, for names and titles have spaces too.
+    for mark in [mark for mark in sniff(line, len) if mark != " "] or " ":
+        names = tuple(re.sub(GUARDED, r"\1", cell.strip(PADDING)) for cell in next(split([line], mark), []))
+        headers.append(Header(names, mark, number, end))
+    return headers
+
+
+def _text_headers(head: bytes) -> Iterator[Header]:
+    end = 0
     for number, raw in enumerate(head.splitlines(keepends=True)[: MAX_TITLE_LINES + 1], 1):
         end += len(raw)
-        if (number == 1 or not _NUMBERS.search(raw)) and raw.translate(None, b"0123456789.eE+-,;\t\r\n "):
-            line = skim(raw).rstrip("\r\n")
-            # Spaces separate only where nothing else does, for names and titles have spaces too.
-            for mark in [mark for mark in sniff(line, len) if mark != " "] or " ":
-                names = tuple(re.sub(GUARDED, r"\1", cell.strip(PADDING)) for cell in next(split([line], mark), []))
-                headers.append(Header(names, mark, number, end))
-    return headers
+        yield from _line_as_headers(raw, number, end)
 
 
 def headers(member: Member) -> Iterator[Header]:

@@ -7,6 +7,7 @@ import unicodedata
 from bisect import bisect
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
@@ -26,6 +27,7 @@ from .header import IGNORED, PADDING, PARQUET, Header, find_header, headers, par
 
 MAX_COUNT = 10**12  # of evaluations
 MAX_INT32 = 2**31 - 1
+FEW_ROWS = 64  # up to here, a loop in Python is quicker than a call to Arrow
 _TOTAL = re.compile(r"((grand )?totals?|sum|mean|average|avg|median|std|sd|min|max):?", re.I)
 
 Row = int | np.integer
@@ -50,7 +52,8 @@ def doubles(cells: pa.ChunkedArray) -> np.ndarray:
 def _cast(cells: pa.ChunkedArray, kind: pa.DataType) -> pa.ChunkedArray | None:
     try:
         # A cast is slow to fail, so the first cells are tried first.
-        cells[:64].cast(kind)
+        if len(cells) > FEW_ROWS:
+            cells[:FEW_ROWS].cast(kind)
         return cells.cast(kind)
     except pa.ArrowException:
         return None
@@ -165,7 +168,10 @@ class Table:
         return found[0] if found else None
 
     def text(self, column: int) -> pa.ChunkedArray:
-        cells = _cast(self.columns[column], pa.string())
+        cells = self.columns[column]
+        if cells.type == pa.string() and not cells.null_count:
+            return cells
+        cells = _cast(cells, pa.string())
         if cells is None:
             raise self.refuse(f"{self.header.names[column]} holds {self.columns[column].type}, not text or numbers")
         return cells.fill_null("")
@@ -174,7 +180,9 @@ class Table:
         cells = self.columns[column]
         if cells.type != pa.string():
             return bool(cells.null_count == len(cells))
-        return all(pc.all(pc.is_in(part.fill_null(""), pa.array(MISSING))).as_py() for part in (cells[:64], cells))
+        if len(cells) and cells[0].as_py() not in (None, *MISSING):
+            return False
+        return bool(pc.all(pc.is_in(cells.fill_null(""), pa.array(MISSING))).as_py())
 
     def codes(self, column: int | None) -> np.ndarray:
         """A number per row that is equal where the cells are."""
@@ -206,6 +214,9 @@ class Table:
         if column is None:
             return np.full(self.rows, np.nan)
         self.used.add(column)
+        is_text = self.columns[column].type == pa.string()
+        if is_text and (plain := _cast(self.columns[column], pa.float64())) is not None:
+            return doubles(plain)
         cells = self.as_numbers(column)
         if cells is None:
             text = self._number_text(column)
@@ -240,12 +251,16 @@ class Table:
 
 def labels_of(cells: pa.ChunkedArray) -> Labels:
     """A column of names. Spellings that differ only in Unicode form or in padding are one name."""
-    encoded = cells.dictionary_encode().combine_chunks()
     place: dict[str | None, int] = {}
+    if len(cells) <= FEW_ROWS:
+        codes = [place.setdefault(tidy(name), len(place)) for name in cells.to_pylist()]
+        return Labels(np.array(codes, np.int32), list(place))
+    encoded = cells.dictionary_encode().combine_chunks()
     moved = [place.setdefault(tidy(name), len(place)) for name in encoded.dictionary.to_pylist()]
     return Labels(np.array(moved, np.int32)[encoded.indices.to_numpy()], list(place))
 
 
+@lru_cache(maxsize=4096)
 def tidy(name: str) -> str | None:
     """A name in one Unicode form, without padding; None if nothing is left."""
     name = unicodedata.normalize("NFC", name).strip(PADDING)

@@ -213,3 +213,28 @@ def test_fixed_budgets_and_ert(archive, tmp_path):
     assert summary[0]["mean_log_error"] == pytest.approx(np.log10(np.median(E[-1])))
     (ert,) = archive.query("SELECT ert, is_upper_bound FROM ert WHERE target = 100").to_pylist()
     assert ert == {"ert": pytest.approx(np.array(MARKS)[(E <= 100).argmax(axis=0)].mean()), "is_upper_bound": True}
+
+
+def test_a_year_without_rules_loads_once_the_user_states_them(tmp_path):
+    path, counts = write(tmp_path / "DE_f5_d10.txt", E[:3, :25]), [1000, 10_000, 100_000]
+    assert "--values errors" in refused(path, "cec2005")
+    assert "--checkpoints" in (message := refused(path, "cec2005", values="errors")) and "cec201" not in message
+    source = load(path, "CEC-2005", values="errors", checkpoints="1000,10000,100000")
+    assert [problem.key for problem in source.problems] == ["cec2005/5/10"]
+    assert_array_equal(matrix(source, counts), E[:3, :25])
+    for ends, evaluations in (("final", None), ("5000", 5000)):
+        runs = load(path, "cec2005", values="raw", checkpoints=ends, layout="columns").runs.table
+        assert_array_equal(runs["best_value"], E[2, :25])
+        assert (set(runs["evaluations"].to_pylist()), runs["best_error"].null_count) == ({evaluations}, 25)
+
+
+def test_epochs_are_not_taken_for_the_years_budget(tmp_path):
+    path = write(tmp_path / "PSO_5_10.txt", errors(checkpoints=20, runs=12))
+    assert "--checkpoints final" not in refused(path)
+    assert_array_equal(matrix(load(path, per_step=50, layout="columns"), range(50, 1001, 50)), errors(0, 20, 12))
+
+
+@pytest.mark.parametrize("content", [E[:9, :1], E[:5, :7]], ids=["line", "table"])
+@pytest.mark.parametrize("name", ["DE_D10.txt", "DE_5_10.txt"])
+def test_an_option_that_was_given_is_not_offered(tmp_path, name, content):
+    assert "--layout" not in refused(write(tmp_path / name, content), layout="rows")

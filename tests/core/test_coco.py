@@ -205,3 +205,44 @@ def test_workers_read_the_same(archive, tmp_path):
     with pytest.raises(KodkodError, match="no such file"):
         archive.ingest(*packs, tmp_path / "nothing", jobs=2)
     assert archive.ingest(packs, jobs=1)["outcome"].to_pylist() == ["unchanged"] * 2
+
+
+def within(folder, files):
+    return {f"{folder}/{name}": text for name, text in files.items()}
+
+
+def test_unnamed_solvers_are_told_apart_by_their_folders(archive, tmp_path):
+    files = {}
+    for folder, function in (("x/es_batch001of2", 1), ("x/es_batch002of2", 2), ("x/de", 1), ("y/de", 1), ("x/de 2", 1)):
+        runs = THREE_RUNS[: 1 + ("de" in folder) + ("y" in folder)]
+        files |= within(folder, coco_files(runs, "ALG", function))
+    archive.ingest(write_folder(tmp_path / "exdata", files))
+    counts = archive._store.rows("SELECT algorithm, count(*) FROM runs GROUP BY 1 ORDER BY 1")
+    assert counts == [("x/de", 2), ("x/es", 2), ("y/de", 3)]
+
+
+def test_a_partial_copy_adds_no_runs(archive, tmp_path):
+    files = within("a", coco_files() | coco_files(function=2)) | within("backup/a", coco_files())
+    assert archive.ingest(write_folder(tmp_path / "x", files))["records"].to_pylist() == [6]
+
+
+@pytest.mark.parametrize(
+    "damage", [lambda text: text.replace("1:10", "1;10"), lambda text: text.replace("DIM = 2, algId = 'B'", "DI")]
+)
+def test_a_damaged_index_refuses_all_of_its_algorithm_and_no_other(archive, tmp_path, damage):
+    own = coco_files(algorithm="B") | coco_files(algorithm="B", function=2)
+    files = within("a", coco_files()) | within("b", own | {INFO: damage(own[INFO])})
+    with refused("b/exp_f1.info, line") as caught:
+        archive.ingest(write_folder(tmp_path / "x", files))
+    assert (len(caught.value.refusals), archive._store.values("SELECT DISTINCT algorithm FROM runs")) == (1, ["A"])
+
+
+def test_data_files_without_their_index(archive, data, tmp_path):
+    (pack,) = open_packs(data / "coco/archives/R-SHADE-10e2_Tanabe.tgz")
+    files = {m.name: m.data for m in pack.members() if "_f1_" in m.name and m.suffix in (".dat", ".tdat")}
+    archive.ingest(write_folder(tmp_path / "x", files), algorithm="bare")
+    archive.ingest(pack.path)
+    pairs = "SELECT list(ert) FROM ert WHERE function = 1 GROUP BY problem, target"
+    assert all(a == pytest.approx(b) for a, b in archive._store.values(pairs))
+    with refused("does not say how long its runs were"):
+        archive.ingest(write_folder(tmp_path / "y", {n: text for n, text in files.items() if n.endswith(".dat")}))
