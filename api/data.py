@@ -230,6 +230,53 @@ class Data(Base):
         return export_aslib(self._store, out, scope, measure_of(measure, target, budget), sampling)
 
     @explained()
+    def export_coco(
+        self,
+        out: Location,
+        *,
+        algorithms: Names = None,
+        suite: Names = None,
+        functions: Numbers = None,
+        dimensions: Numbers = None,
+        instances: Numbers = None,
+        selection: str | None = None,
+    ) -> pa.Table:
+        """Write runs on BBOB's suites as COCO's logger does, for cocopp. Returns a row per algorithm.
+
+        Args:
+            out: A new folder, which gets a folder for each algorithm.
+        """
+        from ..workflows.coco_logs import export_coco
+
+        return export_coco(
+            self._store, out, self._scope(algorithms, suite, functions, dimensions, instances, selection)
+        )
+
+    @explained()
+    def export_cec(
+        self,
+        out: Location,
+        *,
+        year: str | int | None = None,
+        algorithms: Names = None,
+        suite: Names = None,
+        functions: Numbers = None,
+        dimensions: Numbers = None,
+        instances: Numbers = None,
+        selection: str | None = None,
+    ) -> pa.Table:
+        """Write runs as entries to a CEC competition. Returns a row per algorithm.
+
+        Args:
+            out: A new folder, which gets a folder for each algorithm.
+            year: Whose rules apply, such as 2024 for runs on cec2017; by default the suite's own.
+        """
+        from ..workflows.cec_entries import export_cec
+
+        scope = self._scope(algorithms, suite, functions, dimensions, instances, selection)
+        return export_cec(self._store, out, scope, year)
+
+    @explained()
     def merge(self, *others: Location, append: bool = False, same_code: bool = False) -> pa.Table:
         """Add what other archives have, and return how much each added. Each lands whole, or is refused.
 

@@ -34,7 +34,7 @@ def test_a_score_is_a_measure(scored, tmp_path):
     result = scored.summarize(measure="auc")
     assert result.table["algorithm"].to_pylist() == ["B", "A"]
     assert result.table["mean_loss"].to_pylist() == pytest.approx([-0.365, -0.35])
-    assert len(scored.replay(result.analysis.name)) == 1
+    assert scored.replay(result.analysis.name)["same"].to_pylist() == [True]
     with refused("no measure aoc; choose from ert, error, anytime, auc"):
         scored.summarize(measure="aoc")
     with refused("scores were imported, which --measure takes by name: auc"):
