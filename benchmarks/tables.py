@@ -35,6 +35,19 @@ def measure(name, rows):
         return run_process([KODKOD, "ingest", Path(folder, "a.duckdb"), path])
 
 
+def measure_many(files):
+    """A folder of tables, each with two runs of five points."""
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "tables").mkdir()
+        for n in range(files):
+            rows = (f"A{n // 24},bbob,{n % 24 + 1},5,{run},{10**k},{run / 7**k}\n" for run in (1, 2) for k in range(5))
+            header = "algorithm,suite,function,dimension,run,evaluations,error\n"
+            Path(folder, "tables", f"{n}.csv").write_text(header + "".join(rows))
+        return run_process([KODKOD, "ingest", "a.duckdb", "tables"], folder)
+
+
 if __name__ == "__main__":
     header = ["Table", *(f"{rows:,} rows, {unit}" for rows in ROWS for unit in ("s", "MB"))]
     print_table(header, [[name, *(x for rows in ROWS for x in measure(name, rows))] for name in QUERIES])
+    print()
+    print_table(["Small tables", "Seconds", "MB"], [[f"{n:,}", *measure_many(n)] for n in (100, 1000, 10_000)])

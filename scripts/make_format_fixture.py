@@ -65,6 +65,8 @@ def fill(archive: kodkod.Archive, scratch: Path) -> None:
     for name, text in TABLES.items():
         (scratch / name).write_text(text)
         archive.ingest(scratch / name)
+    (scratch / "auc.csv").write_text("algorithm,function,dimension,auc\nS,f,2,0.5\n")
+    archive.ingest(scratch / "auc.csv", columns={"score": "auc"}, direction="max")
     with contextlib.suppress(KeyboardInterrupt):
         list(Job(archive._store, {}, work_id="unfinished").map(interrupted, [(0,), (1,)], 2, "stage"))
 
