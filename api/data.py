@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -85,6 +85,11 @@ class Data(Base):
         function: str | int | None = None,
         instance: int | None = None,
         dimension: int | None = None,
+        columns: Mapping[str, str | Sequence[str]] | Sequence[str] | None = None,
+        ignore: str | Sequence[str] | None = None,
+        per_step: int | None = None,
+        target: float | None = None,
+        score: str | None = None,
         optimum: float | None = None,
         direction: Literal["min", "max"] | None = None,
         bounds: Any = None,
@@ -110,9 +115,10 @@ class Data(Base):
             replace: Put them in place of those.
             dry_run: Show what would be read and how, and write nothing.
             cite: Whom to credit for these sources.
+            columns: The name or names of a table's columns, by role: `{"algorithm": "ID", "setting": ["F", "CR"]}`.
         """
         options = {name: value for name, value in locals().items() if name in READING}
-        from ..archive.sources import overlap_rule
+        from ..archive.overlaps import overlap_rule
         from ..workflows.ingest import ingest
 
         return ingest(self._store, sources, format, options, overlap_rule(append, replace), dry_run, cite, jobs)
@@ -222,6 +228,53 @@ class Data(Base):
         scope = self._scope(algorithms, suite, functions, dimensions, instances, selection)
         sampling = Sampling(feature_set, sample_size, design, "--sample-size")
         return export_aslib(self._store, out, scope, measure_of(measure, target, budget), sampling)
+
+    @explained()
+    def export_coco(
+        self,
+        out: Location,
+        *,
+        algorithms: Names = None,
+        suite: Names = None,
+        functions: Numbers = None,
+        dimensions: Numbers = None,
+        instances: Numbers = None,
+        selection: str | None = None,
+    ) -> pa.Table:
+        """Write runs on BBOB's suites as COCO's logger does, for cocopp. Returns a row per algorithm.
+
+        Args:
+            out: A new folder, which gets a folder for each algorithm.
+        """
+        from ..workflows.coco_logs import export_coco
+
+        return export_coco(
+            self._store, out, self._scope(algorithms, suite, functions, dimensions, instances, selection)
+        )
+
+    @explained()
+    def export_cec(
+        self,
+        out: Location,
+        *,
+        year: str | int | None = None,
+        algorithms: Names = None,
+        suite: Names = None,
+        functions: Numbers = None,
+        dimensions: Numbers = None,
+        instances: Numbers = None,
+        selection: str | None = None,
+    ) -> pa.Table:
+        """Write runs as entries to a CEC competition. Returns a row per algorithm.
+
+        Args:
+            out: A new folder, which gets a folder for each algorithm.
+            year: Whose rules apply, such as 2024 for runs on cec2017; by default the suite's own.
+        """
+        from ..workflows.cec_entries import export_cec
+
+        scope = self._scope(algorithms, suite, functions, dimensions, instances, selection)
+        return export_cec(self._store, out, scope, year)
 
     @explained()
     def merge(self, *others: Location, append: bool = False, same_code: bool = False) -> pa.Table:

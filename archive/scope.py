@@ -180,7 +180,8 @@ class Scope:
     @property
     def records(self) -> str:
         """SQL for all its runs and imported figures."""
-        return f"(FROM (FROM runs UNION ALL BY NAME FROM imported_ert WHERE {self._is_rival}) WHERE {self.on_runs})"
+        imported = f"FROM imported_ert WHERE {self._is_rival} UNION ALL BY NAME FROM scores"
+        return f"(FROM (FROM runs UNION ALL BY NAME {imported}) WHERE {self.on_runs})"
 
     def inputs(self, *, imported: bool) -> list[Input]:
         """The rows behind figures in a narrowed scope."""

@@ -54,7 +54,7 @@ def suite(archive: Archive, output: Output, show: str | None, **options: Any) ->
 @click.option("--test", type=choice("ks", "ad"), help="DSC: Kolmogorov-Smirnov or Anderson-Darling.  [default: ks]")
 @click.option("--alpha", type=float, help="Significance level.  [default: 0.05]")
 @click.option("--per", type=choice("instance", "problem"), help="What to rank on.  [default: instance, if runs allow]")
-@click.option("--measure", type=choice("error", "ert", "anytime"), help="What is ranked.  [default: error]")
+@click.option("--measure", metavar="error|ert|anytime|SCORE", help="What is ranked.  [default: error]")
 @shared("target", "budget", "algorithms", *PROBLEM_FILTERS, "seed", "name")
 @_other_tables("comparison", "algorithms", "dimensions", "pairs", "tests", "ranks", "problems", "quality")
 @prints_table

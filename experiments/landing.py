@@ -7,11 +7,12 @@ import tempfile
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
 from ..archive.connection import Connection
-from ..archive.sources import overlap_rule
+from ..archive.overlaps import overlap_rule
 from ..archive.store import Store
 from ..errors import KodkodError
 from ..schema.records import Source
@@ -36,7 +37,7 @@ class Rules:
 class Experiment(Source):
     """A source that grows batch by batch, so it is known by its settings (`digest`) and not by its rows."""
 
-    @property
+    @cached_property
     def source_id(self) -> str:
         return self.digest[:16]
 

@@ -10,19 +10,21 @@ from typing import Any
 import pyarrow as pa
 
 from ..archive.connection import Connection, blank, empty_archive, transaction, translated
-from ..archive.sources import Overlap, add_source, are_independent, extend_source, would_add
+from ..archive.overlaps import Overlap, screen
+from ..archive.sources import add_sources
 from ..archive.store import Store
 from ..errors import IngestError, KodkodError
 from ..loaders.files.packs import Pack
 from ..loaders.formats import Loader
 from ..loaders.options import Options
 from ..loaders.reading import Reading, locate, make_options, read, refusal
-from ..progress import listing, log, track
+from ..progress import listing, log
 from ..schema.records import Source
 from ..workers import Workers
 
 Location = str | os.PathLike[str]
 BATCH_BYTES = 64 << 20  # opening and closing the archive costs as much as storing a small source
+BATCH_SOURCES = 2000
 _LANDED = pa.schema({
     "source": pa.string(), "outcome": pa.string(), "format": pa.string(), "algorithms": pa.string(),
     "problems": pa.int64(), "records": pa.int64(), "source_id": pa.string(), "reading": pa.string(),
@@ -37,7 +39,7 @@ def _readings(
     packs: list[Pack | KodkodError], format: str | Loader | None, options: Options, jobs: int | None
 ) -> Iterator[Reading | KodkodError]:
     if len(packs) == 1:  # it may be a folder of many sources, so pass them on as they come
-        return track(read(packs[0], format, options), "Reading")
+        return read(packs[0], format, options, Workers(jobs))
     # A pack keeps small files in memory, so let go of each once it is read.
     tasks = ((packs.pop(0), format, options) for _ in range(len(packs)))
     return chain.from_iterable(Workers(jobs).map(_read_all, tasks, len(packs), "Reading"))
@@ -60,6 +62,7 @@ class _Landing:
         self.store, self.overlap, self.dry_run = store, overlap, dry_run
         self.pending: list[Reading] = []
         self.pending_bytes = 0
+        self.fresh: set[str] = set()
         self.rows: list[dict[str, Any]] = []
         self.refusals: list[KodkodError] = []
 
@@ -69,7 +72,7 @@ class _Landing:
             return
         self.pending.append(reading)
         self.pending_bytes += reading.source.nbytes
-        if self.pending_bytes > BATCH_BYTES:
+        if self.pending_bytes > BATCH_BYTES or len(self.pending) == BATCH_SOURCES:
             self.flush()
 
     def flush(self) -> None:
@@ -81,34 +84,29 @@ class _Landing:
                 connection = stack.enter_context(blank())
             else:
                 connection = stack.enter_context(self.store.hold(write=not self.dry_run, creating=True))
-            if self.dry_run or not self._store_together(connection, [source for _, source in batch]):
-                for label, source in batch:
-                    try:
-                        self._store(connection, source)
-                    except KodkodError as error:
-                        self.refusals.append(refusal(label, error))
+            self._store(connection, batch)
 
-    def _store_together(self, connection: Connection, sources: list[Source]) -> bool:
-        """One transaction for all is several times as fast. If it fails, storing them singly finds the culprit."""
+    def _store(self, connection: Connection, batch: list[Reading]) -> None:
+        """One transaction for all is many times as fast. If it fails, halving the batch finds the culprit."""
         try:
-            with translated(self.store), transaction(connection):
-                if not are_independent(connection, sources):
-                    return False
-                extend_source(connection, *sources)
-        except KodkodError:
-            return False
-        for source in sources:
-            self._account(source, is_new=True)
-        return True
-
-    def _store(self, connection: Connection, source: Source) -> None:
-        with translated(f"cannot store it in {self.store}"):
-            if self.dry_run:
-                is_new = would_add(connection, source, self.overlap)
+            with translated(f"cannot store it in {self.store}"), transaction(connection):
+                verdicts = screen(connection, [source for _, source in batch], self.overlap, self.fresh)
+                new = [source for (_, source), verdict in zip(batch, verdicts, strict=True) if verdict is True]
+                if new and not self.dry_run:
+                    add_sources(connection, new, self.overlap)
+        except KodkodError as error:
+            if len(batch) == 1:
+                self.refusals.append(refusal(batch[0].label, error))
             else:
-                with transaction(connection):
-                    is_new = add_source(connection, source, self.overlap)
-        self._account(source, is_new)
+                self._store(connection, batch[: len(batch) // 2])
+                self._store(connection, batch[len(batch) // 2 :])
+            return
+        self.fresh.update(source.source_id for source in new)
+        for (label, source), verdict in zip(batch, verdicts, strict=True):
+            if isinstance(verdict, KodkodError):
+                self.refusals.append(refusal(label, verdict))
+            else:
+                self._account(source, verdict)
 
     def _account(self, source: Source, is_new: bool) -> None:
         if is_new:

@@ -41,7 +41,7 @@ def installed(location: str) -> Path | None:
     raise KodkodError(f"cocopp has no such reference algorithm; it has {listing(sorted(files), 12) or 'none'}")
 
 
-def recognise(member: Member) -> bool:
+def recognise(member: Member, options: Options) -> bool:
     if member.suffix == ".info":
         return b"\n% Combination of " in member.head
     return member.suffix in (".dat", ".tdat") and b"\n% algorithm type = best" in member.head
@@ -65,7 +65,7 @@ def _figures(member: Member) -> tuple[list[float], np.ndarray]:
 
 def load(pack: Pack, options: Options) -> Iterator[Source]:
     members = list(pack.members(lambda name: name.endswith((".info", ".dat"))))
-    if others := [member.name for member in members if member.suffix == ".dat" and not recognise(member)]:
+    if others := [member.name for member in members if member.suffix == ".dat" and not recognise(member, options)]:
         raise KodkodError(f"{others[0]} is not part of a reference algorithm; ingest runs and references apart")
     index = "".join(decode(member.data, member.name) for member in members if member.suffix == ".info")
     names, suites = (set(re.findall(rf"\b(?:{key}) = '([^']+)'", index)) for key in ("algId|algorithm", "suite"))

@@ -2,9 +2,12 @@
 
 import os
 import re
+import shlex
 import unicodedata
 from bisect import bisect
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
@@ -16,13 +19,15 @@ from ...errors import KodkodError
 from ...progress import listing, log
 from ...schema.records import Note
 from ..files.unpack import Member
+from ..options import Options
 from .cells import check_readable, read_file, read_parquet, read_text, records
 from .decoding import decode
 from .dialect import MISSING, THOUSANDS, has_decimal_commas
-from .header import PADDING, PARQUET, Header, find_header, headers
+from .header import IGNORED, PADDING, PARQUET, Header, find_header, headers, parse_column
 
 MAX_COUNT = 10**12  # of evaluations
 MAX_INT32 = 2**31 - 1
+FEW_ROWS = 64  # up to here, a loop in Python is quicker than a call to Arrow
 _TOTAL = re.compile(r"((grand )?totals?|sum|mean|average|avg|median|std|sd|min|max):?", re.I)
 
 Row = int | np.integer
@@ -47,7 +52,8 @@ def doubles(cells: pa.ChunkedArray) -> np.ndarray:
 def _cast(cells: pa.ChunkedArray, kind: pa.DataType) -> pa.ChunkedArray | None:
     try:
         # A cast is slow to fail, so the first cells are tried first.
-        cells[:64].cast(kind)
+        if len(cells) > FEW_ROWS:
+            cells[:FEW_ROWS].cast(kind)
         return cells.cast(kind)
     except pa.ArrowException:
         return None
@@ -68,19 +74,25 @@ class Table:
         self.member, self.header = member, header
         self.columns = read_text(member, header) if header.separator else read_parquet(member).columns
         self.rows = len(self.columns[0])
-        self.used: set[int] = set()
+        self.origin: np.ndarray | None = None  # each row's place in the file, once rows were moved
+        self.used = set(header.having(IGNORED))
         self.log: list[Note] = []
         if header.line > 1:
             self.note("title", f"took line {header.line} for the header, and passed over what is above it")
 
     @classmethod
-    def open(cls, member: Member, fits: Callable[[Header], bool], needs: str) -> "Table":
+    def open(cls, member: Member, fits: Callable[[Header], bool], needs: str, options: Options) -> "Table":
         """The table under the first header that fits; `needs` says in words which columns that takes."""
-        header = find_header(member, fits)
+        header = find_header(member, fits, options)
         if header is None:
             check_readable(member)
-            found = max(islice(headers(member), 5), key=lambda h: len(h.names), default=Header(())).names
-            has = f"its columns are {listing((name[:30] for name in found), 12)}" if found else "it has no header"
+            widest = max(islice(headers(member), 5), key=lambda h: len(h.names), default=Header(()))
+            found = listing((name[:30] for name in widest.names), 12)
+            has = f"its columns are {found}" if found else "it has no header"
+            if absent := [names for _, names in map(parse_column, options.columns or ()) if not widest.matching(names)]:
+                needs = f"the column {absent[0]}, which --column names"
+            elif found:
+                has += ", and --column ROLE=NAME says what one holds"
             raise KodkodError(f"{member.name} needs {needs}; {has}")
         table = cls(member, header)
         if not table.rows:
@@ -98,15 +110,29 @@ class Table:
                     if role == "run" or same.sum() == 1:
                         self.forbid(same, n, "so the row holds statistics, not results; remove such rows")
 
+    def keep(self, rows: np.ndarray) -> None:
+        """Go on with these rows."""
+        self.columns = [column.take(rows) for column in self.columns]
+        self.origin, self.rows = rows if self.origin is None else self.origin[rows], len(rows)
+
+    def put(self, name: str, role: str, cells: pa.Array) -> None:
+        """Add a column, in place of any with its role."""
+        header = self.header
+        self.used.update(header.having(role))
+        stated = header.stated | dict.fromkeys(header.having(role), IGNORED) | {len(self.columns): role}
+        self.header = replace(header, names=(*header.names, name), stated=stated)
+        self.columns.append(pa.chunked_array([cells]))
+
     def line(self, row: Row) -> int:
         """Where a row is: its line in text, its number in Parquet."""
+        row = row if self.origin is None else self.origin[row]
         if not self.header.separator:
             return int(row) + 1
         return next(islice(records(self.member, self.header), int(row), None), (0,))[0]
 
-    def refuse(self, message: str, row: Row | None = None) -> KodkodError:
+    def refuse(self, message: str, row: Row | None = None, advice: Sequence[str] = ()) -> KodkodError:
         place = "" if row is None else f", {'line' if self.header.separator else 'row'} {self.line(row)}"
-        return KodkodError(f"{self.member.name}{place}: {message}")
+        return KodkodError(f"{self.member.name}{place}: {message}", advice)
 
     def forbid(self, bad: np.ndarray, column: int, message: str) -> None:
         """Refuse the table at the first cell of a column that is marked bad."""
@@ -129,16 +155,23 @@ class Table:
     def find(self, role: str) -> int | None:
         """The column with a role. One that has the role's own name goes before its other names."""
         header = self.header
-        found = [n for n, other in enumerate(header.roles) if other == role]
+        found = header.having(role)
         found = [n for n in found if header.keys[n] == role.replace("_", "")] or found
         if any(not self.columns[n].equals(self.columns[found[0]]) for n in found[1:]):
             names = " and ".join(header.names[n] for n in found)
-            raise self.refuse(f"the columns {names} each could be the {role}; remove or rename all but one")
+            fullest = min(found, key=lambda n: flags(pc.is_in(self.text(n), pa.array(MISSING))).sum())
+            advice = ("--column", f"{role}={header.called(fullest)}")
+            raise self.refuse(
+                f"the columns {names} each could be the {role}; choose one: {shlex.join(advice)}", None, advice
+            )
         self.used.update(found)
         return found[0] if found else None
 
     def text(self, column: int) -> pa.ChunkedArray:
-        cells = _cast(self.columns[column], pa.string())
+        cells = self.columns[column]
+        if cells.type == pa.string() and not cells.null_count:
+            return cells
+        cells = _cast(cells, pa.string())
         if cells is None:
             raise self.refuse(f"{self.header.names[column]} holds {self.columns[column].type}, not text or numbers")
         return cells.fill_null("")
@@ -147,7 +180,9 @@ class Table:
         cells = self.columns[column]
         if cells.type != pa.string():
             return bool(cells.null_count == len(cells))
-        return all(pc.all(pc.is_in(part.fill_null(""), pa.array(MISSING))).as_py() for part in (cells[:64], cells))
+        if len(cells) and cells[0].as_py() not in (None, *MISSING):
+            return False
+        return bool(pc.all(pc.is_in(cells.fill_null(""), pa.array(MISSING))).as_py())
 
     def codes(self, column: int | None) -> np.ndarray:
         """A number per row that is equal where the cells are."""
@@ -179,6 +214,9 @@ class Table:
         if column is None:
             return np.full(self.rows, np.nan)
         self.used.add(column)
+        is_text = self.columns[column].type == pa.string()
+        if is_text and (plain := _cast(self.columns[column], pa.float64())) is not None:
+            return doubles(plain)
         cells = self.as_numbers(column)
         if cells is None:
             text = self._number_text(column)
@@ -194,7 +232,7 @@ class Table:
         if column is not None:
             if never:
                 values[values == np.inf] = np.nan
-            if self.header.separator not in (",", None):
+            if self.header.separator not in (",", None) and self.columns[column].type == pa.string():
                 unclear = flags(pc.match_substring_regex(self.columns[column], THOUSANDS % "."))
                 self.forbid(unclear, column, "where the point may mark thousands; write plain whole numbers")
             bad = (values < low) | (values > high) | (np.floor(values) < values)
@@ -213,12 +251,16 @@ class Table:
 
 def labels_of(cells: pa.ChunkedArray) -> Labels:
     """A column of names. Spellings that differ only in Unicode form or in padding are one name."""
-    encoded = cells.dictionary_encode().combine_chunks()
     place: dict[str | None, int] = {}
+    if len(cells) <= FEW_ROWS:
+        codes = [place.setdefault(tidy(name), len(place)) for name in cells.to_pylist()]
+        return Labels(np.array(codes, np.int32), list(place))
+    encoded = cells.dictionary_encode().combine_chunks()
     moved = [place.setdefault(tidy(name), len(place)) for name in encoded.dictionary.to_pylist()]
     return Labels(np.array(moved, np.int32)[encoded.indices.to_numpy()], list(place))
 
 
+@lru_cache(maxsize=4096)
 def tidy(name: str) -> str | None:
     """A name in one Unicode form, without padding; None if nothing is left."""
     name = unicodedata.normalize("NFC", name).strip(PADDING)
@@ -249,7 +291,7 @@ def read_table(path: str | os.PathLike[str]) -> pa.Table:
         return read_parquet(member)
     check_readable(member)
     first = member.head.splitlines(keepends=True)[0]
-    header = find_header(member, _names_columns)
+    header = find_header(member, _names_columns, Options())
     table = Table(member, header) if header else None
     if header is None or table is None or (header.line > 1 and not table.rows):  # one column
         header = Header((tidy(decode(first, member.name)) or "",), ",", 1, len(first))
