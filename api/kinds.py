@@ -14,10 +14,10 @@ if TYPE_CHECKING:
 # The module whose KIND each is.
 _MODULES = {
     "summary": "analyses.performance.summary",
-    "errors": "analyses.performance.errors_table",
-    "ert": "analyses.performance.ert_table",
-    "anytime": "analyses.performance.anytime_table",
-    "score": "analyses.performance.score",
+    "errors-table": "analyses.performance.errors_table",
+    "ert-table": "analyses.performance.ert_table",
+    "anytime-table": "analyses.performance.anytime_table",
+    "score-table": "analyses.performance.score",
     "portfolio": "analyses.selectors.portfolio",
     "validation": "analyses.selectors.validate",
     "bootstrap": "analyses.selectors.bootstrap",

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
-from ..api.tables import TABLE_KINDS, typeset
+from ..api.tables import typeset
 from ..errors import IngestError, KodkodError
 from ..files import replacing
 from ..progress import log
@@ -68,7 +68,7 @@ class Output:
     def result(self, result: Result, table: str | None = None) -> None:
         """An analysis's main table or the named one, then its remarks and where it is stored."""
         analysis = result.analysis
-        if self._style == "latex" or (self._style in ("table", "markdown") and analysis.kind in TABLE_KINDS):
+        if self._style == "latex" or (self._style in ("table", "markdown") and analysis.kind.endswith("-table")):
             text = typeset(result, self._style, table)
             with self._stream() as stream:
                 stream.write(text.encode())

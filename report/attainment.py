@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
-from typing import Any
+from itertools import compress
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -15,8 +15,8 @@ from ..analyses.performance.convergence import Convergence, read_convergence
 from ..errors import KodkodError
 from ..progress import listing
 from .charts import SMALL, Chart
-from .names import in_dimension
-from .style import Palette, counted, scale_axis, title
+from .names import counted, in_dimension
+from .style import Palette, scale_axis, title
 from .subject import Subject
 
 SHADES = {"0–20%": "#dbe7f3", "20–40%": "#a9c6e3", "40–60%": "#6d9fce", "60–80%": "#3470ad", "80–100%": "#123a66"}
@@ -63,9 +63,36 @@ def _panels(found: Attainment, control: str | None) -> Iterator[tuple[str, np.nd
     for name, own in shares.items():
         if control is None:
             yield name, own
-        elif name != control and control in shares:
+        elif name != control:
             yield f"{name} over {control}", own - shares[control]
             yield f"{control} over {name}", shares[control] - own
+
+
+def _has_runs(problem: Convergence, algorithm: str) -> bool:
+    return algorithm in problem.curves and problem.curves[algorithm].costs.size > 0
+
+
+def _chart(subject: Subject, problems: list[Convergence], control: str | None, where: str) -> Chart | None:
+    usable = [problem for problem in problems if control is None or _has_runs(problem, control)]
+    have = np.array([[_has_runs(problem, name) for problem in usable] for name in subject.order], bool)
+    if not have.any():
+        return None
+    rows, columns = complete_block(have)
+    names, kept = list(compress(subject.order, rows)), list(compress(usable, columns))
+    found = attainment(kept, names)
+    panels = [
+        partial(draw, found=found, shares=shares, name=(name, where), xscale=subject.xscale, yscale=subject.yscale)
+        for name, shares in _panels(found, control)
+    ]
+    notes = [f"Shades show the {'lead in the ' if control else ''}share of runs that had reached a result."]
+    if absent := [name for name in subject.order if name not in names]:
+        notes.append(f"Left out, not having curves on these problems: {listing(absent)}.")
+    if skipped := sorted({problem.problem for problem in problems} - {problem.problem for problem in kept}):
+        notes.append(f"Left out, as not all have them: {listing(skipped)}.")
+    if any(problem.curves[name].sparse for problem in kept for name in names):
+        notes.append("Runs that recorded only checkpoints count from those, so their shares are lower bounds.")
+    key = Palette([], {name: Line2D([], [], color=shade, linewidth=6) for name, shade in SHADES.items()})
+    return Chart(where, panels, SMALL, notes, key, columns=2 if control else 3) if panels else None
 
 
 def charts(subject: Subject) -> Iterator[Chart]:
@@ -76,34 +103,7 @@ def charts(subject: Subject) -> Iterator[Chart]:
         subject = subject.within(scope)
         if control not in subject.algorithms or len(subject.algorithms) < 2:
             raise KodkodError(f"a difference needs runs of {control} and of another algorithm")
-    key = {name: Line2D([], [], color=shade, linewidth=6) for name, shade in SHADES.items()}
-    for dimension in subject.dimensions:
+    for dimension in sorted(subject.dimensions, key=lambda dimension: dimension or 0):
         for part, problems in _parts(subject, dimension):
-            have = np.array(
-                [
-                    [name in each.curves and each.curves[name].costs.size > 0 for each in problems]
-                    for name in subject.algorithms
-                ]
-            )
-            if not have.any():
-                continue
-            rows, columns = complete_block(have)
-            names, keys = np.array(subject.algorithms, object), np.array([each.problem for each in problems])
-            kept = [each for each, is_kept in zip(problems, columns, strict=True) if is_kept]
-            found, where = attainment(kept, list(names[rows])), f"{part}, {in_dimension(dimension)}"
-            notes = [
-                "Shades show the share of runs that had reached a result" + ", less the other's" * bool(control) + "."
-            ]
-            notes += [f"Left out, not having curves on these problems: {listing(names[~rows])}."] * (not rows.all())
-            notes += [f"Left out, as not all have them: {listing(keys[~columns])}."] * (not columns.all())
-            if any(each.curves[name].sparse for each in kept for name in found.algorithms):
-                notes.append("Runs that recorded only checkpoints count from those, so their shares are lower bounds.")
-            scales: Any = {"xscale": subject.xscale, "yscale": subject.yscale}
-            panels = [
-                partial(draw, found=found, shares=shares, name=(name, where), **scales)
-                for name, shares in _panels(found, control)
-            ]
-            if panels:
-                yield Chart(
-                    where, panels, SMALL, notes, Palette([], key), place=(dimension or 0,), columns=2 if control else 3
-                )
+            if chart := _chart(subject, problems, control, f"{part}, {in_dimension(dimension)}"):
+                yield chart

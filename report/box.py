@@ -23,8 +23,7 @@ def _quantity(losses: Losses) -> tuple[np.ndarray, str]:
     """The runs of one problem, by algorithm, as people know them."""
     measure, samples = losses.measure, losses.padded[0]
     if isinstance(measure, Error) and losses.is_raw.any():
-        sign = -1 if losses.problems["direction"][0].as_py() == "max" else 1
-        return np.where(np.isinf(samples), np.inf, sign * samples), "best value"
+        return np.where(np.isinf(samples), np.inf, losses.further["sign"].T * samples), "best value"
     labels = {"error": "best error", "ert": f"evaluations to {power(measure.target)}", "anytime": "1 − AOCC"}
     return samples, labels.get(measure.name, measure.name)
 

@@ -16,8 +16,8 @@ from ..analyses.performance.ecdf import RUN_LENGTHS, SAMPLES, Ecdf, complete, di
 from ..progress import listing
 from ..schema import sql
 from .charts import SMALL, Chart
-from .names import in_dimension
-from .style import MUTED, REFERENCE, Palette, counted, decades, label, legend, owned, power, spread, title
+from .names import counted, in_dimension
+from .style import MUTED, REFERENCE, Palette, decades, label, legend, owned, power, spread, title
 from .subject import Subject
 
 MOST_NAMED = 60
@@ -31,7 +31,7 @@ def _name_ends(ax: Axes, ecdf: Ecdf, palette: Palette) -> None:
     named = rising[np.isin(rising, by_claim[: int(1 / gap) + 1])]
     for a, y in zip(named, spread(ecdf.shares[named, -1], gap), strict=True):
         name, end = ecdf.algorithms[a], ecdf.shares[a, -1]
-        look: Any = palette.line(name, 3.8 * (name in palette.slots)) | {"linewidth": 0.5, "markevery": [2]}
+        look: Any = palette.line(name, 3.8 if name in palette.slots else 0) | {"linewidth": 0.5, "markevery": [2]}
         owned(ax.plot([1, 1.06, 1.072], [end, y, y], transform=ax.transAxes, clip_on=False, **look)[0], name)
         colour = palette.colour(name) if name in palette.slots else MUTED
         owned(label(ax, 1.094, y, name, color=colour, transform=ax.transAxes), name)

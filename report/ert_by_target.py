@@ -81,7 +81,8 @@ def charts(subject: Subject) -> Iterator[Chart]:
                     unit="ERT / D" if problem.dimension else "ERT",
                 )
             )
-    notes = [f"Left out, having no ERT: {listing(names[~known.any(axis=0)])}."] * (not known.any(axis=0).all())
+    silent = names[~known.any(axis=0)]
+    notes = [f"Left out, having no ERT: {listing(silent)}."] if len(silent) else []
     if times.hits.is_bound.any():
         notes.append("Some figures are upper bounds: runs may have reached a target before they recorded it.")
     if panels:

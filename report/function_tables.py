@@ -7,13 +7,15 @@ from itertools import pairwise
 from typing import Any
 
 from ..archive.results import Result
-from .names import function_label, in_dimension
+from ..progress import listing
+from .names import counted, function_label, in_dimension
 from .sheets import Cell, Row, Sheet
 
 Record = dict[str, Any]
 ByAlgorithm = dict[str, Record]
 NOT_RUN = Cell("–")
 MARKS = {"+": " +", "=": " =", "-": " −", None: ""}
+_BOLD = "the best of its row, as printed"
 _FAMILIES = {
     "functions": "with Holm's correction over the functions of each column",
     "algorithms": "with Holm's correction over the algorithms of each row",
@@ -32,7 +34,7 @@ def by_part(records: list[Record]) -> dict[tuple[str, int | None], list[Record]]
 
 def run_counts(records: list[Record]) -> str:
     counts = sorted({record["runs"] for record in records if record["runs"]})
-    return f"{counts[0]} to {counts[-1]} runs" if len(counts) > 1 else f"{counts[0]} run{'s' * (counts[0] > 1)}"
+    return f"{counts[0]} to {counts[-1]} runs" if len(counts) > 1 else counted(counts[0], "run")
 
 
 class _Part:
@@ -62,8 +64,8 @@ class _Part:
         return self.row(self.totals, "mean_rank", lambda total: f"{total['mean_rank']:.2f}")
 
     def remarks(self, bound: str, meaning: str) -> str:
-        gaps = " A dash means no result, and means are over the functions that all have." * self.has_gaps
-        return gaps + f" {meaning}" * any(record[bound] for record in self.records)
+        gaps = " A dash means no result, and means are over the functions that all have." if self.has_gaps else ""
+        return f"{gaps} {meaning}" if any(record[bound] for record in self.records) else gaps
 
 
 def _parts(result: Result) -> Iterator[_Part]:
@@ -99,19 +101,18 @@ def _statistic(part: _Part, records: ByAlgorithm, name: str, *, marked: bool) ->
     return [cell._replace(mark=MARKS[sign]) for cell, sign in zip(row, signs, strict=True)]
 
 
+def _evaluations(budget: str) -> str:
+    return f"{budget.replace('d', ' × D')} evaluations"
+
+
 def _errors_caption(part: _Part, statistics: list[str], parameters: dict[str, Any]) -> str:
     quantities = {record["quantity"] for record in part.records}
     what = " or ".join(sorted(quantities))
-    when = (
-        f"after {parameters['budget'].replace('d', ' × D')} evaluations" if parameters.get("budget") else "at the end"
-    )
+    when = f"after {_evaluations(parameters['budget'])}" if parameters.get("budget") else "at the end"
     listed = ", ".join("mean ± standard deviation" if name == "mean" else name for name in statistics)
     caption = f"{what[0].upper()}{what[1:]} {when} {part.where}. Over {run_counts(part.records)}: {listed}."
-    if "value" in quantities:
-        raw = dict.fromkeys(function_label(r["problem"]) for r in part.records if r["quantity"] == "value")
-        caption += (
-            f" Raw values are given where the optimum is unknown{f' ({chr(44).join(raw)})' * (len(quantities) > 1)}."
-        )
+    if raw := dict.fromkeys(function_label(r["problem"]) for r in part.records if r["quantity"] == "value"):
+        caption += f" Raw values stand in where the optimum is unknown: {listing(raw, 8)}."
     if any(record["sign"] for record in part.records):
         caption += (
             f" Marks: significantly better (+) or worse (−) than {parameters['against']}, or neither (=), by the "
@@ -120,34 +121,44 @@ def _errors_caption(part: _Part, statistics: list[str], parameters: dict[str, An
     return caption + part.remarks("is_upper_bound", "Some runs ended earlier, or recorded their result only earlier.")
 
 
+def _alone(part: _Part, statistics: list[str], caption: str) -> Sheet:
+    """A column for each statistic, as the competitions ask of an entry."""
+    rows = [
+        [Cell(function_label(problem)), *(_statistic(part, records, name, marked=False)[0] for name in statistics)]
+        for problem, records in part.problems.items()
+    ]
+    header = ["Mean ± std" if name == "mean" else name.capitalize() for name in statistics]
+    return Sheet(f"{part.algorithms[0]}: {caption}", ["Function", *header], [rows])
+
+
+def _foot(part: _Part) -> dict[str, Row]:
+    foot, totals = {"Mean rank": part.mean_ranks()}, [part.totals[name] for name in part.algorithms]
+    counts = ["" if total["wins"] is None else "{wins} / {ties} / {losses}".format_map(total) for total in totals]
+    return foot | {"+ / = / −": list(map(Cell, counts))} if any(counts) else foot
+
+
+def _side_by_side(part: _Part, statistics: list[str], caption: str) -> Sheet:
+    """A column for each algorithm. Several statistics get a block for each function, and a column that names them."""
+    keys = 2 if len(statistics) > 1 else 1
+    blocks = [
+        [
+            [Cell(function_label(problem) if name == statistics[0] else ""), Cell(name)][:keys]
+            + _statistic(part, records, name, marked=name == statistics[-1])
+            for name in statistics
+        ]
+        for problem, records in part.problems.items()
+    ]
+    body = blocks if keys > 1 else [[row for (row,) in blocks]]
+    foot = [[Cell(label), Cell()][:keys] + row for label, row in _foot(part).items()]
+    return Sheet(caption, ["Function", ""][:keys] + part.algorithms, [*body, foot], keys, _BOLD)
+
+
 def errors(result: Result) -> Iterator[Sheet]:
-    """A row for each statistic or, for a single algorithm, a column, as the competitions ask."""
     parameters = result.analysis.parameters
+    is_alone = len(parameters["algorithms"]) == 1
+    statistics = parameters["statistics"] or (["best", "worst", "median", "mean"] if is_alone else ["mean"])
     for part in _parts(result):
-        is_alone = len(parameters["algorithms"]) == 1
-        statistics = parameters["statistics"] or (["best", "worst", "median", "mean"] if is_alone else ["mean"])
-        caption, blocks = _errors_caption(part, statistics, parameters), []
-        for problem, records in part.problems.items():
-            rows = [_statistic(part, records, name, marked=name == statistics[-1]) for name in statistics]
-            if is_alone or len(rows) == 1:
-                blocks.append([[Cell(function_label(problem)), *(cell for row in rows for cell in row)]])
-            else:
-                labels = [function_label(problem), *[""] * (len(rows) - 1)]
-                blocks.append([[Cell(a), Cell(b), *row] for a, b, row in zip(labels, statistics, rows, strict=True)])
-        keys = ["Function"] if is_alone or len(statistics) == 1 else ["Function", ""]
-        blocks = blocks if len(keys) > 1 else [[row for (row,) in blocks]]
-        if is_alone:
-            header = ["Mean ± std" if name == "mean" else name.capitalize() for name in statistics]
-            yield Sheet(f"{part.algorithms[0]}: {caption}", keys + header, blocks)
-            continue
-        foot = {"Mean rank": part.mean_ranks()}
-        if any(total["wins"] is not None for total in part.totals.values()):
-            totals = (part.totals[name] for name in part.algorithms)
-            foot["+ / = / −"] = [
-                Cell("" if t["wins"] is None else f"{t['wins']} / {t['ties']} / {t['losses']}") for t in totals
-            ]
-        blocks.append([[Cell(label), *[Cell()] * (len(keys) - 1), *row] for label, row in foot.items()])
-        yield Sheet(caption, keys + part.algorithms, blocks, len(keys), "the best of its row, as printed")
+        yield (_alone if is_alone else _side_by_side)(part, statistics, _errors_caption(part, statistics, parameters))
 
 
 def _area(record: Record) -> str:
@@ -156,7 +167,7 @@ def _area(record: Record) -> str:
 
 
 def _anytime_caption(part: _Part, parameters: dict[str, Any]) -> str:
-    budget = f"{parameters['budget'].replace('d', ' × D')} evaluations" if parameters["budget"] else "the runs' budget"
+    budget = _evaluations(parameters["budget"]) if parameters["budget"] else "the runs' budget"
     low, high = parameters["bounds"] or (1e-8, 1e2)
     ways = {
         False: f"errors from {high:g} to {low:g} on a {'log' if low > 0 else 'linear'} scale",
@@ -178,4 +189,4 @@ def anytime(result: Result) -> Iterator[Sheet]:
         foot = [[Cell("Mean"), *part.row(part.totals, "aocc", _area, max)], [Cell("Mean rank"), *part.mean_ranks()]]
         blocks = [rows, foot[: len(part.algorithms)]] if len(rows) > 1 and part.totals else [rows]
         caption = _anytime_caption(part, result.analysis.parameters)
-        yield Sheet(caption, ["Function", *part.algorithms], blocks, bold="the best of its row, as printed")
+        yield Sheet(caption, ["Function", *part.algorithms], blocks, bold=_BOLD)

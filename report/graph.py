@@ -12,7 +12,8 @@ from ..analyses.suites.space import Space
 from ..archive.results import Result
 from .charts import Chart
 from .instances import Instances, principal_plane, read_instances, scatter
-from .style import MUTED, counted, title
+from .names import counted
+from .style import MUTED, title
 
 MOST_NODES = 480
 

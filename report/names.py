@@ -1,4 +1,4 @@
-"""What tables and plots call functions and dimensions."""
+"""What tables and plots call functions, dimensions and counts."""
 
 import re
 
@@ -7,6 +7,10 @@ from ..schema.suites import SUITES
 
 def in_dimension(dimension: int | None) -> str:
     return f"{dimension}-D" if dimension else "unknown dimension"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def function_label(problem: str) -> str:

@@ -20,6 +20,7 @@ from ..progress import listing
 from ..workers import Workers
 from . import sections
 from .sections import Plot, Section, Table
+from .style import GLYPHS
 from .subject import Subject
 from .svg import inline
 
@@ -96,6 +97,7 @@ def _render(content: dict[str, Any], workers: Workers) -> str:
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
         numbers=numbers,
+        glyphs=GLYPHS,
         most_rows=sections.MOST_ROWS,
         version=__version__,
     )

@@ -17,7 +17,8 @@ from ..progress import listing
 from ..schema.runs import RESOLUTIONS
 from .charts import Chart
 from .figures import KINDS, Kind
-from .style import counted, power
+from .names import counted
+from .style import power
 from .subject import Subject
 
 # The limits that keep a report's time and size bounded. `kodkod plot` and the filter options reach the rest.

@@ -67,10 +67,12 @@ class Sheet:
 
 def text(sheets: Sequence[Sheet]) -> Iterator[str]:
     def cells(row: Row, keys: int) -> list[str]:
-        return [one_line(cell.text) for cell in row[:keys]] + [c.text + "*" * c.bold + c.mark for c in row[keys:]]
+        return [one_line(cell.text) for cell in row[:keys]] + [
+            (f"{c.text}*" if c.bold else c.text) + c.mark for c in row[keys:]
+        ]
 
     for number, sheet in enumerate(sheets):
-        yield "\n" * bool(number) + textwrap.fill(sheet.explained("* marks"), 120, break_on_hyphens=False) + "\n"
+        yield ("\n" if number else "") + textwrap.fill(sheet.explained("* marks"), 120, break_on_hyphens=False) + "\n"
         for part in sheet.side_by_side(sheet.widths(lambda cell: len(cell) + 3), 200):
             blocks = [[cells(row, part.keys) for row in block] for block in part.blocks]
             header = list(map(one_line, part.header))
@@ -89,7 +91,7 @@ def markdown(sheets: Sequence[Sheet]) -> Iterator[str]:
     for number, sheet in enumerate(sheets):
         sides = [":--" if column < sheet.keys else "--:" for column in range(len(sheet.header))]
         rows = [[cell(Cell(name)) for name in sheet.header], sides, *(list(map(cell, row)) for row in sheet.rows)]
-        yield "\n" * bool(number) + markdown_text(sheet.explained("Bold is")) + "\n\n"
+        yield ("\n" if number else "") + markdown_text(sheet.explained("Bold is")) + "\n\n"
         yield "".join(f"| {' | '.join(row)} |\n" for row in rows)
 
 

@@ -24,6 +24,7 @@ COLOURS = (
     *("#25b0d4", "#8c5a3c", "#e377c2", "#7fae1b", "#33404d", "#0b6b6b"),
 )
 MARKERS = "os^DPv*X<>dp"
+GLYPHS = dict(zip(MARKERS, "●■▲◆✚▼★✖◀▶⧫⬟", strict=True))  # for the legends of the report
 _MARKER_SIZES = {"D": 0.85, "s": 0.9, "*": 1.6, **dict.fromkeys("^v<>PX", 1.2)}  # so that they look equally large
 DASHES = ("-", ":", "-.", (0, (6, 1, 1, 1, 1, 1)))
 REFERENCE: Any = {"color": "#cfd4da", "linewidth": 3.5, "zorder": 1.8, "solid_capstyle": "butt"}
@@ -217,7 +218,3 @@ def beyond(ax: Axes) -> float:
     ax.set_yticks([*ticks, middle], [*map(text, ticks), "∞"])
     ax.axhspan(high, top, color="#f0f2f4", linewidth=0, zorder=0)
     return float(middle)
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

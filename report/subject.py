@@ -145,7 +145,8 @@ class Subject:
     @cached_property
     def order(self) -> list[str]:
         """The algorithms as the user named them, or else strongest first."""
-        return list(self.scope.algorithms or ()) if self._are_named else self.algorithms
+        named = self.scope.algorithms if self._are_named else None
+        return [name for name in named if name in self.algorithms] if named else self.algorithms
 
     @cached_property
     def reference(self) -> Reference | None:

@@ -36,6 +36,13 @@ def archive(tmp_path):
 
 
 @pytest.fixture
+def kept_open(archive):
+    """For tests of many small calls, which would spend most of their time opening and closing the archive."""
+    with archive._store.hold(write=True, creating=True):
+        yield
+
+
+@pytest.fixture
 def cli():
     """Run a command in this process, check its exit status, and return click's result."""
 

@@ -76,8 +76,9 @@ class Error(_AtBudget):
     """The median error after a budget, or at the end. Raw values stand in where an optimum is unknown, or beaten."""
 
     name = "error"
-    # Beside the loss, the unclipped figures, and the share of the runs that reached 1e-8 if all can say.
-    _aggregates = f"""median(loss) AS value,
+    # Beside the loss: the sign of a raw value, the unclipped figures, and the share of the runs that reached 1e-8 if
+    # all can say.
+    _aggregates = f"""median(loss) AS value, any_value(sign) AS sign,
         if(count(best_error) = count(*), list_avg(list_sort(list(best_error))), NULL) AS mean_error,
         if(count(best_error) >= greatest(count(best_value), 1), median(coalesce(best_error, 'inf')), NULL)
             AS median_error,

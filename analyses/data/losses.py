@@ -23,7 +23,7 @@ _ARRAYS = {"value": "values", "losses": "samples", "runs": "runs", "is_upper_bou
 
 @dataclass(frozen=True)
 class Losses:
-    """Arrays of units by algorithms. `problems` has each unit's row of the table of that name, in part.
+    """Arrays of units by algorithms. `problems` has each unit's suite, problem, function, dimension and function_name.
 
     `values` is NaN where there is no figure. `samples` holds the losses behind each value, and `runs` counts their
     runs, of which an imported ERT has none. A value that `is_raw` compares with its own row only. `further` has
@@ -104,7 +104,7 @@ def read_losses(store: Store, scope: Scope, measure: Measure, *, per_instance: b
         cells = store.arrow(measure.cells(store, scope, per_instance))
         names = scope.names(store)
         problems = store.arrow(f"""
-            SELECT suite, problem, function, dimension, function_name, direction FROM problems WHERE {scope.on_problems}
+            SELECT suite, problem, function, dimension, function_name FROM problems WHERE {scope.on_problems}
             ORDER BY suite, function, dimension, problem""")
     keys, order = units_of(cells), {key: place for place, key in enumerate(problems["problem"].to_pylist())}
     units = sorted(set(keys), key=lambda unit: (order[unit.problem], unit.instance is None, unit.instance))

@@ -88,4 +88,4 @@ def compute(job: Job) -> Outcome:
     return Outcome({ANYTIME: rows, TOTALS: pa.Table.from_pylist(list(_totals(losses, mean, variance, ranks)))})
 
 
-KIND = Kind("anytime", compute, (ANYTIME, TOTALS))
+KIND = Kind("anytime-table", compute, (ANYTIME, TOTALS))

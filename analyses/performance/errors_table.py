@@ -100,7 +100,7 @@ def _statistics(losses: Losses, samples: np.ndarray) -> dict[str, np.ndarray]:
     median = at((runs - 1) // 2) / 2 + at(runs // 2) / 2
     figures = {"mean": mean, "median": median, "best": samples[..., 0], "worst": at(runs - 1)}
     is_value = losses.is_raw & isinstance(losses.measure, Error)
-    is_negated = is_value & (np.array(losses.problems["direction"]) == "max")[:, None]
+    is_negated = is_value & (losses.further.get("sign", 1) < 0)
     return {name: np.where(is_negated, -array, array) for name, array in figures.items()} | {
         "std": std,
         "rank": average_ranks(mean),
@@ -152,4 +152,4 @@ def compute(job: Job) -> Outcome:
     return Outcome({ERRORS: rows, TOTALS: pa.Table.from_pylist(list(_totals(losses, figures)))})
 
 
-KIND = Kind("errors", compute, (ERRORS, TOTALS))
+KIND = Kind("errors-table", compute, (ERRORS, TOTALS))

@@ -186,4 +186,4 @@ def compute(job: Job) -> Outcome:
     return Outcome({ERT: rows_of(times.problems, times.algorithms, present, **figures)}, notes)
 
 
-KIND = Kind("ert", compute, (ERT,))
+KIND = Kind("ert-table", compute, (ERT,))

@@ -144,7 +144,8 @@ def _by_time_to_solve(job: Job, losses: Losses) -> Scores:
 
 
 def _by_time_to_mean(job: Job, losses: Losses) -> Scores:
-    race = _race(job, losses, np.maximum(np.nanmean(results_of(losses), axis=(1, 2)), SOLVED), as_stated=False)
+    errors = np.ma.masked_invalid(results_of(losses)).reshape(len(losses.units), -1)
+    race = _race(job, losses, np.maximum(errors.mean(axis=1).filled(0), SOLVED), as_stated=False)
     count = len(YEARS["cec2024"].shares(1))
     checkpoint = np.ceil(race.hits * count / race.budgets)
     times = np.where(checkpoint < count, checkpoint, np.inf)  # the organisers' script never looks at the last one
@@ -246,4 +247,4 @@ def compute(job: Job) -> Outcome:
     return Outcome(tables, [*_departures(rules, losses), RULES[rules].standing])
 
 
-KIND = Kind("score", compute, (SCORE, SCORE_PROBLEMS))
+KIND = Kind("score-table", compute, (SCORE, SCORE_PROBLEMS))

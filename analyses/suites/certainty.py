@@ -40,7 +40,7 @@ class OverProblems:
         """Raw values have no scale in common with other problems, so then the ranks stand in for the costs."""
         with np.errstate(all="ignore"):
             costs = losses.measure.cost(means(losses.samples.tolist()), np.ones((len(ranks), 1)))
-        return cls(ranks, ranks if losses.is_raw.any() else costs)
+        return cls(ranks, ranks if losses.is_raw.any() or not np.isfinite(costs).all() else costs)
 
     def resampled(self, rows: np.ndarray, rng: np.random.Generator) -> np.ndarray | None:
         return _draws(len(rows), rng) @ self.ranks[rows] / len(rows) if len(rows) >= FEWEST else None

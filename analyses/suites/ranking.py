@@ -12,6 +12,7 @@ from ...progress import listing
 from ..data.fixed_target import Ert, FirstHit
 from ..data.losses import Losses, Settled, read_losses, settle
 from ..data.measures import Measure
+from ..data.scores import Score
 from ..data.settings import BySetting, having_settings
 from ..data.significance import check_level
 from ..jobs import Job
@@ -97,10 +98,12 @@ def stored_comparison(job: Job) -> tuple[Ranking, Losses]:
     return how, losses.of_units([Unit(*unit) for unit in p["units"]])
 
 
-def _settle(store: Store, scope: Scope, measure: Measure, by: list[str] | None) -> Settled:
-    """On problems. With settings to go `by`, their values take the place of the algorithms."""
+def _settle(store: Store, scope: Scope, measure: Measure, by: list[str] | None, per_instance: bool = False) -> Settled:
+    """With settings to go `by`, their values take the place of the algorithms, on whole problems."""
     if by is None:
-        return settle(store, scope, measure)
+        return settle(store, scope, measure, per_instance=per_instance)
+    if isinstance(measure, Score):
+        raise KodkodError(f"--by goes by the settings of runs, and the imported score {measure.name} has no runs")
     scope, notes = having_settings(store, scope, by)
     settled = settle(store, scope, measure, insist=False)
     losses = read_losses(store, BySetting.within(settled.scope, by), measure)
@@ -121,26 +124,16 @@ def comparable(
     if len(names) < 2:
         found = f"a comparison needs two algorithms or more, and only {names[0]} has a {measure.title} here."
         raise KodkodError(" ".join([found, *settled.notes]))
-    reason = (
-        None
-        if how.per == "problem"
-        else "the runs go by a setting"
-        if by
-        else _why_pool(store, settled.scope, how, chosen)
-    )
+    reason = "the runs go by a setting" if by else None
+    reason = None if how.per == "problem" else reason or _why_pool(store, settled.scope, how, chosen)
     if reason and how.per == "instance":
         raise KodkodError(f"instances cannot be compared one by one, because {reason}; use --per problem")
     how = replace(how, per="problem" if reason else how.per or "instance")
     if how.per == "instance":
-        settled = settle(store, scope, measure, per_instance=True)
-    on_runs = not chosen and 0 < len(settled.losses.units) < MIN_PROBLEMS and settled.losses.runs.all()
+        settled = _settle(store, scope, measure, by, per_instance=True)
+    on_runs = not chosen and 0 < len(settled.losses.units) < MIN_PROBLEMS and bool(settled.losses.runs.all())
     if on_runs and isinstance(measure, Ert):
-        measure = FirstHit(measure.target)
-        settled = (
-            settle(store, scope, measure, per_instance=True)
-            if how.per == "instance"
-            else _settle(store, scope, measure, by)
-        )
+        settled = _settle(store, scope, FirstHit(measure.target), by, per_instance=how.per == "instance")
     if reason:
         settled.remarks.insert(0, f"Working on problems, not instances, because {reason}.")
     if how.ranking == "dsc" and not on_runs:
@@ -151,7 +144,7 @@ def comparable(
             f"with too few runs: DSC needs {needed} of each algorithm to tell {len(names)} apart, and these have "
             f"fewer: {losses.named(~enough[:, None] & (losses.runs < needed))}. Add runs, or use --ranking mean",
         )
-    return Comparable(settled, how, bool(on_runs)).only(settled.losses.units)
+    return Comparable(settled, how, on_runs).only(settled.losses.units)
 
 
 def _why_pool(store: Store, scope: Scope, how: Ranking, chosen: bool) -> str | None:

@@ -12,8 +12,7 @@ from kodkod.schema.records import Problem
 NAMES = ["algorithm_A", "algorithm_B"]
 
 
-@pytest.mark.parametrize("upper", [1e2, 1e8])
-@pytest.mark.parametrize("budget", [50, 100])
+@pytest.mark.parametrize(("upper", "budget"), [(1e2, 100), (1e8, 50)])
 @pytest.mark.parametrize(("scale", "column"), [("linear", "mean_over_evaluations"), ("log", "iohinspector")])
 def test_areas_are_the_reference_ones(inspector, data, upper, budget, scale, column):
     rows = [

@@ -13,6 +13,7 @@ from suites.helpers import add_runs, problems
 
 from kodkod.analyses.data.significance import holm, rank_sums
 
+pytestmark = pytest.mark.usefixtures("kept_open")
 SAMPLE = st.lists(st.sampled_from([0, 0, 1e-9, 0.5, 1, 2, 3, 7, np.inf]), min_size=1, max_size=12)
 RUNS = np.arange(1.0, 9)
 

@@ -15,6 +15,7 @@ from kodkod.analyses.performance.restarts import Restarts
 from kodkod.archive.scope import Scope
 from kodkod.schema.records import Problem
 
+pytestmark = pytest.mark.usefixtures("kept_open")
 F1, F2 = Problem("bbob", 1, 2), Problem("bbob", 2, 2)
 KEYS = ("algorithm", "function", "dimension", "target")
 TARGETS = "10,1,0.1,0.01,1e-3,1e-5,1e-7,1e-8"
@@ -79,7 +80,7 @@ def test_a_reference_competes_only_if_it_is_named(bbob, tmp_path):
     bbob.export(tmp_path / "part.duckdb", functions=1, dimensions=5)
     part = type(bbob)(tmp_path / "part.duckdb")
     assert part.table("ert").table["reference_ert"][0].as_py() == 11
-    assert set(part.replay()["same"].to_pylist()) == {True}
+    assert part.replay("ert-table")["same"].to_pylist() == [True]
 
 
 def test_ingest_finds_best_2009_in_an_installed_cocopp(archive, data, tmp_path, monkeypatch, cli):

@@ -13,6 +13,7 @@ from suites.helpers import add_runs, problems
 from kodkod.schema.records import Problem
 from kodkod.schema.runs import Points
 
+pytestmark = pytest.mark.usefixtures("kept_open")
 ORDER_2024 = ["BlockEA", "IEACOP", "RDE", "mLSHADE_LR", "L_SRTDE", "jSOa"]
 
 

@@ -13,6 +13,7 @@ from suites.helpers import add_runs, problems
 
 from kodkod.schema.records import Problem
 
+pytestmark = pytest.mark.usefixtures("kept_open")
 RUNS = np.arange(1.0, 9)
 NAMES = [*AWKWARD, "(μ,λ)-ES", r"\input{x} & {", "[a]--b*\nc"]
 
@@ -73,7 +74,7 @@ def test_errors_have_bold_marks_and_totals_in_each_format(archive, cli):
     assert "4.50e-03 ± 2.45e-03* +" in cli(*words, "table").stdout
     latex = cli(*words, "latex").stdout
     assert r"\textbf{\boldmath 4.50e$-$03 $\pm$ 2.45e$-$03}\,$+$ \\" in latex
-    assert latex == archive.typeset("errors") == cli("results", "show", archive, "--format", "latex").stdout
+    assert latex == archive.typeset("errors-table") == cli("results", "show", archive, "--format", "latex").stdout
     with refused("--format must be"):
         archive.typeset(format="csv")
     assert "no table table_errors_problems" in cli(*words, "table", "--show", "problems", status=1).stderr

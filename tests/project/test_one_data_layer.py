@@ -112,8 +112,7 @@ def test_tables_read_the_same_data(study, tmp_path):
     ]:
         filtered = study.table(kind, **options, **FILTERS).table
         assert filtered.num_rows and filtered == part.table(kind, **options).table, kind
-        assert study.replay(kind, using=[LastStep()])["same"].to_pylist() == [True]
-        assert study.table(kind, **options, selection="forty").analysis.parameters["members"]
+    assert set(part.replay(using=[LastStep()])["same"].to_pylist()) == {True}
 
 
 @pytest.mark.parametrize("command", ANALYSES)

@@ -6,6 +6,7 @@ from report.studies import add_curves, add_hits, add_study
 
 from kodkod.schema.records import Problem
 
+pytestmark = pytest.mark.usefixtures("kept_open")
 F1 = Problem("bbob", 1, 2)
 
 

@@ -10,6 +10,7 @@ from suites.helpers import add_hits, add_runs, by, problems
 from kodkod import Function
 from kodkod.analyses.data.significance import holm
 
+pytestmark = pytest.mark.usefixtures("kept_open")
 RUNS = np.arange(1.0, 9)
 
 
