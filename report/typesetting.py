@@ -46,7 +46,7 @@ def _texts(values: list[Any]) -> list[str]:
         if isinstance(value, float):
             is_plain = not value or 0.1**decimals <= abs(value) < 1e9
             return f"{value:.{decimals}f}" if is_plain else scientific(value)
-        return ("yes" if value else "no") if isinstance(value, bool) else "–" if value is None else str(value)
+        return ("yes" if value else "no") if isinstance(value, bool) else "" if value is None else str(value)
 
     return list(map(text, values))
 
@@ -75,7 +75,7 @@ def _plain(result: Result, declared: ResultTable) -> Iterator[Sheet]:
         caption.append(f"{headings[name]}: {cells.pop(name)[0].text}.")
     if "low" in cells and "high" in cells:
         ends = zip(cells["low"], cells.pop("high"), strict=True)
-        cells["low"] = [low if low.text == "–" else Cell(f"{low.text} to {high.text}") for low, high in ends]
+        cells["low"] = [Cell(low.text and f"{low.text} to {high.text}") for low, high in ends]
         meaning = meaning_of(comments["low"])
         headings["low"] = "Spread" if is_spread(meaning) else "Interval"
         caption.append(f"{headings['low']}: {meaning}.")

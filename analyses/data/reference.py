@@ -28,10 +28,11 @@ class Reference:
 
     @classmethod
     def of(cls, store: Store, scope: Scope, against: Names) -> "Reference | None":
-        """The named algorithms, all for `best`, and by default the archive's only reference algorithm for the scope."""
+        """The named algorithms, all for `best`, and by default the scope's best 2009 or its only other reference."""
         if against is None:
             held = store.values(f"""SELECT DISTINCT algorithm FROM imported_ert
                 WHERE algorithm IN {REFERENCES} AND problem IN (SELECT problem FROM {scope.records})""")
+            held = [name for name in held if name.startswith("best2009")] or held
             return cls(tuple(held)) if len(held) == 1 else None
         known = store.values("SELECT DISTINCT algorithm FROM algorithms")
         names = parse_names(against, known) or []
