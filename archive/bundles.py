@@ -94,7 +94,8 @@ def read_manifest(folder: Path) -> Manifest:
             raise ValueError("its checksum does not match")
         version = check_known(manifest["schema_version"], "it")
         results = [name for name in manifest["files"] if re.fullmatch(r"result_[a-z0-9_]+\.parquet", name)]
-        names = [*(f"{table}.parquet" for table in TABLES), *results]
+        tables = [table for table in TABLES if (version, table) != ("0001", "scores")]
+        names = [*(f"{table}.parquet" for table in tables), *results]
         hashes = {name: str(manifest["files"][name]["sha256"]) for name in names}
         # The first format's migration makes its result tables.
         declared = [_declared(name, **fields) for name, fields in manifest.get("results", {}).items()]

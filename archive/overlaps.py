@@ -30,7 +30,12 @@ class Fact(NamedTuple):
 
 _RENAME = "--algorithm NAME to store them under another name"
 CLASHING = (
-    Fact("runs", ["algorithm", "problem"], "runs", f"--append to add a further batch, {_RENAME}"),
+    Fact(
+        "runs",
+        ["algorithm", "problem"],
+        "runs",
+        "--algorithm NAME if these are another algorithm's, --append if they are a further batch",
+    ),
     Fact("imported_ert", ["algorithm", "problem", "target"], "ERT figures", _RENAME),
     Fact("scores", ["algorithm", "problem", "instance", "score"], "scores", "--score NAME to keep both"),
     Fact("features", ["feature_set", "problem", "instance"], "features", "--set NAME to keep both"),

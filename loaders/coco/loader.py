@@ -76,12 +76,25 @@ def _from_name(name: str, dat: Blocks, pack: Pack, options: Options) -> _Listing
     is_new = any(b"g evaluations" in header for header in dat.headers)
     header = {"funcid": named[1], "dim": named[2], "data_format": "bbob-new" if is_new else ""}
     entry = Entry(name, 1, header, b"", [])
-    if is_new and not options.suite:  # the old format had BBOB's functions only
-        raise KodkodError(
-            f"{name} has no .info file to name its suite; give --suite bbob, or whichever of COCO's suites was run"
-        )
-    problem = _problem(entry, pack, options)
-    return _Listing(file=name, algorithm="", entry=entry, problem=problem, path=posixpath.basename(name), listed=None)
+    prefix = posixpath.basename(name[: named.start()]).strip("_- ")
+    algorithm = prefix if re.search(r"[^\W\d_]", prefix) and not prefix.lower().startswith("bbobexp") else ""
+    listing = _Listing(
+        file=name,
+        algorithm=algorithm,
+        entry=entry,
+        problem=Problem("", 0, None),
+        path=posixpath.basename(name),
+        listed=None,
+    )
+    try:
+        if is_new and not options.suite:  # the old format had BBOB's functions only
+            raise KodkodError(
+                f"no .info file lists {name} and names its suite; give --suite bbob, or whichever suite was run"
+            )
+        listing.problem = _problem(entry, pack, options)
+    except KodkodError as error:
+        listing.fault = error
+    return listing
 
 
 def _pair(name: str, sharing: list[_Listing], dat: Blocks, tdat: Blocks | None) -> None:
@@ -94,7 +107,7 @@ def _pair(name: str, sharing: list[_Listing], dat: Blocks, tdat: Blocks | None) 
     listed: list[tuple[_Listing, Listed | None]] = [(own, run) for own in sharing for run in own.listed or ()]
     if first.listed is None:
         listed = [(first, None)] * len(dat.filled)
-        log.append(Note("no .info", "has no .info file, so the instances of its runs are unknown", name))
+        log.append(Note("no .info", "is in no .info file, so the instances of its runs are unknown", name))
     crossings, timed = dat.runs(len(listed), name, log), tdat.runs(len(listed), name, []) if tdat else []
     if len(timed) < min(len(crossings), len(listed)):
         if first.listed is not None:

@@ -16,8 +16,8 @@ from ..logs import read_indexes, separate, sources, without_index
 from ..options import Options
 from ..text.blocks import Blocks, Fields, read_logs
 from ..text.info import Finder
+from .boxed import tell_boxed
 from .index import Run, Scenario, from_name, is_index, read_scenarios
-from .problems import tell_boxed
 from .runs import BEST, ROUNDING, VIOLATION, source_of
 
 OPTIONS = ("suite", "algorithm", "optimum", "direction")

@@ -68,6 +68,8 @@ def _points(scenario: Scenario, is_sparse: bool) -> _Logged:
     is_sparse = is_sparse or not np.isin(known, run[gap <= ROUNDING]).all()
     # raw_y is without the penalty, so a row that beats the best was infeasible, unless an interval logged it.
     is_free = logs_errors(scenario.problem) and scenario.problem.suite != BOXED
+    if is_free and (beats := gap < -ROUNDING).any():  # a last row alone may still be from outside SBOX's box
+        is_sparse, is_free = True, is_sparse or bool((beats & ~is_last).any())
     is_trusted = _has(scenario, VIOLATION) or (is_sparse and (is_free or count > 1 or (spent[:1] > 1).all()))
     infeasible = np.zeros(len(run), bool) if is_trusted else gap < -ROUNDING
     if scenario.problem.suite == BOXED and not is_trusted and len(run) < spent[is_last].sum():

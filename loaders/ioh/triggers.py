@@ -42,7 +42,8 @@ def lacks_improvements(runs: Sequence[tuple[np.ndarray, np.ndarray]], are_errors
     longest, costs = max(inner, key=lambda run: len(run[0]))
     if any(not np.array_equal(marks, longest[: len(marks)]) for marks, _ in inner):
         return are_errors and _passes_over_small_gains([costs for _, costs in inner])
-    if longest[-1] == len(longest):
-        return False
+    if longest[-1] == len(longest):  # every evaluation has a row, unless the logger stopped early
+        stops_early = any(len(marks) and marks[-1] > len(marks) for marks, _ in runs)
+        return stops_early and bool((costs[1:] > np.minimum.accumulate(costs)[:-1]).any())
     alike = {costs.tobytes() for marks, costs in inner if len(marks) == len(longest)}
     return (len(alike) > 1 and len(longest) > 2) or _is_interval_log(longest, costs)

@@ -12,6 +12,8 @@ from ..text.table import Labels, Table
 from .keys import FUNCTION_IN_NAME, described, file_stem, group, marked, note_similar
 from .problems import is_unprintable
 
+_NO_NAME = re.compile(r"(?i)(convergence|results?|history|log|output|data|runs?|seed|trial|[\W\d_])*+")
+
 
 class Configurations(NamedTuple):
     """Each row's index into the names, and into the settings."""
@@ -26,16 +28,11 @@ class Configurations(NamedTuple):
 
 
 def _after_file(table: Table, options: Options) -> str:
-    """The file's name. Where that also names the function, the rest of it, or the folder if the rest says nothing."""
+    """The file's name, less the function if it gives that. Within an input, the folder's if the rest says nothing."""
     stem, folder = file_stem(table.member.name), posixpath.basename(posixpath.dirname(table.member.name))
-    if (
-        options.function
-        or table.header.has("function", "function_name", "problem")
-        or not FUNCTION_IN_NAME.search(stem)
-    ):
-        return stem
-    rest = FUNCTION_IN_NAME.sub("", stem).strip("_ -")
-    return (folder if re.fullmatch(r"(?i)|convergence|results?|history|log|runs?", rest) else "") or rest or stem
+    has_function = options.function or table.header.has("function", "function_name", "problem")
+    rest = stem if has_function else FUNCTION_IN_NAME.sub("", stem).strip("_ -")
+    return (folder if _NO_NAME.fullmatch(rest) else "") or rest or stem
 
 
 def _algorithms(table: Table, options: Options) -> Labels:
@@ -50,7 +47,8 @@ def _algorithms(table: Table, options: Options) -> Labels:
         name = _after_file(table, options)
         table.note("no algorithm", f"named the algorithm {name} after the file; --algorithm gives another name")
         return Labels(labels.codes, [name])
-    table.forbid(marked(labels, lambda name: name is None), column, "but each row needs one; or give --algorithm")
+    way = "fill it in" if len(labels.names) > 2 else "or give --algorithm"
+    table.forbid(marked(labels, lambda name: name is None), column, f"but each row needs one; {way}")
     table.forbid(marked(labels, is_unprintable), column, "which has a control character; remove it")
     note_similar(table.note, labels.names)
     return labels

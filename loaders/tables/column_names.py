@@ -14,19 +14,22 @@ HARMLESS = re.compile(
     rf"(?!.*\b(limit|max|budget|out|steps?)\b).*\b({_TIME})\b.*|((best|final) )?({_POINT})( best| opt)?( \d+)?"
     r"|notes?|comments?|remarks?|description|host(name)?|machine|node|user|pid|uuid|(source|job) id"
     r"|success|solved|converged|rank|auc|aocc|(\w+ )?reason|termination|message|resolution|origin|outside"
+    r"|exit ?(flag|code)|((n|num) )?restarts|log ?(file|path)|(initial|start) (error|value|fitness|loss)"
     r"|algorithm (settings|code)|.*\bcosts (runtime|fun evals)|.*\badditional function eval"
 )
 ROW_NUMBER = re.compile(r"|unnamed \d+( \d+)?|index|idx|row|id|no|sr no|s no")
 STATISTIC = re.compile(
     r".*\b(mean|avg|average|ave|median|std|stdev|stddev|stderr|stderror|sd|sem|variance|worst|iqr|quartile)\b.*"
-    r"|(mean|avg|median|std)(error|fitness|value|loss)"
+    r"|((n|num) ?)?(runs|repeats|repetitions)|q \d+|(mean|avg|median|std)(error|fitness|value|loss)"
 )
 STEP = re.compile(
     r"((n|num|current|time) ?)?(gen|generations?|iter|iterations?|it|nit|epochs?|steps?|milestone|checkpoint|round"
     r"|progress|percent(age)?|fraction|number|t)( (no|number|count|index|id))?"
 )
+SPENT = re.compile(r"((n|num) ?)?(generations|iterations|epochs|steps)|nit|(n|num) ?(gen|iter)")  # by a whole run
 EVALUATIONS = re.compile(r".*(eval|\bfes?\b|calls|queries).*")
-CONSTRAINT = re.compile(r".*(viol|constr|penalty|feasib|\bvalid\b).*|cv|[gh] \d+")
+CONSTRAINT = re.compile(r".*(viol|constr|penalty|feasib|\bvalid\b).*|cv( min)?|[gh] \d+")
+BOUND = re.compile(r"(c|con|cons|g|h|eq|ineq)( \d+)?")  # may be a constraint, or as well a setting
 PARAMETER = re.compile(r".*\b(noise|noisy|rotat\w+|shift\w*|cond\w*|epsilon|eps|difficulty|dataset|task|scenario)\b.*")
 SETTING = re.compile(r".*(pop|size|rate|sigma|lambda|strategy|mutation|crossover|config).*|mu|f|cr|np|lr|w")
 ALGORITHM = re.compile(r"|id|name|label|model|approach|technique|entry|archive|file(name)?|.*(alg|heuristic|sampler).*")
@@ -34,7 +37,10 @@ RUN = re.compile(r"(exp|experiment|job|attempt|execution|iteration|id|no|sample|
 RUN_LABEL = re.compile(r"(run|trial|seed|rep|repeat|repetition|r|v) \d+")
 SCORE = re.compile(r".*\b(auc|aoc|aocc|score|hv|hypervolume|accuracy|acc|reward|rank|time|runtime)\b.*")
 MAXIMISED = re.compile(r".*\b(acc|accuracy|auc|aocc|score|reward|hv|hypervolume|f 1|r 2)\b.*")
-RESULT = re.compile(r".*(best|fit|obj|cost|loss|err|result|gap|precision|delta|val|min).*|f|fun|f x")
+RESULT = re.compile(r".*(best|fit|obj|cost|loss|err|result|gap|precision|delta|val|min|max$).*|f|fun|f x")
+PERFORMANCE = re.compile(
+    r".*\b(ert|art|auc|aocc|error|regret|performance|cma|cmaes|de|pso|ga|es|bfgs|shade|lshade|nelder|cobyla)\b.*"
+)
 DIRECTION = re.compile(r"(is )?(maximi[sz]|minimi[sz])\w+|sense|goal")
 
 

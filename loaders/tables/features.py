@@ -17,7 +17,7 @@ from ..text.dialect import MISSING
 from ..text.header import Header, find_header
 from ..text.table import MAX_INT32, Labels, Table, doubles, flags, tidy
 from . import ert, runs, scores
-from .column_names import HARMLESS, words
+from .column_names import HARMLESS, PARAMETER, PERFORMANCE, words
 from .keys import PROBLEM_OPTIONS, group, marked, note_similar, owners, places, problem_keys, repeated, repeats, texts
 from .kinds import KNOWN_FEATURE, RESULTS, feature_columns, is_long, is_mixed, kind_of, results_kind
 from .leftovers import Context, ask, check_leftovers
@@ -68,7 +68,8 @@ def _is_mostly_numbers(table: Table, column: int) -> bool:
 def _feature_columns(table: Table, sampling: np.ndarray) -> dict[str, np.ndarray]:
     """The columns named as features are or, in a table with none such, all numbers that neither identify nor label.
 
-    Beside the former, other fractions may be features, results or parameters, so the user must say.
+    Beside the former, other fractions may be features, results or parameters, so the user must say. So too for the
+    latter, if they are named as results or parameters are.
     """
     header = table.header
     named = [n for n in feature_columns(header) if n in header.stated or not _NO_FEATURE.fullmatch(header.names[n])]
@@ -79,6 +80,9 @@ def _feature_columns(table: Table, sampling: np.ndarray) -> dict[str, np.ndarray
         and _is_mostly_numbers(table, n)
     ]
     unclear = {}
+    for n in () if named else others:
+        if PERFORMANCE.fullmatch(name := words(header.names[n])) or PARAMETER.fullmatch(name):
+            unclear[n] = "ignore" if PERFORMANCE.fullmatch(name) else "parameter"
     for n in others if named else ():
         numbers = table.as_numbers(n)
         values, codes = np.zeros(1) if numbers is None else doubles(numbers), table.codes(n)

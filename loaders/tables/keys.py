@@ -24,7 +24,9 @@ from .column_names import options_for
 from .problems import direction_named, make_problem, with_parameters
 
 PROBLEM_OPTIONS = ("suite", "function", "dimension", "variant", "numbering", "direction", "columns", "ignore", "sheet")
-FUNCTION_IN_NAME = re.compile(r"(?i)(?:^|[_ -])f(?:un|unc|unction)?(\d{1,3})(?=[_ -]|$)")
+FUNCTION_IN_NAME = re.compile(
+    r"(?i)(?:^|[_ -])(?!.*(?<![a-z])cr[_-]?\d)f(?:un|unc|unction)?(\d{1,3})(?=[_ -]|$)"
+)  # but not DE's F and CR
 MAX_PROBLEMS = 200_000
 
 

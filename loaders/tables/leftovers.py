@@ -1,7 +1,9 @@
 """The columns that a loader does not read. One is left out only if it cannot change what the rows mean."""
 
+import re
 import shlex
 from collections.abc import Collection
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,10 +16,11 @@ from ..settings import normal
 from ..text.table import Table, doubles
 from . import column_names as names
 from .column_names import options_for, spelt, words
+from .courses import along, mostly_falls, rising_share
 from .keys import Groups, Owners, group, steps
-from .kinds import feature_columns
+from .kinds import feature_columns, is_mixed
 
-_ENDINGS = {"pruned", "fail", "failed", "crashed", "infeasible", "invalid"}
+_ENDINGS = {"pruned", "fail", "failed", "crashed", "stopped", "early_stopped", "killed", "infeasible", "invalid"}
 _MEANS = {
     "algorithm": "names the algorithm",
     "setting": "is a setting of the algorithm",
@@ -63,27 +66,6 @@ def _is_measured(values: np.ndarray | None) -> bool:
     return bool(np.mean(has_digits) > 0.5 and len(np.unique(finite)) > len(finite) / 2)
 
 
-def _is_course(context: Context) -> bool:
-    """Whether the rows are points of trajectories."""
-    runs, progress = context.runs, context.progress
-    if runs is None or progress is None or len(runs.of) < 2 * len(runs.first):
-        return False
-    return bool((steps(runs, np.argsort(runs.of, kind="stable"), progress) > 0).mean() > 0.5)
-
-
-def _counts_steps(name: str, values: np.ndarray, context: Context) -> bool:
-    if context.runs is None or context.cost is None or context.progress is not None or names.SETTING.fullmatch(name):
-        return False
-    order = np.argsort(context.runs.of, kind="stable")
-    forward, change = (steps(context.runs, order, column) for column in (values, context.cost))
-    falls = (
-        len(change) >= 3 * len(context.runs.first)
-        and (forward > 0).mean() > 0.5
-        and not (change[forward > 0] > 0).any()
-    )
-    return bool(falls or (names.STEP.fullmatch(name) and not names.RUN.fullmatch(name)))
-
-
 class _Column:
     """One column that was not read."""
 
@@ -104,7 +86,7 @@ class _Column:
                 return "feasible"
             return "violation" if (self.values > 0).any() else None
         if context.cost is not None and self.cells & _ENDINGS and not names.HARMLESS.fullmatch(name):
-            return "feasible" if self.cells & {"infeasible", "invalid"} else "status"
+            return "status"
         if context.cost is not None and names.DIRECTION.fullmatch(name) and not self.table.header.has("direction"):
             return "direction"
         if self.may_name and len(self.cells) > 1 and names.ALGORITHM.fullmatch(name):
@@ -113,9 +95,65 @@ class _Column:
             return None if _follows(self.codes, group(context.whose.problem)) else "parameter"
         return None
 
+    @property
+    def rows_per_run(self) -> float:
+        runs = self.context.runs
+        return len(self.codes) / len(runs.first) if runs else 1
+
+    @cached_property
+    def counts_steps(self) -> bool:
+        """Whether it rises along the runs, and its name or the falling results say that it counts their steps."""
+        runs, cost = self.context.runs, self.context.cost
+        if runs is None or cost is None or self.values is None or names.SETTING.fullmatch(self.name):
+            return False
+        if rising_share(runs, self.values) <= 0.5:
+            return False
+        change = along(runs, cost)[along(runs, self.values) > 0]
+        if names.HARMLESS.fullmatch(self.name) or names.ROW_NUMBER.fullmatch(self.name):
+            return mostly_falls(change)
+        is_named = names.STEP.fullmatch(self.name) and (
+            self.context.algorithm is None or not names.RUN.fullmatch(self.name)
+        )
+        return bool(is_named or mostly_falls(change) or (self.rows_per_run >= 4 and not (change > 0).any()))
+
+    @cached_property
+    def changes_on_course(self) -> bool:
+        """Whether it changes within runs whose rows are surely one trajectory each."""
+        runs, progress = self.context.runs, self.context.progress
+        if runs is None or progress is None or self.rows_per_run < 4:
+            return False
+        return rising_share(runs, progress) == 1 and not _follows(self.codes, runs)
+
+    @cached_property
+    def may_be_violation(self) -> bool:
+        """Whether it is a fraction that is sometimes above 0 and sometimes not, and is so at a run's best row."""
+        runs, cost, values = self.context.runs, self.context.cost, self.values
+        if runs is None or cost is None or values is None or self.is_whole or not (values <= 0).any():
+            return False
+        sizes = np.bincount(runs.of)
+        return bool((values[np.lexsort((cost, runs.of))[np.cumsum(sizes) - sizes]] > 0).any())
+
+    def _is_coordinate(self) -> bool:
+        """Whether it is one of a numbered series with a column for each variable."""
+        stem, _, number = self.name.rpartition(" ")
+        series = [name for name in map(words, self.table.header.names) if re.fullmatch(rf"{stem} \d+", name)]
+        sizes = {problem.dimension for problem in self.context.whose.problems}
+        return number.isdigit() and len(series) > 1 and len(series) in sizes and not names.BOUND.fullmatch(self.name)
+
+    def _is_in_step(self, runs: Groups, progress: np.ndarray | None) -> bool:
+        """For a name like that of steps: whether it agrees with the evaluations, or says how many a run took."""
+        if progress is None or self.values is None:
+            return names.SPENT.fullmatch(self.name) is not None and not self.counts_steps
+        if not self.counts_steps and names.SPENT.fullmatch(self.name):
+            return True
+        order = np.lexsort((progress, self.values, runs.of))
+        return bool((steps(runs, order, progress)[steps(runs, order, self.values) > 0] > 0).all())
+
     def is_harmless(self) -> bool:
         name, context = self.name, self.context
-        if names.HARMLESS.fullmatch(name) or names.STATISTIC.fullmatch(name):
+        if context.progress is None and self.counts_steps:
+            return False
+        if names.HARMLESS.fullmatch(name) or names.STATISTIC.fullmatch(name) or self._is_coordinate():
             return True
         if context.cost is not None and names.CONSTRAINT.fullmatch(name):
             return True  # never violated, or it had raised an alarm
@@ -124,27 +162,37 @@ class _Column:
         instances = group(context.whose.problem, context.whose.instance)
         if len(instances.first) < len(self.codes) and _follows(self.codes, instances):
             return True
-        if context.progress is not None and context.runs is not None and names.STEP.fullmatch(name):
-            return _follows(self.codes, group(context.runs.of, context.progress))
-        return _is_measured(self.values) and _is_course(context)
+        if context.runs is None or self.may_be_violation:
+            return False
+        if names.STEP.fullmatch(name) and not (names.RUN.fullmatch(name) and _follows(self.codes, context.runs)):
+            return self._is_in_step(context.runs, context.progress)
+        if self.changes_on_course and (self.rows_per_run >= 8 or not names.SETTING.fullmatch(name)):
+            return True
+        if context.progress is None or self.rows_per_run < 2:
+            return False
+        return _is_measured(self.values) and rising_share(context.runs, context.progress) > 0.5
 
     def likeliest(self) -> str:
         """Where in doubt, a role that keeps the rows apart."""
         name, context, header = self.name, self.context, self.table.header
-        if (
-            self.is_whole
-            and context.cost is not None
-            and context.progress is None
-            and names.EVALUATIONS.fullmatch(name)
-        ):
+        is_counted, is_setting = context.progress is not None, names.SETTING.fullmatch(name)
+        if self.is_whole and context.cost is not None and not is_counted and names.EVALUATIONS.fullmatch(name):
             return "evaluations"
-        if self.values is not None and _counts_steps(name, self.values, context):
+        if self.counts_steps and not header.has("step") and (not is_counted or names.STEP.fullmatch(name)):
             return "step"
+        if self.may_be_violation and not is_setting:
+            return "violation" if names.BOUND.fullmatch(name) else "ignore"
         if names.RUN.fullmatch(name) and not header.has("run"):
             return "repeat" if context.algorithm is None else "run"
-        if self.may_name and self.cells and not names.SETTING.fullmatch(name):
+        if (
+            context.progress is not None
+            and self.changes_on_course
+            and not _follows(self.codes, group(context.progress))
+        ):
+            return "ignore"  # a sweep would have the same values in each run
+        if self.may_name and self.cells and not is_setting:
             return "algorithm"
-        if not names.SETTING.fullmatch(name) and (_is_measured(self.values) or names.RESULT.fullmatch(name)):
+        if not is_setting and (_is_measured(self.values) or names.RESULT.fullmatch(name)):
             return "ignore"
         return "parameter" if context.algorithm is None else "setting"
 
@@ -171,6 +219,7 @@ def check_leftovers(table: Table, context: Context, options: Options, spared: Co
 
     Returns the values of those that are constant here, but may set this table apart from another.
     """
+    table.used.update(feature_columns(table.header) if is_mixed(table.header) else ())  # another loader's
     passed = {*table.used, *spared, *feature_columns(table.header)}
     columns = [
         _Column(table, n, context, options)
@@ -192,6 +241,10 @@ def check_leftovers(table: Table, context: Context, options: Options, spared: Co
             roles[column.place] = role if not is_taken else "setting" if role == "algorithm" else "ignore"
         if role in _SPLITTING:  # the others may then be harmless
             pooled = group(pooled.of, column.codes)
+    for counter in (column for column in columns if roles.get(column.place) == "step"):
+        if context.runs and len(group(context.runs.of, counter.codes).first) == table.rows:  # it alone tells rows apart
+            drifting = (c for c in columns if roles.get(c.place) == "setting" and not _follows(c.codes, context.runs))
+            roles |= {column.place: "ignore" for column in drifting}
     if roles:
         of_runs = "evaluations, step, violation, " if context.cost is not None else ""
         others = "parameter, repeat" if context.algorithm is None else f"algorithm, setting, run, {of_runs}parameter"

@@ -17,11 +17,14 @@ from .algorithms import configurations
 from .keys import Groups, group, marked, owners, texts
 from .leftovers import Context, check_leftovers
 
+_INFEASIBLE, _PRUNED = ("infeasible", "invalid"), ("pruned", "early_stopped")
 _OTHER_STATUSES: dict[str | None, str] = {
     None: "finished",
-    **dict.fromkeys(("ok", "done", "complete", "completed", "success"), "finished"),
+    **dict.fromkeys(
+        ("ok", "done", "complete", "completed", "success", "converged", "optimal", "feasible", *_INFEASIBLE), "finished"
+    ),
     **dict.fromkeys(("error", "crashed", "fail"), "failed"),
-    **dict.fromkeys(("pruned", "running"), "unfinished"),
+    **dict.fromkeys((*_PRUNED, "running", "stopped", "killed"), "unfinished"),
 }
 
 
@@ -64,17 +67,17 @@ class RunRows:
         for column in table.header.having("feasible"):
             said = table.labels(column)
             yes = marked(said, lambda word: str(word).lower() in (*YES, "feasible", "valid"))
-            no = marked(said, lambda word: not word or word.lower() in (*NO, "infeasible", "invalid"))
+            no = marked(said, lambda word: not word or word.lower() in (*NO, *_INFEASIBLE))
             table.forbid(~yes & ~no, column, "but must be true or false")
             void |= no
         for column in table.header.having("status"):
-            void |= marked(table.labels(column), lambda word: str(word).lower() == "pruned")
+            void |= marked(table.labels(column), lambda word: str(word).lower() in (*_INFEASIBLE, *_PRUNED))
         if void.any():
             table.note("no value", f"{void.sum():,} infeasible or pruned rows give no value", void.argmax())
         return void
 
-    def check_leftovers(self, progress: np.ndarray | None = None, cost: np.ndarray | None = None) -> None:
-        runs, pooled = self.named or self.cell, group(self.algorithm.codes, self.problem).of
+    def check_leftovers(self, runs: Groups, progress: np.ndarray | None = None, cost: np.ndarray | None = None) -> None:
+        pooled = group(self.algorithm.codes, self.problem).of
         context = Context(self.whose, pooled, self.algorithm.codes, runs, progress, cost)
         self.constants = check_leftovers(
             self.table, context, self.options, self.table.header.having("seed", "stop_target")

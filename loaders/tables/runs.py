@@ -13,7 +13,7 @@ from .keys import PROBLEM_OPTIONS, group, marked, repeated, targets
 from .kinds import has_results, is_study, kind_of
 from .rows import RunRows
 from .study import read_study
-from .unclear import refuse_statistics, statistics_in
+from .unclear import names_steps, refuse_statistics, statistics_in
 from .values import value_runs
 from .wide import lengthen
 
@@ -67,7 +67,7 @@ def _hit_runs(rows: RunRows) -> tuple[Runs, str]:
     hit = _hits(table, evaluations)
     hit[rows.void()] = np.nan
     final = {f"best_{role}": _final(table, role) for role in ("value", "error")}
-    rows.check_leftovers()
+    rows.check_leftovers(rows.named or rows.cell)
     missed = np.isnan(hit)
     evaluations = np.where(missed & np.isnan(evaluations), rows.budget, evaluations)
     if (unknown := missed & np.isnan(evaluations) & ~rows.failed).any():
@@ -97,7 +97,12 @@ def load(pack: Pack, options: Options) -> list[Source]:
     if is_study(table.header):
         options = read_study(table, options)
     lengthen(table, options)
-    is_single = table.header.has("run", "seed", "hit", "step") or options.layout or options.per_step
+    is_single = (
+        table.header.has("run", "seed", "hit", "step")
+        or options.layout
+        or options.per_step
+        or names_steps(table.header)
+    )
     if not is_single and (statistics := statistics_in(table.header)):
         raise refuse_statistics(table, statistics)
     rows = RunRows(table, options)

@@ -91,7 +91,10 @@ def _samples(table: Table, options: Options) -> list[Sample]:
     check_leftovers(table, Context(whose, groups.of, runs=groups, cost=y), options)
     sizes = np.bincount(groups.of)
     if len(sizes) > 1 and sizes.max() == 1:
-        raise table.refuse("each point has its own function, instance, run or seed, so none form a sample; remove that")
+        raise table.refuse(
+            "each point has its own function, instance, run or seed, so none form a sample. If a column counts the "
+            "steps of a run, give --column step=NAME; if it does not matter, --ignore NAME"
+        )
     samples, seen = [], set()
     for rows in np.split(np.argsort(groups.of, kind="stable"), np.cumsum(sizes)[:-1]):
         first, points = rows[0], x[rows]

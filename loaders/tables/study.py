@@ -12,7 +12,7 @@ from ..text.table import Table
 from .column_names import CONSTRAINT, MAXIMISED, words
 from .keys import file_stem, marked
 
-_OWN_COLUMN = re.compile(r"params_|(user|system)_attrs_|datetime_|duration$|intermediate_values")
+_OWN_COLUMN = re.compile(r"params|(user|system)attrs|datetime|duration$|intermediatevalues")
 _CONVINCING = 3  # standard deviations
 
 
@@ -56,7 +56,7 @@ def read_study(table: Table, options: Options) -> Options:
     table.used.update(
         n
         for n, name in enumerate(header.names)
-        if (_OWN_COLUMN.match(name.lower()) and not CONSTRAINT.fullmatch(words(name))) or keys[n].startswith("value")
+        if (_OWN_COLUMN.match(keys[n]) and not CONSTRAINT.fullmatch(words(name))) or keys[n].startswith("value")
     )
     if not options.direction and not header.has("direction"):
         _check_direction(table, value, values[counts & np.isfinite(values)])
@@ -67,6 +67,6 @@ def read_study(table: Table, options: Options) -> Options:
     if not options.function and not header.has("function", "function_name", "problem"):
         options = replace(options, function=file_stem(table.member.name))
         table.note("no function", f"named the function {options.function} after the file; --function names it")
-    searched = sum(name.lower().startswith("params_") for name in header.names)
+    searched = sum(key.startswith("params") for key in keys)
     dimension = options.dimension or (None if header.has("dimension") else searched or None)
     return replace(options, dimension=dimension, per_step=options.per_step or 1)

@@ -10,11 +10,11 @@ from ...schema.targets import FINAL_TARGET
 from ..options import Options
 from ..text.header import plain
 from ..text.table import Table
+from .courses import accumulated, along, mostly_falls, rising_share, split_at_restarts
 from .keys import Groups, beats_optimum, group, marked, places, repeated, signs, steps
 from .rows import RunRows
 
 _CONVINCING = 20  # so many steps do not all go one way by chance
-_SUSPICIOUS = 8  # and so many seldom do
 
 
 class Measured(NamedTuple):
@@ -81,9 +81,8 @@ def _measure(rows: RunRows, options: Options) -> Measured:
 
 def _unnamed_runs(rows: RunRows, measured: Measured) -> Groups:
     """With no column run, each row is a run, unless the rows of each instance clearly form one trajectory."""
-    order = np.argsort(rows.cell.of, kind="stable")
-    spent, change = (steps(rows.cell, order, values) for values in (measured.evaluations, measured.cost))
-    if not (spent > 0).any() and (change < 0).sum() >= _SUSPICIOUS and not (change > 0).any():
+    spent, change = (along(rows.cell, values) for values in (measured.evaluations, measured.cost))
+    if not (spent > 0).any() and mostly_falls(change) and not (change > 0).any():
         raise rows.table.refuse(
             "its results only improve from row to row. If the rows are the steps of a run, give --layout columns "
             "(--per-step then gives the evaluations of each); if each is a run, give --layout final",
@@ -94,7 +93,8 @@ def _unnamed_runs(rows: RunRows, measured: Measured) -> Groups:
     starts_at_once = (measured.evaluations[rows.cell.first] <= 1).all()
     if (spent > 0).all() and (starts_at_once or (len(spent) >= _CONVINCING and (change <= 0).all())):
         return rows.cell
-    if (change[spent > 0] <= 0).all() or (measured.evaluations <= 1).any():
+    is_steady = len(spent) >= 8 and (spent > 0).mean() > 0.8
+    if is_steady or (change[spent > 0] <= 0).all() or (measured.evaluations <= 1).any():
         raise rows.table.refuse(
             "its rows may be separate runs or points of trajectories; give --layout final if each is a run, "
             "--layout columns if they are one run's, or name the column that tells runs apart with --column run=NAME"
@@ -186,14 +186,35 @@ def _trajectories(rows: RunRows, runs: Groups, measured: Measured, options: Opti
     )
 
 
-def _step_numbers(rows: RunRows, options: Options) -> np.ndarray | None:
-    """Each row's step within its run, from a column or, where the user says so, from the order of the rows."""
+def _stepped(rows: RunRows, measured: Measured, options: Options) -> tuple[Groups, np.ndarray] | None:
+    """The runs and each row's step, from a column or, where the user says so, from the order of the rows."""
     column = rows.table.find("step")
+    if column is None and options.layout != "columns" and not options.per_step:
+        return None
+    counter = measured.evaluations if column is None else rows.table.numbers(column)
+    # Shuffled steps are one run's too, so only a counter that mostly rises can restart.
+    restarts = not rows.named and rising_share(rows.cell, counter) > (0.75 if column is None else 0.5)
+    is_again = column is None or repeated(group(rows.cell.of, counter)) is not None
+    runs = rows.named or (split_at_restarts(rows.cell, counter) if restarts and is_again else rows.cell)
     if column is None:
-        return places(rows.named or rows.cell) if options.layout == "columns" or options.per_step else None
-    step = rows.table.numbers(column)
-    rows.table.forbid(~np.isfinite(step) | (step < 0), column, "but a step is a number from 0")
-    return step + (step.min() == 0)  # step 0 takes evaluations too
+        return runs, places(runs)
+    rows.table.forbid(~np.isfinite(counter) | (counter < 0), column, "but a step is a number from 0")
+    return runs, counter + (counter.min() == 0)  # step 0 takes evaluations too
+
+
+def _evaluations(table: Table, runs: Groups, step: np.ndarray, counts: np.ndarray, options: Options) -> np.ndarray:
+    """The evaluations spent up to each step."""
+    if np.isnan(counts).all():
+        return np.rint(step * float(options.per_step or np.nan))
+    change = steps(runs, np.lexsort((step, runs.of)), counts)
+    if (change <= 0).sum() <= len(change) / 4:
+        return counts
+    if not table.header.has("step") and not table.header.has("run", "seed") and change.any():
+        raise table.refuse(
+            "its evaluations fall, so it may hold several runs; name their column with --column run=NAME"
+        )
+    table.note("steps", "its evaluations do not rise, so they were taken for those of each step, and summed")
+    return accumulated(runs, step, counts)
 
 
 def _ends(rows: RunRows, runs: Groups, measured: Measured, step: np.ndarray | None, options: Options) -> Runs:
@@ -219,15 +240,17 @@ def _ends(rows: RunRows, runs: Groups, measured: Measured, step: np.ndarray | No
 
 def value_runs(rows: RunRows, options: Options) -> tuple[Runs, str]:
     """The runs, and their layout in words."""
-    measured, step = _measure(rows, options), _step_numbers(rows, options)
-    is_course = step is not None
-    if step is not None and options.per_step and np.isnan(measured.evaluations).all():
-        measured = measured._replace(evaluations=np.rint(step * float(options.per_step)))
+    measured, step = _measure(rows, options), None
+    runs = rows.named or rows.cell
+    if stepped := _stepped(rows, measured, options):
+        runs, step = stepped
+        measured = measured._replace(evaluations=_evaluations(rows.table, runs, step, measured.evaluations, options))
     is_counted = not np.isnan(measured.evaluations).all()
-    rows.check_leftovers(measured.evaluations if is_counted else step, measured.cost)
-    runs = rows.named or (rows.cell if is_course else rows.singly if options.layout else _unnamed_runs(rows, measured))
-    if is_course and not is_counted:
+    rows.check_leftovers(runs, measured.evaluations if is_counted else step, measured.cost)
+    if stepped and not is_counted:
         return _ends(rows, runs, measured, step, options), "final values"
+    if not stepped and not rows.named:
+        runs = rows.singly if options.layout else _unnamed_runs(rows, measured)
     if len(runs.first) < rows.table.rows or (measured.evaluations < measured.length).any():
         return _trajectories(rows, runs, measured, options), "trajectories"
     return _ends(rows, runs, measured, None, options), "final values"

@@ -1,4 +1,4 @@
-"""Tables with a column of results for each algorithm, function or run, turned into one row per result."""
+"""Tables with a column of results for each algorithm, function, run or budget, turned into one row per result."""
 
 import numpy as np
 import pyarrow as pa
@@ -21,7 +21,11 @@ def _what_differs(table: Table, labels: list[str], role: str, options: Options) 
         return "run"
     if not has_function and (header.has("algorithm") or options.algorithm or all(map(str.isdigit, labels))):
         return "function"
-    if not header.has("algorithm") and not options.algorithm and not any(map(str.isdigit, labels)):
+    if all(map(str.isdigit, labels)):
+        counts_runs = sorted(map(int, labels)) in (list(range(len(labels))), list(range(1, len(labels) + 1)))
+        if not header.has("run" if counts_runs else "evaluations") and (counts_runs or role in ("value", "error")):
+            return "run" if counts_runs else "evaluations"
+    elif not header.has("algorithm") and not options.algorithm:
         return "algorithm"
     if role == "score" and not options.score:
         return "score_name"
@@ -50,4 +54,6 @@ def lengthen(table: Table, options: Options) -> None:
         column, row = np.divmod(filled, table.rows)
         table.keep(row)
         table.put(role, role, pa.array(values[filled]))
+        if differing == "evaluations" and not table.header.has("run", "seed"):
+            table.put("run", "run", pa.array(row))
         table.put(differing, differing, pa.array(labels).take(column))

@@ -159,8 +159,9 @@ class Table:
         found = [n for n in found if header.keys[n] == role.replace("_", "")] or found
         if any(not self.columns[n].equals(self.columns[found[0]]) for n in found[1:]):
             names = " and ".join(header.names[n] for n in found)
-            fullest = min(found, key=lambda n: flags(pc.is_in(self.text(n), pa.array(MISSING))).sum())
-            advice = ("--column", f"{role}={header.called(fullest)}")
+            gaps = {n: flags(pc.is_in(self.text(n), pa.array(MISSING))).sum() for n in found}
+            likeliest = min(found, key=lambda n: (gaps[n], "best" not in header.keys[n]))
+            advice = ("--column", f"{role}={header.called(likeliest)}")
             raise self.refuse(
                 f"the columns {names} each could be the {role}; choose one: {shlex.join(advice)}", None, advice
             )

@@ -246,3 +246,17 @@ def test_data_files_without_their_index(archive, data, tmp_path):
     assert all(a == pytest.approx(b) for a, b in archive._store.values(pairs))
     with refused("does not say how long its runs were"):
         archive.ingest(write_folder(tmp_path / "y", {n: text for n, text in files.items() if n.endswith(".dat")}))
+
+
+def test_bare_data_files_are_named_by_their_start_and_refused_alone(archive, tmp_path):
+    files = {
+        f"bare/{name}_f1_DIM2{end}": coco_files()[file]
+        for name in "XY"
+        for end, file in ((".dat", DAT), (".tdat", TDAT))
+    }
+    files |= within("a", coco_files()) | {"new/Z_f1_DIM2.dat": "% f evaluations | g evaluations\n1 0 5\n"}
+    with refused("no .info file lists new/Z_f1_DIM2.dat and names its suite"):
+        archive.ingest(write_folder(tmp_path / "x", files))
+    assert archive._store.rows("SELECT algorithm, ert FROM ert WHERE target = 1e-8 ORDER BY 1") == [
+        (name, 30) for name in "AXY"
+    ]

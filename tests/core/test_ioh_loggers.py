@@ -36,6 +36,8 @@ def log_runs(folder, problem, points=POINTS, name="log", **settings):
         ([TRIGGER.Each(7)], False),
         ([TRIGGER.At({1, 10, 100})], False),
         ([TRIGGER.At({1, 3, 17, 55, 120})], False),
+        ([TRIGGER.At({1, 13, 47})], False),
+        ([TRIGGER.During({(1, 20)})], False),
         ([TRIGGER.During({(1, 5), (50, 60)})], False),
     ],
 )

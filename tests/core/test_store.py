@@ -54,7 +54,7 @@ def test_the_same_content_changes_nothing(archive, first):
 def test_a_second_batch_is_ambiguous(archive, first, second):
     before = dump(archive)
     for options in ({}, {"dry_run": True}):
-        with refused(r"second: .*--append.*--algorithm.*--replace"):
+        with refused(r"second: .*--algorithm.*--append.*--replace"):
             archive.ingest(second, **options)
     assert archive.ingest(second, append=True, dry_run=True)["outcome"].to_pylist() == ["would be added"]
     assert dump(archive) == before

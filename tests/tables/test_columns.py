@@ -17,6 +17,7 @@ import kodkod
 
 BBOB = {"suite": "bbob", "function": "1", "dimension": 2}
 WHAT = ("algorithm", "problem", "best_error")
+LONG_RUN = "function,dimension,run,evaluations,error\n" + "".join(f"f,2,1,{10 * n},{20 - n}\n" for n in range(1, 11))
 RNG = np.random.default_rng(0)
 
 
@@ -29,6 +30,10 @@ def beside(text, name, cells):
     ("text", "name", "cells"),
     [
         *((FINAL, name, (0.5, 0.75, 3)) for name in ("time", "CPU time (s)", "elapsedSeconds", "x1", "best_x", "note")),
+        (FINAL, "iterations", (120, 80, 95)),
+        (FINAL, "exitflag", (0, 1, 1)),
+        (LONG_RUN, "popsize", range(20, 10, -1)),
+        (LONG_RUN, "restart", (0,) * 5 + (1,) * 5),
         (FINAL, "", (0, 1, 2)),
         (FINAL, "popsize", (10, 10, 50)),  # each algorithm has its own
         (FINAL, "constraint_1", (0, -1, 0)),
@@ -58,6 +63,13 @@ def test_harmless_columns_need_no_option(load, text, name, cells):
         ("exp,evaluations,error\n1,1,5\n1,2,4\n2,1,6\n2,2,3\n", "--column run=exp"),
         ("run,lr,error\n1,0.031415,5\n2,0.27182,4\n", "--column setting=lr"),
         ("algorithm,error\n" + "".join(f"A,{20 - n}\n" for n in range(12)), "--layout columns"),
+        ("run,evals,value,c1\n1,1,0.1,0.9\n1,2,3,-2.5\n", "--column violation=c1"),
+        ("gen,nevals,error\n0,50,5\n1,31,3\n2,35,2\n3,38,1\n", "--column step=gen"),
+        ("epoch,error,spread\n1,9,0.9\n2,5,0.7\n3,5,0.5\n", "--column step=epoch --ignore spread"),
+        ("time,error\n" + "".join(f"{n % 6},{9 - n % 6}\n" for n in range(18)), "--column step=time"),
+        ("run,fitness,best_fitness\n1,9,5\n", "--column value=best_fitness"),
+        ("algorithm,error,error_std\nA,1,2\n", "--column score=error --direction min"),
+        ("algorithm,runs,error\nA,30,2\n", "--column score=error --direction min"),
         ("algorithm,best_fitness,avg_fitness\nA,1,2\n", "--column score=avg_fitness --direction min"),
     ],
 )
@@ -140,6 +152,24 @@ def test_steps_keep_the_best_or_with_their_cost_the_course(load):
 def test_an_infeasible_point_is_never_the_best(load, name, cells):
     source = load(beside("run,evaluations,error\n1,1,9\n1,2,1\n1,3,4\n2,1,0\n", name, cells.split()), **BBOB)
     assert (column(source, "best_error"), column(source, "status")) == ([4, None], ["finished"] * 2)
+
+
+def test_evaluations_of_single_steps_are_summed_and_a_restart_starts_a_run(load):
+    source = load("gen,nevals,error\n" + "0,50,5\n1,31,3\n2,35,2\n" * 2, columns={"step": "gen"}, **BBOB)
+    assert source.runs.trajectories["evaluations"].to_pylist() == [50, 81, 116] * 2
+
+
+def test_columns_of_budgets_are_trajectories(load):
+    source = load("algorithm,100,1000\nA,5,3\nA,6,4\n", columns={"error": "100,1000"}, **BBOB)
+    assert (column(source, "evaluations"), column(source, "best_error")) == ([1000, 1000], [3, 4])
+
+
+def test_files_of_no_name_take_their_folders(archive, tmp_path):
+    for name in ("GA", "PSO"):
+        (tmp_path / "all" / name).mkdir(parents=True)
+        write(tmp_path / "all" / name, "evaluations,error\n100,1\n", "F8_run1.csv")
+    archive.ingest(tmp_path / "all", suite="bbob", dimension=2)
+    assert rows(archive, "SELECT algorithm, function FROM runs ORDER BY 1") == [("GA", 8), ("PSO", 8)]
 
 
 def test_wide_tables_equal_the_long_one(load):
