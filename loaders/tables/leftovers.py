@@ -18,7 +18,7 @@ from . import column_names as names
 from .column_names import options_for, spelt, words
 from .courses import along, mostly_falls, rising_share
 from .keys import Groups, Owners, group, steps
-from .kinds import feature_columns, is_mixed
+from .kinds import feature_columns
 
 _ENDINGS = {"pruned", "fail", "failed", "crashed", "stopped", "early_stopped", "killed", "infeasible", "invalid"}
 _MEANS = {
@@ -219,7 +219,6 @@ def check_leftovers(table: Table, context: Context, options: Options, spared: Co
 
     Returns the values of those that are constant here, but may set this table apart from another.
     """
-    table.used.update(feature_columns(table.header) if is_mixed(table.header) else ())  # another loader's
     passed = {*table.used, *spared, *feature_columns(table.header)}
     columns = [
         _Column(table, n, context, options)

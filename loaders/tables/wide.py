@@ -6,7 +6,7 @@ import pyarrow as pa
 from ..options import Options
 from ..text.table import Table
 from .column_names import RUN_LABEL, words
-from .kinds import FUNCTION_LABEL, RESULTS
+from .kinds import FUNCTION_LABEL, RESULTS, feature_columns, is_mixed
 
 
 def _what_differs(table: Table, labels: list[str], role: str, options: Options) -> str | None:
@@ -37,6 +37,8 @@ def _what_differs(table: Table, labels: list[str], role: str, options: Options) 
 
 def lengthen(table: Table, options: Options) -> None:
     """If --column gives several columns one role, stack them. An empty cell there was not run."""
+    if is_mixed(table.header):
+        table.used.update(feature_columns(table.header))  # their own loader has read them
     for role in RESULTS:
         columns = [n for n, stated in sorted(table.header.stated.items()) if stated == role]
         labels = [table.header.names[n] for n in columns]
