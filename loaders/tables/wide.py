@@ -1,4 +1,4 @@
-"""Tables with a column of results for each algorithm, function or run, turned into one row per result."""
+"""Tables with a column of results for each algorithm, function, run or budget, turned into one row per result."""
 
 import numpy as np
 import pyarrow as pa
@@ -6,7 +6,7 @@ import pyarrow as pa
 from ..options import Options
 from ..text.table import Table
 from .column_names import RUN_LABEL, words
-from .kinds import FUNCTION_LABEL, RESULTS
+from .kinds import FUNCTION_LABEL, RESULTS, feature_columns, is_mixed
 
 
 def _what_differs(table: Table, labels: list[str], role: str, options: Options) -> str | None:
@@ -21,7 +21,11 @@ def _what_differs(table: Table, labels: list[str], role: str, options: Options) 
         return "run"
     if not has_function and (header.has("algorithm") or options.algorithm or all(map(str.isdigit, labels))):
         return "function"
-    if not header.has("algorithm") and not options.algorithm and not any(map(str.isdigit, labels)):
+    if all(map(str.isdigit, labels)):
+        counts_runs = sorted(map(int, labels)) in (list(range(len(labels))), list(range(1, len(labels) + 1)))
+        if not header.has("run" if counts_runs else "evaluations") and (counts_runs or role in ("value", "error")):
+            return "run" if counts_runs else "evaluations"
+    elif not header.has("algorithm") and not options.algorithm:
         return "algorithm"
     if role == "score" and not options.score:
         return "score_name"
@@ -33,6 +37,8 @@ def _what_differs(table: Table, labels: list[str], role: str, options: Options) 
 
 def lengthen(table: Table, options: Options) -> None:
     """If --column gives several columns one role, stack them. An empty cell there was not run."""
+    if is_mixed(table.header):
+        table.used.update(feature_columns(table.header))  # their own loader has read them
     for role in RESULTS:
         columns = [n for n, stated in sorted(table.header.stated.items()) if stated == role]
         labels = [table.header.names[n] for n in columns]
@@ -50,4 +56,6 @@ def lengthen(table: Table, options: Options) -> None:
         column, row = np.divmod(filled, table.rows)
         table.keep(row)
         table.put(role, role, pa.array(values[filled]))
+        if differing == "evaluations" and not table.header.has("run", "seed"):
+            table.put("run", "run", pa.array(row))
         table.put(differing, differing, pa.array(labels).take(column))
