@@ -92,7 +92,8 @@ def _coded(column: pa.ChunkedArray) -> tuple[list[str], np.ndarray]:
 
 def places(wanted: Any, among: Any) -> np.ndarray:
     """Where each of some names or ids is among others."""
-    return np.asarray(pc.index_in(pa.array(wanted), pa.array(among)), np.int64) if len(wanted) else np.empty(0, int)
+    wanted, among = (each if isinstance(each, pa.ChunkedArray) else pa.array(each) for each in (wanted, among))
+    return np.asarray(pc.index_in(wanted, among), np.int64) if len(wanted) else np.empty(0, int)
 
 
 def _standard_hits(store: Store, runs: str, ids: np.ndarray, levels: np.ndarray) -> np.ndarray:

@@ -11,12 +11,12 @@ from ...schema.declaration import DOUBLE, Column, ResultTable
 _LOW, _HIGH, _SPREAD = "Low end of ", "High end of ", "a spread over"
 
 
-def low_and_high(meaning: str) -> tuple[Column, Column]:
-    return Column("low", DOUBLE, _LOW + meaning), Column("high", DOUBLE, _HIGH + meaning)
+def low_and_high(meaning: str, prefix: str = "") -> tuple[Column, Column]:
+    return Column(f"{prefix}low", DOUBLE, _LOW + meaning), Column(f"{prefix}high", DOUBLE, _HIGH + meaning)
 
 
-def spread_of(figure: str, over: str) -> tuple[Column, Column]:
-    return low_and_high(f"{_SPREAD} {over}, not a confidence interval: the middle 95% of {figure}")
+def spread_of(figure: str, over: str, prefix: str = "") -> tuple[Column, Column]:
+    return low_and_high(f"{_SPREAD} {over}, not a confidence interval: the middle 95% of {figure}", prefix)
 
 
 def meaning_of(comment: str) -> str:
@@ -32,6 +32,10 @@ def explain_ranges(tables: Mapping[ResultTable, pa.Table]) -> list[str]:
     """Remarks on the tables that have figures in these columns."""
     names = defaultdict(list)
     for table, rows in tables.items():
-        if "low" in rows.column_names and rows["low"].null_count < len(rows):
-            names[next(column.comment for column in table.columns if column.name == "low")].append(table.name)
-    return [f"In {listing(own)}, low and high bound {meaning_of(comment)}." for comment, own in names.items()]
+        for low in (column for column in table.columns if column.comment.startswith(_LOW)):
+            if low.name in rows.column_names and rows[low.name].null_count < len(rows):
+                names[low].append(table.name)
+    return [
+        f"In {listing(own)}, {low.name} and {low.name.removesuffix('low')}high bound {meaning_of(low.comment)}."
+        for low, own in names.items()
+    ]

@@ -14,7 +14,7 @@ from ...schema.declaration import (
     Column,
     result_table,
 )
-from ..data.ranges import low_and_high
+from ..data.ranges import low_and_high, spread_of
 
 _DRAW = Column("repeat", INTEGER, "Which of the drawn suites, from 1", required=True)
 _CLUSTER = Column("cluster", INTEGER, "Its cluster, from 1, largest first; NULL for graph methods")
@@ -22,8 +22,7 @@ _TESTED = Column("repeat", INTEGER, "Which of the selection's suites, from 1; 0 
 _BESIDE_RANDOM = [
     Column("chosen", DOUBLE, "Mean over the chosen suites"),
     Column("random", DOUBLE, "Mean over random suites of the same sizes"),
-    Column("random_low", DOUBLE, "2.5th percentile over the random suites"),
-    Column("random_high", DOUBLE, "97.5th percentile over the random suites"),
+    *spread_of("the measure", "random suites", "random_"),
     Column("beats_random", DOUBLE, "Share of random suites that do worse, ties counting half; chance is 0.5"),
 ]
 PAIR_COUNTS = [

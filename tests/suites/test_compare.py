@@ -135,6 +135,8 @@ def test_repeated_suites_count_outcomes_and_agreement(archive):
     random = [judge(ranks[rng.choice(40, 12, replace=False)]).outcomes == judge(ranks).outcomes for _ in range(2000)]
     assert found.table["random_agreement"].to_pylist() == pytest.approx(np.mean(random, axis=0), abs=0.06)
 
+    assert "random_low and random_high bound a spread over random suites" in notes(found)
+
     archive.suite("dominating", size=9, name="drawn")
     assert all(archive.replay()["same"].to_pylist())
     with pytest.raises(KodkodError, match="has at most 9"):
