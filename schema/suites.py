@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,6 +23,8 @@ class Suite:
     optima: tuple[int, ...] = ()
     names: tuple[str, ...] = ()
     withdrawn: tuple[int, ...] = ()  # they keep their numbers, but the organisers do not score them
+    dimensions: tuple[int, ...] = ()  # of each function, where it has only one
+    other_bounds: dict[int | str, float] = field(default_factory=dict)  # by function
 
     @property
     def scored(self) -> list[int]:
@@ -34,8 +37,11 @@ class Suite:
                 renumbered += 1
         return renumbered
 
+    def bound_of(self, function: int | str) -> float:
+        return self.other_bounds.get(function, self.bound)
+
     def problem(self, function: int, dimension: int, variant: str | None = None) -> Problem:
-        lower, upper = (-self.bound,) * dimension, (self.bound,) * dimension
+        lower, upper = (-self.bound_of(function),) * dimension, (self.bound_of(function),) * dimension
         return Problem(self.name, function, dimension, variant, lower=lower, upper=upper)
 
 
@@ -61,10 +67,19 @@ SUITES = {
         Suite("bbob-noisy", range(101, 131), 5.0),
         Suite("bbob-largescale", range(1, 25), 5.0),
         Suite("bbob-boxed", range(1, 25), 5.0),
+        Suite("mabbob", range(1, 100_001), 5.0),
         _cec(2013, _hundreds(-14, 14)),
         _cec(2014, _hundreds(1, 30)),
         _cec(2015, _hundreds(1, 15)),
         _cec(2017, _hundreds(1, 30), withdrawn=(2,)),
+        Suite(
+            "cec2019",
+            range(1, 11),
+            100.0,
+            optima=(1,) * 10,
+            dimensions=(9, 16, 18, *(10,) * 7),
+            other_bounds={1: 8192.0, 2: 16384.0, 3: 4.0},
+        ),
         _cec(2020, _OPTIMA_2020),
         _cec(2021, _OPTIMA_2020),
         _cec(2022, (300, 400, 600, 800, 900, 1800, 2000, 2200, 2300, 2400, 2600, 2700)),
@@ -161,3 +176,22 @@ YEARS = {
              first_row_initial=True, numbering="renumbered", official_name=r"_F\d+_Min_EV"),
     )
 }  # fmt: skip
+
+
+class Protocol(NamedTuple):
+    """A competition's budget, as `--budget` takes it, and its runs on each problem. None where it sets none."""
+
+    budget: str | None = None
+    runs: int | None = None
+
+
+def protocol_of(suite: str, dimension: int) -> Protocol:
+    if suite == "mabbob":
+        return Protocol("2000d", 1)
+    if suite == "cec2019":  # the 100-digit challenge put no limit on evaluations
+        return Protocol(None, 50)
+    if (year := YEARS.get(suite)) is None:
+        return Protocol()
+    if not year.budgets:
+        return Protocol(f"{year.budget(1)}d", year.runs)
+    return Protocol(str(year.budget(dimension)) if year.has_dimension(dimension) else None, year.runs)

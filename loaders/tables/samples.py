@@ -85,7 +85,7 @@ def _bounded(table: Table, problem: Problem, given: np.ndarray | None, dimension
     if given is not None and len(given) not in (1, dimension):
         raise table.refuse(f"it has {dimension} variables, but --bounds has {len(given)} pairs")
     suite = SUITES.get(problem.suite)
-    known = None if suite is None else np.array([[-suite.bound, suite.bound]])
+    known = None if suite is None else np.array([[-1, 1]]) * suite.bound_of(problem.function)
     lower, upper = _box(given if known is None else known, dimension)
     return dataclasses.replace(problem, lower=lower, upper=upper), _box(known if given is None else given, dimension)
 
