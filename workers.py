@@ -210,7 +210,12 @@ class Workers:
             yield from _on_cluster(function, rest, self.scheduler)
 
 
+_noting: dict[int, list[BaseException]] = {}
+
+
 def _interrupt(number: int, frame: object) -> None:
+    for noted in list(_noting.values()):
+        noted.append(KeyboardInterrupt())
     raise KeyboardInterrupt
 
 
@@ -245,6 +250,20 @@ def interruptible() -> Iterator[None]:
         yield
     finally:
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
+
+
+@contextmanager
+def noting_interrupts() -> Iterator[list[BaseException]]:
+    """A list that also gets each Ctrl-C, for compiled code that swallows what is raised in its callbacks."""
+    noted: list[BaseException] = []
+    is_main = threading.current_thread() is threading.main_thread()
+    with ExitStack() as undo:
+        if is_main:
+            _noting[id(noted)] = noted
+            undo.callback(_noting.pop, id(noted))
+        if is_main and signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+            undo.callback(signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, _interrupt))
+        yield noted
 
 
 @contextmanager

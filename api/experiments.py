@@ -73,9 +73,11 @@ class Experiments(Base):
         dimensions: Numbers = None,
         instances: Numbers = None,
         selection: str | None = None,
-        budget: int | str = "1000d",
+        budget: Budget = None,
         target: float | None = 1e-8,
-        runs: int = 1,
+        runs: int | None = None,
+        protocol: bool = False,
+        part: str | None = None,
         seed: int = 0,
         append: bool = False,
         replace: bool = False,
@@ -89,17 +91,21 @@ class Experiments(Base):
 
         Args:
             suite: Built-in suites, or your own `Function`.
-            algorithms: Nevergrad's names (`CMA`), SciPy's (`scipy:Nelder-Mead`), configured Nevergrad optimisers, or
-                your own: a callable, or `module:name`, that minimises the `Recorder` it is given. A mapping, or
-                `NAME=ALGORITHM`, chooses the stored names.
+            algorithms: Nevergrad's names (`CMA`), SciPy's (`scipy:Nelder-Mead`), minionpy's (`minion:jSO`), configured
+                Nevergrad optimisers, or your own: a callable, or `module:name`, that minimises the `Recorder` it is
+                given. A mapping, or `NAME=ALGORITHM`, chooses the stored names.
             settings: Keyword arguments for the optimisers, which are stored with each run.
             function: Your own `Function`, or `module:name`.
+            budget: Evaluations, or evaluations per dimension as in the default, 1000d.
             target: The error at which a run stops; None lets it spend the whole budget.
-            runs: Runs on each instance.
+            runs: Runs on each instance; by default 1.
+            protocol: Take the suite's official budget and number of runs, where you give none.
+            part: "K/N" makes only the Kth of N parts of the runs, as one job of an array does.
         """
         from ..experiments.choosing import choose_instances, selected_instances
         from ..experiments.landing import Rules
-        from ..experiments.running import Effort, run
+        from ..experiments.plans import Effort
+        from ..experiments.running import run
 
         if selection is None:
             chosen = choose_instances(self._store, suite, function, functions, dimensions, instances)
@@ -109,7 +115,7 @@ class Experiments(Base):
             chosen = selected_instances(
                 self._store, self._scope(None, suite, functions, dimensions, instances, selection)
             )
-        effort, rules = Effort(budget, target, runs, seed), Rules(append, replace, same_code)
+        effort, rules = Effort(budget, target, runs, seed, protocol, part), Rules(append, replace, same_code)
         return run(self._store, chosen, algorithms, settings, effort, rules, Workers(jobs, scheduler))
 
     @explained()

@@ -5,7 +5,7 @@ import math
 import os
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import cache
@@ -126,6 +126,15 @@ def connect(file: Path, path: object, *, write: bool = False, patience: float | 
             _refuse_shadowing(connection, path)
         yield connection
         _audited[file] = state_of(file)
+
+
+def attaching(files: Iterable[Path], spill: Path) -> Connection:
+    """A database in memory that can reach nothing but these files, which it may attach, and the folder `spill`."""
+    connection = duckdb.connect(config={**SETTINGS, "enable_external_access": "true", "temp_directory": str(spill)})
+    endings = ("", ".wal", ".wal.checkpoint", ".wal.recovery")
+    connection.execute("SET allowed_paths = ?", [[f"{file}{ending}" for file in files for ending in endings]])
+    connection.execute("SET enable_external_access = false; SET enable_progress_bar = false")
+    return connection
 
 
 def checkpoint(connection: Connection, path: object) -> None:

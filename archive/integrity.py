@@ -1,12 +1,14 @@
 """`check`: the rules that a sound archive keeps, since the schema has no keys to enforce them."""
 
-import re
-from collections.abc import Iterator
+import functools
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 
 import pyarrow as pa
 
 from ..schema import ert
 from ..schema.catalog import HERE, provide, result_tables
+from ..schema.declaration import ResultTable
 from ..schema.runs import RESOLUTIONS, STATUSES
 from ..schema.sql import one_of
 from ..schema.tables import TABLES
@@ -15,6 +17,9 @@ from .edits import HELD
 from .results import read_analyses
 from .store import Store
 
+Definitions = dict[tuple[str, str], str]  # by kind and name
+
+_UNQUOTED = str.maketrans("", "", '"()')
 # No more than the number of standard targets that an error reaches.
 _LEVEL = "least(len(hits), floor(10.999999 - 5 * log10(least(1e3, greatest(best_error, 1e-9)))))::BIGINT"
 
@@ -48,22 +53,35 @@ _RULES = {
 }
 
 
-def _definitions(connection: Connection) -> dict[tuple[str, str], object]:
+def definitions(connection: Connection, databases: Iterable[str] | None = None) -> dict[str, Definitions]:
+    """By database, its tables, views and macros. The default is the connection's own."""
+    here = HERE if databases is None else f"{one_of('database_name', databases)} AND schema_name = 'main'"
     rows = connection.execute(f"""
-        SELECT 'table', table_name, sql FROM system.main.duckdb_tables() WHERE {HERE}
-        UNION ALL SELECT 'view', view_name, sql FROM system.main.duckdb_views() WHERE {HERE} AND NOT internal
-        UNION ALL SELECT 'macro', function_name, string_agg(parameters::VARCHAR || macro_definition)
-        FROM system.main.duckdb_functions() WHERE {HERE} AND NOT internal GROUP BY function_name""").fetchall()
-    # DuckDB prints a definition with other quotes and brackets once it has been on disk.
-    return {(kind, name): re.sub(r'["()\s]', "", definition or "") for kind, name, definition in rows}
+        SELECT database_name, 'table', table_name, sql FROM system.main.duckdb_tables() WHERE {here}
+        UNION ALL SELECT database_name, 'view', view_name, sql FROM system.main.duckdb_views()
+            WHERE {here} AND NOT internal
+        UNION ALL SELECT database_name, 'macro', function_name, string_agg(parameters::VARCHAR || macro_definition)
+        FROM system.main.duckdb_functions() WHERE {here} AND NOT internal GROUP BY ALL""").fetchall()
+    found = defaultdict[str, Definitions](dict)
+    for database, kind, name, definition in rows:
+        # DuckDB prints a definition with other quotes and brackets once it has been on disk.
+        found[database][kind, name] = "".join((definition or "").translate(_UNQUOTED).split())
+    return found
+
+
+@functools.lru_cache(maxsize=8)
+def own_definitions(*results: ResultTable) -> Definitions:
+    """Those of a new archive with these result tables."""
+    with blank() as reference:
+        provide(reference, results)
+        (made,) = definitions(reference).values()
+        return made
 
 
 def altered_definitions(connection: Connection) -> list[tuple[str, str]]:
     """Kind and name of each of kodkod's own tables, views and macros that is missing or changed."""
-    found = _definitions(connection)
-    with blank() as reference:
-        provide(reference, result_tables(connection).values())
-        return [key for key, definition in _definitions(reference).items() if found.get(key) != definition]
+    found, own = next(iter(definitions(connection).values()), {}), own_definitions(*result_tables(connection).values())
+    return [key for key, definition in own.items() if found.get(key) != definition]
 
 
 def _rules(connection: Connection) -> Iterator[tuple[str, str]]:
@@ -86,12 +104,17 @@ def _altered(kind: str, name: str) -> str:
 
 
 def faults(connection: Connection) -> list[tuple[str, int]]:
-    """Each broken rule, with the number of rows that break it."""
+    """What is wrong with the archive's definitions or else its rows."""
     if altered := altered_definitions(connection):
         return [(_altered(kind, name), 1) for kind, name in altered]
     written = {name for analysis in read_analyses(connection) for name in analysis.tables}
     if lost := sorted(written - result_tables(connection).keys()):
         return [(_altered("table", f"result_{name}"), 1) for name in lost]
+    return broken_rules(connection)
+
+
+def broken_rules(connection: Connection) -> list[tuple[str, int]]:
+    """Each broken rule, with the number of rows that break it."""
     counts = {
         rule: connection.execute(f"SELECT count(*) FROM {rows}").fetchall()[0][0] for rule, rows in _rules(connection)
     }

@@ -10,15 +10,16 @@ import pyarrow as pa
 from ..errors import KodkodError
 from ..progress import listing, log
 from ..schema.catalog import provide, result_tables
-from ..schema.declaration import Table
-from ..schema.tables import TABLES
+from ..schema.declaration import Table, refers
+from ..schema.tables import FACTS, TABLES
 from .bundles import stream
 from .connection import Connection, changed, insert, registered
-from .edits import HELD, refresh_ert, sweep
+from .edits import HELD, delete_where, refresh_ert, sweep
 from .pooling import OLD_RULE_IN_WORDS, code_parts, mixed_cells, optima, other_code
 from .problems import merge_problems
 from .results import Analysis, next_version, read_analyses
 
+KINDS = ("sources", *FACTS, "analyses")  # what a merge counts
 # Tables that are compared before anything is added, as `their_<name>`.
 _STAGED = ("runs", "run_index", "imported_ert", "features", "feature_sets", "sources", "problems")
 
@@ -63,8 +64,25 @@ _OTHER_BATCH = {
         SELECT algorithm || ' on ' || problem FROM new_runs t JOIN (FROM runs ANTI JOIN their_runs USING (run_id)) o
         USING (algorithm, problem, instance, seed, source_id) WHERE t.outside IS NOT NULL""",
 }
-# A row of theirs in these tables is added unless we have one with the same key, or else the same owner.
-_MATCHED = ("sources", "algorithms", "ingest_log", "feature_sets", "designs", "samples", "checkpoints", "imported_ert")
+_OF_RUNS = tuple(name for name, table in TABLES.items() if table.owner == refers("run_id", "runs"))
+_OWN_WAYS = ("about", "problems", "runs", *_OF_RUNS, "ert", "features", "analyses", "partial_results")
+# A row of theirs in any other table is added unless we have one with the same key, or else the same owner.
+_MATCHED = tuple(name for name in TABLES if name not in _OWN_WAYS)
+
+
+def _overtaken(runs: str, others: str) -> str:
+    """A condition for the runs that crashed or were interrupted, and that the others have finished."""
+    same = refers("source_id, problem, instance, seed", f"(FROM {others} WHERE status = 'finished')")
+    return f"outside NOT NULL AND status != 'finished' AND {same.holds(runs)}"
+
+
+def _keep_finished(ours: Connection) -> None:
+    """As under `run` and `record`, a finished run takes the place of a broken one, whichever side has it."""
+    ours.execute(f"DELETE FROM their_runs WHERE {_overtaken('their_runs', 'runs')}")
+    broken = _overtaken("runs", "their_runs")
+    if ours.execute(f"SELECT 1 FROM runs WHERE {broken}").fetchall():
+        log.info("Runs that had broken off and are now finished: %d.", delete_where(ours, "runs", broken))
+        sweep(ours)
 
 
 def _conflicts(ours: Connection, analyses: list[Analysis], append: bool, same_code: bool) -> Iterator[str]:
@@ -91,9 +109,14 @@ def _add(ours: Connection, theirs: Connection, table: str, join: str) -> int:
         return changed(ours, f"INSERT INTO {table} BY NAME SELECT t.* FROM _theirs t {join}")
 
 
+def matched_by(table: Table) -> str:
+    """The columns that tell whether an archive has a row already."""
+    return table.key or (table.owner.columns if table.owner else "")
+
+
 def _add_unmatched(ours: Connection, theirs: Connection, table: Table) -> int:
-    columns = table.key or (table.owner and table.owner.columns)
-    return _add(ours, theirs, table.name, f"ANTI JOIN {table.name} USING ({columns})")
+    same = " AND ".join(f"t.{column} IS NOT DISTINCT FROM o.{column}" for column in matched_by(table).split(", "))
+    return _add(ours, theirs, table.name, f"ANTI JOIN {table.name} o ON {same}")
 
 
 def _add_features(ours: Connection) -> int:
@@ -140,6 +163,7 @@ def merge_into(ours: Connection, theirs: Connection, append: bool, same_code: bo
     for table in _STAGED:
         with registered(ours, _theirs=stream(theirs, table)):
             ours.execute(f"CREATE TEMP TABLE their_{table} AS FROM _theirs")
+    _keep_finished(ours)
     ours.execute("CREATE TEMP TABLE new_runs AS FROM their_runs ANTI JOIN runs USING (run_id)")
     analyses = read_analyses(theirs)
     if conflicts := list(_conflicts(ours, analyses, append, same_code)):
@@ -159,7 +183,7 @@ def merge_into(ours: Connection, theirs: Connection, append: bool, same_code: bo
             ANTI JOIN imported_ert USING (algorithm, problem, target)""")
     added = {name: _add_unmatched(ours, theirs, TABLES[name]) for name in _MATCHED}
     added["runs"] = changed(ours, "INSERT INTO runs FROM new_runs")
-    for table in ("run_index", "trajectories", "recorded_hits") if added["runs"] else ():
+    for table in _OF_RUNS if added["runs"] else ():
         _add(ours, theirs, table, "SEMI JOIN new_runs USING (run_id)")
     added["features"], added["analyses"] = _add_features(ours), _add_analyses(ours, theirs, analyses)
     _add(
@@ -175,4 +199,4 @@ def merge_into(ours: Connection, theirs: Connection, append: bool, same_code: bo
     added["sources"] -= sources - ours.execute("SELECT count(*) FROM sources").fetchall()[0][0]
     for table in (*(f"their_{name}" for name in _STAGED), "new_runs", "new_cells"):
         ours.execute(f"DROP TABLE temp.main.{table}")
-    return {kind: added[kind] for kind in ("sources", "runs", "imported_ert", "samples", "features", "analyses")}
+    return {kind: added[kind] for kind in KINDS}

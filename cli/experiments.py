@@ -71,7 +71,8 @@ def _settings(context: click.Context, option: click.Parameter, entries: tuple[st
 def sample(archive: Archive, output: Output, **options: Any) -> None:
     """Evaluate problems on sample designs.
 
-    The suites are bbob, cec2013, cec2014 and cec2017. Only what the archive lacks is computed.
+    The suites are bbob, bbob-boxed, mabbob, cec2013, cec2014, cec2015, cec2017, cec2019 and cec2022. Only what the
+    archive lacks is computed.
     """
     output.table(archive.sample(**given(options)))
 
@@ -81,7 +82,9 @@ def sample(archive: Archive, output: Output, **options: Any) -> None:
 @shared(*PROBLEM_FILTERS)
 @own_function
 @click.option("--selection", metavar="NAME", help="Run on the instances of a stored suite.")
-@click.option("--algorithms", metavar="A,B", required=True, help="Nevergrad's names, scipy:METHOD, or MODULE:NAME.")
+@click.option(
+    "--algorithms", metavar="A,B", required=True, help="Nevergrad's names, scipy:METHOD, minion:METHOD or MODULE:NAME."
+)
 @click.option(
     "--setting",
     "settings",
@@ -93,6 +96,8 @@ def sample(archive: Archive, output: Output, **options: Any) -> None:
 @shared("budget")
 @click.option("--target", type=float, help="Stop a run at this error.  [default: 1e-8]")
 @click.option("--runs", type=click.IntRange(1), help="Runs on each instance.  [default: 1]")
+@click.option("--protocol", is_flag=True, help="Take the suite's official budget and number of runs.")
+@click.option("--part", metavar="K/N", help="Make only the Kth of N parts of the runs, as one job of an array.")
 @shared("append", "replace", "same_code", "seed", "jobs", "scheduler")
 @prints_table
 def run(archive: Archive, output: Output, **options: Any) -> None:

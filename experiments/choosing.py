@@ -10,10 +10,10 @@ from ..archive.scope import Scope
 from ..archive.store import Store
 from ..errors import KodkodError
 from ..progress import listing, log
-from ..schema.records import Problem
 from ..schema.sql import literal
 from ..schema.suites import SUITES, suite_named
 from .evaluators import LIBRARIES, library_for
+from .extras import import_library
 from .fingerprint import fingerprint
 from .problems import Function, Instance, load_function
 
@@ -32,25 +32,43 @@ def _spelled(numbers: Collection[int]) -> str:
     return f"{numbers[0]}-{numbers[-1]}" if isinstance(numbers, range) and len(numbers) > 1 else listing(numbers, 12)
 
 
-def suite_problem(suite: str, function: int, dimension: int) -> Problem:
-    """A problem of a built-in suite as kodkod evaluates it, with its bounds."""
-    library = library_for(suite)
-    library.load()
+def _instances_of(name: str, function: int, dimension: int, numbers: Sequence[int]) -> list[Instance]:
+    """Instances of a built-in problem as kodkod evaluates it, with its bounds."""
+    suite, library = SUITES[name], library_for(name)
+    import_library(library.module, name)
     if dimension not in library.dimensions:
-        raise KodkodError(f"{suite} has no dimension {dimension}; it has {_spelled(library.dimensions)}")
-    if function not in SUITES[suite].functions or function in library.undefined.get(dimension, ()):
-        raise KodkodError(f"{suite} has no function {function} in {dimension} dimensions")
-    return SUITES[suite].problem(function, dimension, library.variants.get(function))
+        raise KodkodError(f"{name} has no dimension {dimension}; it has {_spelled(library.dimensions)}")
+    if function not in suite.functions or function in library.undefined.get(dimension, ()):
+        raise KodkodError(f"{name} has no function {function} in {dimension} dimensions")
+    if suite.dimensions and (own := suite.dimensions[function - 1]) != dimension:
+        raise KodkodError(f"{name} has no function {function} in {dimension} dimensions, only in {own}")
+    problem = suite.problem(function, dimension, library.variants.get(function))
+    data = library.data(function, dimension) if library.data else None
+    return [Instance(problem, number, data=data) for number in numbers]
+
+
+def _in_own_dimensions(name: str, functions: Sequence[int], dimensions: list[int] | None) -> list[Instance]:
+    """Where each function has one dimension, dimensions can only narrow the choice."""
+    own = {function: SUITES[name].dimensions[function - 1] for function in functions}
+    if others := [function for function in own if dimensions and own[function] not in dimensions]:
+        has = listing((f"{function} in {own[function]}" for function in others), 10)
+        if len(others) == len(own):
+            raise KodkodError(f"{name} has each function in one dimension only ({has}); leave out --dimensions")
+        log.info("%s has these functions only in other dimensions: %s.", name, has)
+    return [one for f in own if f not in others for one in _instances_of(name, f, own[f], [1])]
 
 
 def _suite_instances(
-    name: str, functions: list[int] | None, dimensions: list[int], instances: Sequence[int]
+    name: str, functions: list[int] | None, dimensions: list[int] | None, instances: Sequence[int]
 ) -> Iterator[Instance]:
     suite, library = SUITES[name], LIBRARIES[name]
     numbers = [number for number in instances if number in library.instances]
     if not numbers:
         raise KodkodError(f"{name} has no instance {listing(instances)}; it has {_spelled(library.instances)}")
-    wanted = [function for function in functions if function in suite.functions] if functions else suite.scored
+    wanted = [f for f in functions if f in suite.functions] if functions else library.usual or suite.scored
+    if suite.dimensions or dimensions is None:
+        yield from _in_own_dimensions(name, wanted, dimensions)
+        return
     check_count(len(numbers) * len(dimensions) * len(wanted), "instances")
     if variants := [function for function in wanted if function in library.variants]:
         log.info(
@@ -61,8 +79,9 @@ def _suite_instances(
         undefined = () if functions else library.undefined.get(dimension, ())
         if undefined:
             log.info("%s does not define the functions %s in %d dimensions.", name, listing(undefined, 20), dimension)
-        for problem in (suite_problem(name, f, dimension) for f in wanted if f not in undefined):
-            yield from (Instance(problem, number) for number in numbers)
+        for function in wanted:
+            if function not in undefined:
+                yield from _instances_of(name, function, dimension, numbers)
 
 
 def _own_instances(function: Function, dimensions: Sequence[int | None]) -> list[Instance]:
@@ -93,8 +112,13 @@ def choose_instances(
         if unknown := [n for n in wanted or () if not any(n in span for span in offered[noun].values())]:
             has = "; ".join(f"{name} has {_spelled(span)}" for name, span in offered[noun].items())
             raise KodkodError(f"there are no {noun} {listing(unknown)}: {has}")
-    sizes = sizes or [_only_dimension(store, names)]
-    return [one for name in names for one in _suite_instances(name, ids, sizes, numbers or DEFAULT_INSTANCES)]
+    free = [name for name in names if not SUITES[name].dimensions]
+    implied = {} if sizes else {name: [_only_dimension(store, free)] for name in free}
+    return [
+        one
+        for name in names
+        for one in _suite_instances(name, ids, sizes or implied.get(name), numbers or DEFAULT_INSTANCES)
+    ]
 
 
 def _only_dimension(store: Store, suites: list[str]) -> int:
@@ -132,8 +156,8 @@ def selected_instances(store: Store, scope: Scope) -> list[Instance]:
             raise KodkodError(f"{label} has {suite} function {function} with an unknown instance ({number})")
         if not (sizes := [dimension] if dimension else scope.dimensions):
             raise KodkodError(f"the instances of {label} have no dimension; give one with --dimensions")
-        for problem in (suite_problem(suite, function, size) for size in sizes):
-            if dimension and problem.key != key:
-                log.warning("kodkod cannot evaluate %s itself, so it runs %s.", key, problem.key)
-            chosen[problem.key, number] = Instance(problem, number)
+        for (instance,) in (_instances_of(suite, function, size, [number]) for size in sizes):
+            if dimension and instance.problem.key != key:
+                log.warning("kodkod cannot evaluate %s itself, so it runs %s.", key, instance.problem.key)
+            chosen[instance.key] = instance
     return list(chosen.values())

@@ -2,22 +2,23 @@
 
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
-from importlib import import_module
-from types import ModuleType
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..errors import KodkodError
 from ..progress import listing
+from ..schema.records import Problem
 from ..schema.suites import SUITES
+from .cec2015.data import placement_of
+from .cec2015.definition import WITH_HYBRIDS
 
 
 class Evaluator(NamedTuple):
     """One instance, ready to call on a point or on a matrix of points."""
 
     one: Callable[[np.ndarray], float]
-    many: Callable[[np.ndarray], Any]
+    many: Callable[[np.ndarray], np.ndarray]
     optimum: float | None
 
 
@@ -26,48 +27,69 @@ class Library:
     """What a module offers of a suite. `variants` names the functions that differ from the organisers' own."""
 
     module: str
-    build: Callable[[ModuleType, int, int, int], Evaluator]  # from the module, function, instance and dimension
+    build: Callable[[Any, Problem, int, Any], Evaluator]  # from the module, problem, instance and data
     dimensions: Collection[int]
     instances: range = range(1, 2)
     undefined: Mapping[int, Collection[int]] = field(default_factory=dict)  # functions, by dimension
     variants: Mapping[int, str] = field(default_factory=dict)
-
-    def load(self) -> ModuleType:
-        try:
-            return import_module(self.module)
-        except ImportError as error:
-            raise KodkodError(f"this suite needs {self.module}: install kodkod's `cec` extra") from error
+    usual: range | None = None  # the default functions, where all would be too many
+    data: Callable[[int, int], Any] | None = None  # fetches what a function needs in a dimension
 
 
-def _bbob(ioh: ModuleType, function: int, instance: int, dimension: int) -> Evaluator:
-    problem = ioh.problem.BBOB.create(function, instance, dimension)
-    return Evaluator(problem, problem, problem.optimum.y)
+def _of_ioh(problem: Any) -> Evaluator:
+    # Calling the bound method is a fifth faster than calling the object.
+    return Evaluator(problem.__call__, problem.__call__, problem.optimum.y)
 
 
-def _cec2013(pygmo: ModuleType, function: int, instance: int, dimension: int) -> Evaluator:
-    fitness = pygmo.problem(pygmo.cec2013(function, dimension)).fitness
-    optimum = float(SUITES["cec2013"].optima[function - 1])
-    return Evaluator(lambda x: float(fitness(x)[0]), lambda points: [fitness(x)[0] for x in points], optimum)
+def _bbob(ioh: Any, problem: Problem, instance: int, data: None) -> Evaluator:
+    kind = ioh.problem.SBOX if problem.suite == "bbob-boxed" else ioh.problem.BBOB
+    return _of_ioh(kind.create(problem.function, instance, problem.dimension))
 
 
-def _minion(year: int) -> Callable[[ModuleType, int, int, int], Evaluator]:
-    def build(minionpy: ModuleType, function: int, instance: int, dimension: int) -> Evaluator:
-        problem = getattr(minionpy, f"CEC{year}Functions")(function, dimension)
-        optimum = float(SUITES[f"cec{year}"].optima[function - 1])
-        return Evaluator(lambda x: problem([x.tolist()])[0], lambda points: problem(points.tolist()), optimum)
+def _mabbob(ioh: Any, problem: Problem, instance: int, data: None) -> Evaluator:
+    return _of_ioh(ioh.problem.ManyAffine(problem.function, problem.dimension))
 
-    return build
+
+def _optimum(problem: Problem) -> float:
+    return float(SUITES[problem.suite].optima[int(problem.function) - 1])
+
+
+def _cec2013(pygmo: Any, problem: Problem, instance: int, data: None) -> Evaluator:
+    fitness = pygmo.problem(pygmo.cec2013(problem.function, problem.dimension)).fitness
+    return Evaluator(
+        lambda x: fitness(x).item(), lambda points: np.array([fitness(x).item() for x in points]), _optimum(problem)
+    )
+
+
+def _cec2015(numba: Any, problem: Problem, instance: int, data: Any) -> Evaluator:
+    from .cec2015.functions import build
+
+    many = build(int(problem.function), data, _optimum(problem))
+    return Evaluator(lambda x: many(x[None]).item(), many, _optimum(problem))
+
+
+def _minion(minionpy: Any, problem: Problem, instance: int, data: None) -> Evaluator:
+    evaluate = getattr(minionpy, f"{problem.suite.upper()}Functions")(problem.function, problem.dimension)
+    return Evaluator(
+        lambda x: evaluate([x.tolist()])[0], lambda points: np.array(evaluate(points.tolist())), _optimum(problem)
+    )
 
 
 _MINION = (2, 10, 20, 30, 50, 100)
+_BBOB = Library("ioh", _bbob, range(2, 1001), instances=range(1, 100_001))
 LIBRARIES = {
-    "bbob": Library("ioh", _bbob, range(2, 1001), instances=range(1, 100_001)),
+    "bbob": _BBOB,
+    "bbob-boxed": _BBOB,
+    "mabbob": Library("ioh", _mabbob, _BBOB.dimensions, usual=range(1, 101)),
     # pygmo has real exponents in function 5, and so in 21, where the organisers' code divides integers.
     "cec2013": Library("pygmo", _cec2013, (2, 5, *range(10, 101, 10)), variants={5: "pygmo", 21: "pygmo"}),
-    "cec2014": Library("minionpy", _minion(2014), _MINION, undefined={2: (*range(17, 23), 29, 30)}),
+    "cec2014": Library("minionpy", _minion, _MINION, undefined={2: (*range(17, 23), 29, 30)}),
+    "cec2015": Library("numba", _cec2015, (2, 10, 30, 50, 100), undefined={2: WITH_HYBRIDS}, data=placement_of),
     "cec2017": Library(
-        "minionpy", _minion(2017), _MINION, undefined={2: (*range(11, 23), 29, 30), 20: (*range(11, 20), 29, 30)}
+        "minionpy", _minion, _MINION, undefined={2: (*range(11, 23), 29, 30), 20: (*range(11, 20), 29, 30)}
     ),
+    "cec2019": Library("minionpy", _minion, sorted(set(SUITES["cec2019"].dimensions))),
+    "cec2022": Library("minionpy", _minion, (2, 10, 20), undefined={2: (6, 7, 8)}),
 }
 
 

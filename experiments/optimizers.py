@@ -16,6 +16,7 @@ import numpy as np
 from ..archive.filters import parse_names
 from ..errors import KodkodError
 from ..progress import listing, log
+from . import minion
 from .fingerprint import Fingerprint, fingerprint
 from .libraries import ask_and_tell, import_nevergrad, is_nevergrads, scipy_with_restarts
 from .recorder import Recorder
@@ -25,7 +26,9 @@ Algorithms = str | Callable[..., Any] | Iterable[Any] | Mapping[str, Any]
 
 _LOCAL = ("Nelder-Mead", "Powell", "L-BFGS-B", "TNC", "SLSQP", "COBYLA", "COBYQA", "trust-constr", "BFGS", "CG")
 _GLOBAL = ("differential_evolution", "dual_annealing", "basinhopping", "direct")
-_SCIPY = {f"scipy:{method}".lower(): method for method in (*_LOCAL, *_GLOBAL)}
+# The optimisers that go by PREFIX:METHOD, with their library.
+_SCIPY = {f"scipy:{method}": "scipy" for method in (*_LOCAL, *_GLOBAL)}
+_PREFIXED = _SCIPY | {f"minion:{method}": "minionpy" for method in minion.METHODS}
 
 # On a box, Nevergrad 1.0's "CMA" (also "MetaCMA") picks a diagonal variant, which fails on rotated functions.
 # The name is kept for the full CMA-ES that it meant in Nevergrad 0.4, and in the papers that used it.
@@ -88,6 +91,8 @@ class Optimizer:
             return found(self.method)
         if self.library == "nevergrad":
             return import_nevergrad().optimizers.registry[self.method]
+        if self.library == "minionpy":
+            return minion.import_minion()
         return getattr(import_module("scipy.optimize"), self.method, None)
 
     @property
@@ -119,6 +124,8 @@ class Optimizer:
         """The given settings that it takes."""
         if not self.given:
             return {}
+        if self.library == "minionpy":
+            return minion.typed_options(self.method, self.given)
         if self.library == "nevergrad":
             taken = self._itself.config() if hasattr(self._itself, "config") else {}
         elif self.library == "scipy" and self.method in _LOCAL:
@@ -133,6 +140,8 @@ class Optimizer:
     def load(self) -> Callable[[Recorder], Any]:
         """Import what it needs. An error here is one of installation, and no failed run."""
         itself, arguments = self._itself, self.arguments
+        if self.library == "minionpy":
+            return functools.partial(minion.minion_with_restarts, self.method, arguments)
         if self.library == "scipy":
             return functools.partial(scipy_with_restarts, self.method, arguments)
         if self.library == "nevergrad":
@@ -140,22 +149,31 @@ class Optimizer:
         return functools.partial(itself, **arguments)
 
 
+def _plain(name: str) -> str:
+    """Papers write L-SHADE where a library has LSHADE."""
+    return re.sub(r"[-_]", "", name.lower())
+
+
 def _unknown(name: str, registry: Iterable[str]) -> KodkodError:
-    known = {one.lower().removeprefix("scipy:"): one for one in (*(f"scipy:{m}" for m in _SCIPY.values()), *registry)}
-    near = [known[key] for key in difflib.get_close_matches(name.lower().removeprefix("scipy:"), known, 4, 0.6)]
+    prefix, _, method = name.lower().rpartition(":")
+    known = {one.lower().rpartition(":")[2]: one for one in (*_PREFIXED, *registry) if one.startswith(prefix)}
+    near = [known[key] for key in difflib.get_close_matches(method, known, 4, 0.6)]
     hint = f"did you mean {listing(near)}? " if near else ""
     return KodkodError(
-        f"there is no optimiser {name}; {hint}Give one of Nevergrad's (CMA), SciPy's "
-        f"(scipy:METHOD with {listing(_SCIPY.values(), 20)}) or your own (MODULE:NAME)"
+        f"there is no optimiser {name}; {hint}Give one of Nevergrad's (CMA), SciPy's (scipy:METHOD with "
+        f"{listing((*_LOCAL, *_GLOBAL), 20)}), minionpy's (minion:METHOD with {listing(minion.METHODS, 30)}) "
+        "or your own (MODULE:NAME)"
     )
 
 
 def _resolve(given: Any) -> tuple[str | None, Optimizer]:
     """An optimiser, and the name it goes by unless it is given one."""
     if isinstance(given, str):
-        if method := _SCIPY.get(given.lower()):
-            return f"scipy:{method}", Optimizer("scipy", method)
-        if given.lower().startswith("scipy:"):
+        if name := next((name for name in _PREFIXED if _plain(name) == _plain(given)), None):
+            if _PREFIXED[name] == "minionpy":
+                minion.import_minion()
+            return name, Optimizer(_PREFIXED[name], name.partition(":")[2])
+        if given.lower().startswith(("scipy:", "minion:")):
             raise _unknown(given, ())
         if ":" not in given:
             if given not in (registry := import_nevergrad().optimizers.registry):

@@ -12,6 +12,7 @@ from ..archive.filters import Evaluations
 from ..archive.store import Store
 from ..errors import KodkodError
 from ..schema.sql import where
+from ..schema.suites import SUITES, suite_named
 from ..workers import interruptible
 from .changes import delete, report_deleted
 from .choosing import choose_instances
@@ -37,7 +38,8 @@ def one_instance(
     store: Store, suite: str | Function | None, function: int | Function | None, dimension: int | None, instance: int
 ) -> Instance:
     own, number = (function, None) if callable(function) else (None, function)
-    if (dimension is None and not (own or callable(suite))) or not (function or callable(suite)):
+    is_fixed = isinstance(suite, str) and (known := SUITES.get(suite_named(suite))) and known.dimensions
+    if (dimension is None and not (own or callable(suite) or is_fixed)) or not (function or callable(suite)):
         raise KodkodError('record needs one problem: "bbob", function=8, dimension=10, or a kodkod.Function')
     chosen, *more = choose_instances(store, suite, own, number, dimension, instance)
     if more:

@@ -14,6 +14,7 @@ from ..schema.bounds import parse_bounds
 from ..schema.records import Problem
 from ..schema.suites import is_cec
 from .evaluators import LIBRARIES, Evaluator
+from .extras import import_library
 from .user_code import Imported, found, name_of
 
 MAX_DIMENSION = 100_000
@@ -79,10 +80,10 @@ class Function:
         value = self.objective(np.array([x] if self.vectorized else x, float))  # a copy, which it may change
         return float(value) if isinstance(value, float) else self._numbers(value, 1).item()
 
-    def _many(self, points: np.ndarray) -> Any:
+    def _many(self, points: np.ndarray) -> np.ndarray:
         if self.vectorized:
             return self._numbers(self.objective(np.array(points, float)), len(points))
-        return [self(x) for x in points]
+        return np.array([self(x) for x in points])
 
     def _numbers(self, values: Any, count: int) -> np.ndarray:
         numbers = np.ravel(values)
@@ -120,11 +121,15 @@ def load_function(function: str | Callable[..., Any], **settings: Any) -> Functi
 
 @dataclass(frozen=True)
 class Instance:
-    """One instance of a problem. It is light, and goes to workers; `evaluator` does the costly set-up."""
+    """One instance of a problem. It is light, and goes to workers; `evaluator` does the costly set-up.
+
+    `data` is what its suite needs from files, which workers may not be able to reach.
+    """
 
     problem: Problem
     number: int = 1
     function: Function | None = None
+    data: Any = dataclasses.field(default=None, compare=False, repr=False)
 
     @property
     def key(self) -> tuple[str, int]:
@@ -143,4 +148,4 @@ class Instance:
             found(self.function.objective)  # so that a worker that lacks the module says so
             return Evaluator(self.function, self.function._many, self.function.optimum)
         library = LIBRARIES[self.problem.suite]
-        return library.build(library.load(), int(self.problem.function), self.number, self.dimension)
+        return library.build(import_library(library.module, self.problem.suite), self.problem, self.number, self.data)

@@ -5,11 +5,14 @@ from __future__ import annotations
 import functools
 import math
 import os
+import sys
 import threading
 import time
+import weakref
 from typing import Any, NamedTuple, NoReturn, Self
 
 import numpy as np
+from numpy import ndarray
 
 from ..archive.filters import Evaluations
 from ..errors import KodkodError
@@ -23,6 +26,22 @@ _ELSEWHERE = (
     "a recorder cannot count evaluations made in another process; use threads, or let the optimiser work in one "
     "process (workers=1) and make several runs side by side with --jobs"
 )
+_recorders: weakref.WeakSet[Recorder] = weakref.WeakSet()
+
+
+def _refuse(x: np.ndarray) -> NoReturn:
+    raise KodkodError(_ELSEWHERE)
+
+
+def _disown() -> None:
+    """A forked process has copies of the recorders, whose counts would be lost."""
+    for recorder in _recorders:
+        recorder._evaluate = recorder._evaluate_many = _refuse
+        recorder._lock = threading.Lock()  # another thread may have held it
+
+
+if sys.platform != "win32":
+    os.register_at_fork(after_in_child=_disown)
 
 
 class Trace(NamedTuple):
@@ -101,67 +120,117 @@ class Recorder:
         self.lower, self.upper = np.array(self.problem.lower), np.array(self.problem.upper)
         self.budget = None if budget is None else Evaluations.parse(budget).at(self.dimension)
         self.target, self.seed = check_target(target), seed
-        self.evaluations, self.done = 0, False
+        self.evaluations = 0
         self.improvements: list[tuple[int, float]] = []
         self.best_x: np.ndarray | None = None
         self.best_value: float | None = None
-        self.best_error: float | None = None
-        self._evaluate, self._optimum, self._is_cec = evaluator.one, evaluator.optimum, instance.is_cec
+        self._evaluate, self._evaluate_many, self._optimum = evaluator
+        self._is_cec = instance.is_cec
+        self._takes_many = instance.function is None or instance.function.vectorized
         self._box = self.lower.copy(), self.upper.copy()  # an optimiser may change the arrays that it is shown
+        self._cube = self.lower.max().item(), self.upper.min().item()  # what lies between these is in the box
         self._reflects, self._left, self._was_sent = instance.is_cec, False, False
         self._sign, self._least = -1.0 if self.problem.direction == "max" else 1.0, math.inf
-        self._lock, self._process, self._started = threading.Lock(), os.getpid(), time.perf_counter()
+        self._allowed = sys.maxsize if self.budget is None else self.budget  # evaluations; 0 once the run has ended
+        self._lock, self._started = threading.Lock(), time.perf_counter()
+        _recorders.add(self)
 
     @functools.cached_property
     def rng(self) -> np.random.Generator:
         return np.random.default_rng(self.seed)
 
-    def __call__(self, x: Any) -> Any:
-        if os.getpid() != self._process:
-            raise KodkodError(_ELSEWHERE)
-        x = np.asarray(x, float)
-        if x.shape == (self.dimension,):
-            return self._one(x)
-        if x.shape[1:] != (self.dimension,):
-            raise KodkodError(f"{self.problem.key} takes points of {self.dimension} numbers, not the shape {x.shape}")
-        return np.array([self._one(point) for point in x])
+    @property
+    def done(self) -> bool:
+        return self.evaluations >= self._allowed
 
-    def _one(self, x: np.ndarray) -> float:
-        with self._lock:
-            if self.done:
-                if self._left:
-                    raise KodkodError("this run has ended with its `with` block; record a new one")
-                raise RunOver("the budget is spent or the target reached")
-            self.evaluations = number = self.evaluations + 1
-            self.done = number == self.budget
-        if self._reflects and not ((x >= self._box[0]) & (x <= self._box[1])).all():
+    @property
+    def best_error(self) -> float | None:
+        return None if self.best_value is None or self._optimum is None else self._error(self.best_value)
+
+    def __call__(self, x: Any) -> Any:
+        # A cheap function takes 0.3 µs, and each further call here, or a lock, would add a third of that.
+        if type(x) is not ndarray:
+            x = np.asarray(x, float)
+        if x.ndim != 1 or len(x) != self.dimension:
+            return self._many(x)
+        # Python switches threads only at calls and loops, so counting needs no lock.
+        number, evaluate = self.evaluations + 1, self._evaluate
+        if number > self._allowed:
+            raise self._over()
+        self.evaluations = number
+        if self._reflects and not self._in_cube(x):
             if not np.isfinite(x).all():
                 return self._sign * math.inf
             x = reflected(x, *self._box)
-        value = self._evaluate(x)
-        if -math.inf < self._sign * value < self._least:
-            with self._lock:
-                self._improve(number, x, value)
+        value = evaluate(x)
+        if self._sign * value < self._least:
+            self._improve(number, x, value)
         return value
 
-    def _improve(self, number: int, x: np.ndarray, value: float) -> None:
-        if self._sign * value >= self._least:  # another thread was faster
-            return
-        self._least, self.best_x, self.best_value = self._sign * value, x.copy(), value
-        self.improvements.append((number, value))
-        if self._optimum is not None:
-            self.best_error = float(self._errors(value))
-            self.done |= self.target is not None and -FINAL_TARGET <= self.best_error <= self.target
+    def _many(self, points: np.ndarray) -> np.ndarray:
+        """Evaluate the points together, and count them as if one by one."""
+        shape = points.shape
+        if len(shape) != 2 or shape[1] != self.dimension:
+            raise KodkodError(f"{self.problem.key} takes points of {self.dimension} numbers, not the shape {shape}")
+        asked = shape[0]
+        if not (asked and self._takes_many):
+            return self._one_by_one(points)
+        if self._reflects and not self._in_cube(points):
+            if not np.isfinite(points).all():
+                return self._one_by_one(points)
+            points = reflected(points, *self._box)
+        before, count = self.evaluations, asked
+        if before + asked > self._allowed:
+            count = self._allowed - before
+            if count <= 0:
+                raise self._over()
+            points = points[:count]
+        self.evaluations = before + count
+        values = self._evaluate_many(points)
+        scores = values if self._sign > 0 else -values
+        # Much faster than min(). It stops at a NaN, which fails the comparison.
+        if not scores.item(scores.argmin()) >= self._least:
+            for row in (scores < self._least).nonzero()[0].tolist():
+                if scores.item(row) < self._least and self._improve(before + row + 1, points[row], values.item(row)):
+                    self.evaluations -= count - row - 1  # those after the target do not count
+                    count = row + 1
+                    break
+        if count < asked:
+            raise self._over()
+        return values
 
-    def _errors(self, values: Any) -> Any:
-        errors = self._sign * values - self._sign * (math.nan if self._optimum is None else self._optimum)
-        return np.where(errors <= SOLVED, 0.0, errors) if self._is_cec else errors
+    def _one_by_one(self, points: np.ndarray) -> np.ndarray:
+        return np.array([Recorder.__call__(self, point) for point in points])
+
+    def _in_cube(self, numbers: np.ndarray) -> bool:
+        low, high = self._cube
+        return low <= numbers.item(numbers.argmin()) and numbers.item(numbers.argmax()) <= high
+
+    def _over(self) -> BaseException:
+        if self._left:
+            return KodkodError("this run has ended with its `with` block; record a new one")
+        return RunOver("the budget is spent or the target reached")
+
+    def _improve(self, number: int, x: np.ndarray, value: float) -> bool:
+        """Keep the point unless another thread was faster, and say whether it reached the target."""
+        with self._lock:
+            if not -math.inf < self._sign * value < self._least:
+                return False
+            self._least, self.best_x, self.best_value = self._sign * value, x.astype(float), value
+            self.improvements.append((number, value))
+            if reached := self.target is not None and -FINAL_TARGET <= self._error(value) <= self.target:
+                self._allowed = 0
+            return reached
+
+    def _error(self, value: float) -> float:
+        error = math.nan if self._optimum is None else self._sign * value - self._sign * self._optimum
+        return 0.0 if self._is_cec and error <= SOLVED else error
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> bool:
-        self.done = self._left = True  # later calls would go unrecorded
+        self._allowed, self._left = 0, True  # later calls would go unrecorded
         if self._was_sent and failed_to_send(error):
             raise KodkodError(_ELSEWHERE) from error
         return isinstance(error, RunOver)
@@ -184,7 +253,7 @@ class Recorder:
         return Trace(
             evaluations=spent.astype(np.int64),
             values=values,
-            errors=self._errors(values),
+            errors=np.array([self._error(value) for value in values.tolist()]),
             best_x=self.best_x,
             length=self.evaluations,
             seconds=time.perf_counter() - self._started,

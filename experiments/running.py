@@ -2,21 +2,18 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
 import pyarrow as pa
 
 from ..archive.connection import Connection, registered
-from ..archive.filters import Evaluations, parse_names
-from ..archive.rows import run_id_from
+from ..archive.filters import parse_names
 from ..archive.scope import portfolio_members
 from ..archive.store import Store
 from ..errors import KodkodError
 from ..progress import listing, log
-from ..schema.records import content_hash
 from ..schema.sql import literal, one_of
 from ..schema.targets import FINAL_TARGET
 from ..workers import Workers, batches
@@ -25,44 +22,16 @@ from .choosing import check_count
 from .fingerprint import allowing_state
 from .landing import Rules, land, whole_number, workers_for
 from .optimizers import Algorithms, resolve_optimizers
+from .plans import Effort, Planned, plan_runs
 from .problems import Instance
 from .recorder import Trace, check_target
 from .series import Made, Series, check_series, doomed_runs, make_room, storable, store_runs
 from .trial import make_run
 
 
-@dataclass(frozen=True)
-class Effort:
-    """How many `runs` to make on each instance, and when each ends."""
-
-    budget: int | str
-    target: float | None
-    runs: int
-    seed: int
-
-
-class _Planned(NamedTuple):
-    series: Series
-    instance: Instance
-    seed: int
-
-    @property
-    def key(self) -> tuple[str, int, int]:
-        return *self.instance.key, self.seed
-
-
 class _Held(NamedTuple):
     run_id: int
     status: str
-
-
-def _plan(series: Sequence[Series], instances: list[Instance], budget: Evaluations, runs: int) -> Iterator[_Planned]:
-    """Every run asked for. Its seed follows from what it is and from nothing else."""
-    for instance in instances:
-        for one in series:
-            options = one.options | {"budget": budget.at(instance.dimension)}
-            cell = content_hash(one.algorithm, one.settings, options, instance.key)
-            yield from (_Planned(one, instance, run_id_from(content_hash(cell, n)) % 2**32) for n in range(1, runs + 1))
 
 
 def _held(
@@ -78,41 +47,42 @@ def _held(
 class _Landing:
     """Decides which runs to make, and stores them in batches. The series in `redone` are made again in full."""
 
-    def __init__(self, store: Store, plan: list[_Planned], rules: Rules, redone: set[Series]) -> None:
+    def __init__(self, store: Store, plan: list[Planned], rules: Rules, redone: set[Series]) -> None:
         self.store, self.plan, self.rules, self.redone = store, plan, rules, redone
-        self.series = list(dict.fromkeys(planned.series for planned in plan))
-        self.instances = list({planned.instance.key: planned.instance for planned in plan}.values())
-        self.waiting: list[tuple[_Planned, Trace]] = []  # crashes that would have displaced results
+        self.instances: dict[Series, list[Instance]] = {}
+        for (series, _), instance in {(p.series, p.instance.key): p.instance for p in plan}.items():
+            self.instances.setdefault(series, []).append(instance)
+        self.waiting: list[tuple[Planned, Trace]] = []  # crashes that would have displaced results
         self.added: set[int] = set()
         self.deleted = Counter[str]()
 
-    def missing(self) -> list[_Planned]:
+    def missing(self) -> list[Planned]:
         """Refuses now what would be refused when the first batch lands."""
         self.store.check_writable()
         if not self.store.exists:
             return self.plan
         done: dict[Series, set[tuple[str, int, int]]] = {}
         with self.store.write() as connection:
-            for series in self.series:
-                doomed = doomed_runs(check_series(connection, series, self.instances, self.rules))
-                held = {} if series in self.redone else _held(connection, series, self.instances, doomed)
+            for series, instances in self.instances.items():
+                doomed = doomed_runs(check_series(connection, series, instances, self.rules))
+                held = {} if series in self.redone else _held(connection, series, instances, doomed)
                 done[series] = {key for key, run in held.items() if run.status == "finished"}
                 lacking = (p.instance for p in self.plan if p.series is series and p.key not in done[series])
                 series.check_room(connection, lacking, self.rules, doomed)
                 if self.rules.replace:  # runs that are there already replace their rivals at once
                     keys = {(problem, number) for problem, number, _ in done[series]}
-                    kept = [instance for instance in self.instances if instance.key in keys]
+                    kept = [instance for instance in instances if instance.key in keys]
                     self.deleted.update(delete(connection, {"runs": series.rivals(kept)}))
         return [planned for planned in self.plan if planned.key not in done[planned.series]]
 
-    def write(self, batch: list[tuple[_Planned, Trace]]) -> None:
+    def write(self, batch: list[tuple[Planned, Trace]]) -> None:
         added, self.waiting, deleted = land(self.store, partial(self._store, [*self.waiting, *batch]))
         self.added.update(added)
         self.deleted.update(deleted)
 
     def _store(
-        self, batch: list[tuple[_Planned, Trace]], connection: Connection
-    ) -> tuple[list[int], list[tuple[_Planned, Trace]], Counter[str]]:
+        self, batch: list[tuple[Planned, Trace]], connection: Connection
+    ) -> tuple[list[int], list[tuple[Planned, Trace]], Counter[str]]:
         added: list[int] = []
         waiting, deleted = [], Counter[str]()
         for series in dict.fromkeys(planned.series for planned, _ in batch):
@@ -157,7 +127,7 @@ class _Landing:
 
     def summary(self, target: float) -> pa.Table:
         with self.store.hold() as connection:
-            held = {series: _held(connection, series, self.instances) for series in self.series}
+            held = {series: _held(connection, series, instances) for series, instances in self.instances.items()}
             ids = [run.run_id for planned in self.plan if (run := held[planned.series].get(planned.key))]
             asked = pa.table(
                 {"run_id": pa.array(ids, pa.int64()), "added": pa.array([n in self.added for n in ids], pa.bool_())}
@@ -179,7 +149,7 @@ def _with_portfolios(store: Store, algorithms: Algorithms) -> Algorithms:
     with store.hold():
         for name in parse_names(algorithms) or []:
             members = portfolio_members(store, name)
-            if unsafe := [member for member in members if not re.fullmatch(r"(scipy:)?[^:=]+", member)]:
+            if unsafe := [member for member in members if not re.fullmatch(r"(scipy:|minion:)?[^:=]+", member)]:
                 raise KodkodError(
                     f"the portfolio {name} names code to import ({listing(unsafe)}); list its members yourself"
                 )
@@ -209,23 +179,27 @@ def run(
     rules: Rules,
     workers: Workers,
 ) -> pa.Table:
-    budget, target = Evaluations.parse(effort.budget), check_target(effort.target)
-    runs, seed = whole_number(effort.runs, "--runs"), whole_number(effort.seed, "--seed", 0)
+    allowances, share = [effort.on(instance) for instance in instances], effort.share
+    target, seed = check_target(effort.target), whole_number(effort.seed, "--seed", 0)
+    if effort.part is not None and rules.replace:
+        raise KodkodError("give --part or --replace, not both: one part would delete the runs of another")
     function = instances[0].function
     optimum = function.optimum if function else None
-    optimizers = {}
-    for name, one in resolve_optimizers(_with_portfolios(store, algorithms), settings).items():
-        stored, (code, values) = storable(one.settings, name), one.fingerprint
-        series = Series("run", name, stored, {"optimizer": code}, budget, target, seed, optimum, one.versions, values)
-        optimizers[series] = one
-    check_count(len(instances) * len(optimizers) * runs, "runs")
+    named, optimizers = resolve_optimizers(_with_portfolios(store, algorithms), settings), {}
+    for name, one in named.items():
+        stored, (mark, values) = storable(one.settings, name), one.fingerprint
+        for budget in dict.fromkeys(allowance.budget for allowance in allowances):
+            code = {"optimizer": mark}
+            optimizers[Series("run", name, stored, code, budget, target, seed, optimum, one.versions, values)] = one
+    check_count(len(named) * sum(allowance.runs for allowance in allowances), "runs")
+    plan = [p for pair in zip(instances, allowances, strict=True) for p in plan_runs(list(optimizers), *pair)][share]
+    if not plan:
+        raise KodkodError(f"the part {effort.part} is empty, as there are fewer runs than parts")
     # A fingerprint cannot see the files and programs that a user's code calls on.
     users = {series for series, optimizer in optimizers.items() if function or optimizer.is_users}
-    landing = _Landing(
-        store, list(_plan(list(optimizers), instances, budget, runs)), rules, users if rules.replace else set()
-    )
+    landing = _Landing(store, plan, rules, users if rules.replace else set())
     missing = landing.missing()
-    tasks = ((optimizers[p.series], p.instance, budget.at(p.instance.dimension), target, p.seed) for p in missing)
+    tasks = ((optimizers[p.series], p.instance, p.budget, target, p.seed) for p in missing)
     traces = workers_for(workers, user_code=bool(users)).map(make_run, tasks, len(missing), "Running")
     called = [*(optimizer.own_code for optimizer in optimizers.values()), function and function.objective]
     crashes: dict[str, list[str]] = {}

@@ -5,6 +5,7 @@ import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import numpy as np
 
@@ -18,14 +19,14 @@ _global_generators = threading.RLock()  # a Dask worker's threads share them
 
 
 class _Minimised(Recorder):
-    """The objective as `run` shows it: always to be minimised, and never calling a user's function outside its box."""
+    """A user's function as `run` shows it: always to be minimised, and never called outside its box."""
 
-    def __init__(self, instance: Instance, budget: int, target: float | None, seed: int) -> None:
+    def __init__(self, instance: Instance, *, budget: int, target: float | None, seed: int) -> None:
         super().__init__(instance, budget=budget, target=target, seed=seed)
-        self._reflects |= instance.function is not None
+        self._reflects = True
 
-    def _one(self, x: np.ndarray) -> float:
-        return self._sign * super()._one(x)
+    def __call__(self, x: Any) -> Any:
+        return self._sign * super().__call__(x)
 
 
 @contextmanager
@@ -44,7 +45,7 @@ def _seeded(seed: int) -> Iterator[None]:
 
 def make_run(optimizer: Optimizer, instance: Instance, budget: int, target: float | None, seed: int) -> Trace:
     optimize = optimizer.load()
-    f = _Minimised(instance, budget, target, seed)
+    f = (_Minimised if instance.function else Recorder)(instance, budget=budget, target=target, seed=seed)
     # Another seed than the optimiser's, so that a function's noise does not follow its steps.
     with one_thread(), _seeded(seed ^ 0x9E3779B9), warnings.catch_warnings():
         if optimizer.library:

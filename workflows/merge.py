@@ -2,20 +2,24 @@
 
 import os
 import tempfile
-from collections.abc import Iterable
-from contextlib import ExitStack
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
 import pyarrow as pa
 
 from ..archive import bundles
+from ..archive.gathering import Gathering, gathered
 from ..archive.integrity import faults
-from ..archive.merging import merge_into
+from ..archive.merging import KINDS, merge_into
 from ..archive.store import Store
 from ..errors import IngestError, KodkodError
 from ..files import real_path
 from ..progress import listing, printable, track
+
+_FEWEST, _MOST = 3, 1000  # archives that are merged together
+_SMALL = 32 << 20  # bytes; with more, the rows take longer than the queries
 
 
 def _download(url: str, folder: Path) -> Path:
@@ -60,12 +64,64 @@ def _merge_one(store: Store, location: str, append: bool, same_code: bool) -> di
             return merge_into(ours, theirs, append, same_code)
 
 
+def _listed(store: Store, others: Iterable[str | os.PathLike[str]]) -> Iterator[str]:
+    """A folder that is no export stands for the archives in it."""
+    for location in (os.fspath(other) for other in others):
+        folder = Path(os.path.expanduser(location))
+        is_plain = bool(location) and os.path.isdir(folder) and not os.path.lexists(folder / bundles.MANIFEST)
+        files = sorted(folder.glob("[!.]*.duckdb")) if is_plain else []
+        yield from [os.path.join(location, f.name) for f in files if real_path(f) != store.file] or [location]
+
+
+def _small_file(store: Store, location: str) -> Path | None:
+    """The file, if it may be read together with others."""
+    with suppress(KodkodError, OSError):
+        file = Store(location).file
+        is_ours = store.exists and file.samefile(store.file)
+        if file.is_file() and file.stat().st_size <= _SMALL and not is_ours and not Path(f"{file}.wal").exists():
+            return file
+    return None
+
+
+def _merge_together(
+    store: Store, gathering: Gathering, parts: range, append: bool, same_code: bool
+) -> Iterator[dict[str, int] | None]:
+    """What each part added, or None for one that is to be merged by itself. Trouble is found by halving."""
+    if len(parts) < _FEWEST:
+        yield from (None for _ in parts)
+        return
+    added = None
+    with suppress(KodkodError):
+        if gathering.plain.issuperset(parts) and gathering.unite(parts, append, same_code):
+            with store.write(creating=True) as ours:
+                before = gathering.lacking(ours, parts)
+                merge_into(ours, gathering.connection, append, same_code)
+                counts = before - gathering.lacking(ours, parts)
+            added = [{kind: counts[part, kind] for kind in KINDS} for part in parts]
+    if added:
+        yield from added
+    else:
+        for half in (parts[: len(parts) // 2], parts[len(parts) // 2 :]):
+            yield from _merge_together(store, gathering, half, append, same_code)
+
+
+def _in_bulk(store: Store, locations: list[str], append: bool, same_code: bool) -> Iterator[dict[str, int] | None]:
+    for first in range(0, len(locations), _MOST):
+        group = locations[first : first + _MOST]
+        files = {part: file for part, location in enumerate(group) if (file := _small_file(store, location))}
+        if len(files) < _FEWEST:
+            yield from (None for _ in group)
+            continue
+        with tempfile.TemporaryDirectory() as scratch, gathered(files, Path(scratch)) as gathering:
+            yield from _merge_together(store, gathering, range(len(group)), append, same_code)
+
+
 def merge(store: Store, others: Iterable[str | os.PathLike[str]], append: bool, same_code: bool) -> pa.Table:
-    rows, refusals = [], []
-    for other in others:
-        location = os.fspath(other)
+    rows, refusals, locations = [], [], list(_listed(store, others))
+    outcomes = track(_in_bulk(store, locations, append, same_code), "Merging", len(locations))
+    for added, location in zip(outcomes, locations, strict=True):
         try:
-            rows.append({"archive": printable(location), **_merge_one(store, location, append, same_code)})
+            rows.append({"archive": printable(location), **(added or _merge_one(store, location, append, same_code))})
         except KodkodError as error:
             refusals.append(
                 error if error.message.startswith(location) else KodkodError(f"{location}: {error.message}")

@@ -19,6 +19,7 @@ from ...experiments import running, sampling
 from ...experiments.choosing import choose_instances
 from ...experiments.landing import Rules
 from ...experiments.optimizers import resolve_optimizers
+from ...experiments.plans import Effort
 from ...progress import listing, log
 from ...schema import sql
 from ...schema.suites import suite_named
@@ -86,7 +87,7 @@ def reproduce_selector(store: Store, scope: Scope, asked: Protocol, seed: int, n
             features(store, "flacco,flacco-unit", Scope.of(store, None, source, functions, sizes, own), workers)
         if asked.run:
             log.info("Running on %s.", source)
-            each = running.Effort(effort["budget"], FINAL_TARGET, effort["runs"], seed)
+            each = Effort(effort["budget"], FINAL_TARGET, effort["runs"], seed)
             running.run(store, instances, names, None, each, Rules(replace=asked.replace), workers)
 
     problems, left_out = _without_unrun(store, plan, sizes, stored_names)
@@ -169,7 +170,5 @@ def _without_unrun(
     having, notes = store.values(f"SELECT DISTINCT algorithm FROM runs WHERE {theirs}"), []
     if IMPORTED_ONLY in plan and not set(parse_names(algorithms, having) or ()) <= set(having):
         plan = {source: chosen for source, chosen in plan.items() if source != IMPORTED_ONLY}
-        notes.append(
-            "CEC 2015 is left out: kodkod cannot evaluate it, and the archive lacks these algorithms' runs on it."
-        )
+        notes.append("CEC 2015 is left out: the archive lacks these algorithms' runs on it, which `kodkod run` makes.")
     return store.values(f"SELECT problem FROM problems WHERE {_in_plan(plan, dimensions)} ORDER BY 1"), notes

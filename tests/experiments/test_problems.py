@@ -58,7 +58,7 @@ def test_suites_mix_and_each_takes_what_it_has():
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["cec2015"], "features, samples or runs can be loaded with `kodkod ingest`"),
+        (["cec2020"], "features, samples or runs can be loaded with `kodkod ingest`"),
         (["bbob", "25"], "no functions 25: bbob has 1-24"),
         (["bbob", None, 1], "no dimension 1"),
         (["bbob", None, None], "--dimensions"),

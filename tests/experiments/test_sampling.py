@@ -93,4 +93,4 @@ def test_command_line(archive, cli, user_module):
     assert json.loads(printed)[0]["sample_size"] == 20
     assert archive._store.rows("SELECT problem, lower, direction FROM problems") == [("lab/loss/2", [-1, 0], "max")]
     assert "--function" in cli("sample", archive, "--suite", "bbob", "--bounds", "0:1", status=2).stderr
-    assert "ingest" in cli("sample", archive, "--suite", "cec2015", "--dimensions", 10, status=1).stderr
+    assert "ingest" in cli("sample", archive, "--suite", "cec2020", "--dimensions", 10, status=1).stderr

@@ -1,0 +1,1 @@
+"""The CEC 2015 learning-based suite, which no library offers."""
