@@ -5,10 +5,10 @@ import math
 import os
 import tempfile
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +20,7 @@ from ..files import scratch_beside
 from ..progress import listing, log
 from ..schema.catalog import create_tables
 from ..schema.settings import SETTINGS
-from ..schema.sql import identifier
+from ..schema.sql import identifier, literal
 from ..schema.tables import FORMATS
 
 Connection = duckdb.DuckDBPyConnection
@@ -51,16 +51,16 @@ def _duckdb_errors() -> Iterator[None]:
         raise kind(f"{fields['exception_type']} Error: {fields['exception_message']}") from error
 
 
-def _open(file: Path, path: object, read_only: bool, patience: float | None) -> Connection:
-    """Connect, waiting while another process has the file."""
+def _waiting(opening: Callable[[], Connection], path: object, patience: float | None) -> Connection:
+    """Open a file, waiting while another process has it."""
     started, told = time.monotonic(), False
     while True:
         try:
             with _duckdb_errors():
-                return duckdb.connect(file, read_only=read_only, config=dict(SETTINGS))
-        except duckdb.ConnectionException as error:
-            raise KodkodError(f"{path} is open elsewhere in this program; close that connection") from error
+                return opening()
         except duckdb.Error as error:
+            if isinstance(error, duckdb.ConnectionException) or "Unique file handle conflict" in str(error):
+                raise KodkodError(f"{path} is open elsewhere in this program; close that connection") from error
             if not any(sign in str(error) for sign in _LOCKED):
                 raise KodkodError(f"cannot open {path} as a kodkod archive: {error}") from error
             waited = time.monotonic() - started
@@ -70,6 +70,34 @@ def _open(file: Path, path: object, read_only: bool, patience: float | None) -> 
                 log.warning("Waiting for %s, which another program is using ...", path)
                 told = True
             time.sleep(min(0.5, 0.02 + waited / 10))
+
+
+def _open(file: Path, path: object, read_only: bool, patience: float | None) -> Connection:
+    return _waiting(lambda: duckdb.connect(file, read_only=read_only, config=dict(SETTINGS)), path, patience)
+
+
+@lru_cache(maxsize=2)
+def _host(file: Path) -> Connection:
+    """A database that stays, to attach the file to. With no threads of its own it is safe to keep across a fork."""
+    host = attaching([file], Path(f"{file}.tmp"))
+    # Trying FSST takes a third of a small write, and the repeated names in our tables go into dictionaries anyway.
+    host.execute("SET threads = 1; SET disabled_compression_methods = 'fsst'; SET lock_configuration = true")
+    return host
+
+
+@contextmanager
+def _attached(file: Path, path: object, read_only: bool, patience: float | None) -> Iterator[Connection]:
+    host = _host(file)
+    attach = f"ATTACH {literal(str(file))} AS archive (TYPE duckdb{', READ_ONLY' if read_only else ''})"
+    try:
+        _waiting(lambda: host.execute(attach), path, patience)
+        with host.cursor() as connection:
+            yield connection.execute("USE archive")
+        host.execute("DETACH archive")
+    except BaseException:
+        _host.cache_clear()
+        host.close()  # whatever state it is in, the file is let go
+        raise
 
 
 def _refuse_shadowing(connection: Connection, path: object) -> None:
@@ -115,13 +143,17 @@ def translated(path: object) -> Iterator[None]:
 
 
 @contextmanager
-def connect(file: Path, path: object, *, write: bool = False, patience: float | None = None) -> Iterator[Connection]:
+def connect(
+    file: Path, path: object, *, write: bool = False, patience: float | None = None, brief: bool = False
+) -> Iterator[Connection]:
     """A connection that can reach nothing but the `file`, which messages call `path`.
 
-    `patience` shortens the seconds for which it waits for other programs.
+    `patience` shortens the seconds for which it waits for other programs. A `brief` one opens in a fifth of the time,
+    but works on one thread.
     """
-    with translated(path), _open(file, path, not write, patience) as connection:
-        connection.execute("SET enable_progress_bar = false; SET lock_configuration = true")
+    with translated(path), (_attached if brief else _open)(file, path, not write, patience) as connection:
+        if not brief:
+            connection.execute("SET enable_progress_bar = false; SET lock_configuration = true")
         if _audited.get(file) != state_of(file):  # the audit takes longer than opening does
             _refuse_shadowing(connection, path)
         yield connection
@@ -132,7 +164,8 @@ def attaching(files: Iterable[Path], spill: Path) -> Connection:
     """A database in memory that can reach nothing but these files, which it may attach, and the folder `spill`."""
     connection = duckdb.connect(config={**SETTINGS, "enable_external_access": "true", "temp_directory": str(spill)})
     endings = ("", ".wal", ".wal.checkpoint", ".wal.recovery")
-    connection.execute("SET allowed_paths = ?", [[f"{file}{ending}" for file in files for ending in endings]])
+    paths = ", ".join(literal(f"{file}{ending}") for file in files for ending in endings)
+    connection.execute(f"SET allowed_paths = [{paths}]")
     connection.execute("SET enable_external_access = false; SET enable_progress_bar = false")
     return connection
 

@@ -43,6 +43,13 @@ class Store:
         self.path = Path(path).expanduser().absolute()
         self._patience = patience
         self._copy: CurrentCopy | None = None
+        self._brief = False
+
+    def briefly(self) -> Store:
+        """A handle for kodkod's own small reads and writes, where opening the file would take most of the time."""
+        other = Store(self.path, self._patience)
+        other._name, other._brief = self._name, True
+        return other
 
     def __str__(self) -> str:
         return self._name
@@ -102,13 +109,16 @@ class Store:
         self.check_writable()
         if not self.exists:
             create(self.file)
+        brief = self._brief
         while True:
-            with connect(self.file, self, write=True, patience=self._patience) as connection:
+            with connect(self.file, self, write=True, patience=self._patience, brief=brief) as connection:
                 if format_version(connection, self) == FORMATS[-1]:
                     yield connection
                     checkpoint(connection, self)
                     return
-                migrate_in_place(connection, self.file, self)
+                if not brief:  # closing a brief connection does not close the file
+                    migrate_in_place(connection, self.file, self)
+                brief = False
 
     @contextmanager
     def _reading(self) -> Iterator[Connection]:
@@ -119,7 +129,7 @@ class Store:
         if self.file.is_dir():
             copy = self._current_copy(None)
         else:
-            with connect(self.file, self) as connection:
+            with connect(self.file, self, brief=self._brief) as connection:
                 if (version := format_version(connection, self)) == FORMATS[-1]:
                     yield connection
                     return

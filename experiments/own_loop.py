@@ -88,6 +88,7 @@ def record(store: Store, loop: Loop, instance: Instance, rules: Rules) -> Iterat
         instance.function.optimum if instance.function else None,
     )
     series = Series("record", loop.algorithm, settings, loop.code, budget, target, None, optimum)
+    store = store.briefly()
     store.check_writable()
     if store.exists:  # refuse before the loop what would be refused after it
         with store.write() if rules.same_code else store.hold() as connection:

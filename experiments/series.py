@@ -116,6 +116,10 @@ class Series:
         if rules.replace:
             return
         problems = one_of("problem", {instance.problem.key for instance in instances})
+        # Most often all are from its own source, which a far simpler query tells.
+        strangers = f"(source_id != '{self._first_digest[:16]}' OR {OLD_RULE})"
+        if not connection.execute(f"SELECT 1 FROM runs WHERE {self.named} AND {problems} AND {strangers}").fetchall():
+            return
         rivals = OLD_RULE if rules.append else f"NOT {self.own}"
         found = connection.execute(f"""
             SELECT list(DISTINCT problem ORDER BY problem), list(DISTINCT name ORDER BY name), bool_or({OLD_RULE})
@@ -136,11 +140,15 @@ class Series:
         problems = one_of("problem", {instance.problem.key for instance in instances})
         return f"{self.named} AND NOT {self.own} AND {problems} AND ({unfit} OR {on_instances(instances)})"
 
+    @property
+    def _first_digest(self) -> str:
+        return content_hash(self.format, self.algorithm, self.settings, self.options)
+
     def _digest(self, connection: Connection) -> str:
         """The source that its runs go into. One with renamed runs, or runs of the old rule, is not its own."""
         query = f"SELECT DISTINCT source_id FROM runs WHERE outside NOT NULL AND (NOT {self.named} OR {OLD_RULE})"
         taken = {source_id for (source_id,) in connection.execute(query).fetchall()}
-        first = content_hash(self.format, self.algorithm, self.settings, self.options)
+        first = self._first_digest
         digests = itertools.chain([first], (content_hash(first, number) for number in itertools.count(2)))
         return next(digest for digest in digests if digest[:16] not in taken)
 
@@ -223,7 +231,13 @@ def make_room(
 
 
 def store_runs(connection: Connection, source: Experiment, made: Sequence[Made]) -> None:
-    extend_source(connection, source)
+    held = connection.execute(f"""
+        SELECT problem, direction, lower, upper, function_code FROM problems
+        WHERE {one_of("problem", [problem.key for problem in source.problems])} AND lower NOT NULL""").fetchall()
+    known = {(key, direction, tuple(lower), tuple(upper), code) for key, direction, lower, upper, code in held}
+    # Merging a problem that is there already would take a tenth of the time that a single run does.
+    new = [p for p in source.problems if (p.key, p.direction, p.lower, p.upper, p.function_code) not in known]
+    extend_source(connection, replace(source, problems=new))
     for instance, trace, _ in made:
         if instance.function and (trace.errors[-1:] < -FINAL_TARGET).any():
             log.warning("%s reached %r, past its stated optimum.", instance.problem.key, float(trace.values[-1]))

@@ -84,31 +84,31 @@ def _small_file(store: Store, location: str) -> Path | None:
 
 
 def _merge_together(
-    store: Store, gathering: Gathering, parts: range, append: bool, same_code: bool
+    store: Store, gathering: Gathering, members: range, append: bool, same_code: bool
 ) -> Iterator[dict[str, int] | None]:
-    """What each part added, or None for one that is to be merged by itself. Trouble is found by halving."""
-    if len(parts) < _FEWEST:
-        yield from (None for _ in parts)
+    """What each member added, or None for one that is to be merged by itself. Trouble is found by halving."""
+    if len(members) < _FEWEST:
+        yield from (None for _ in members)
         return
     added = None
     with suppress(KodkodError):
-        if gathering.plain.issuperset(parts) and gathering.unite(parts, append, same_code):
+        if gathering.plain.issuperset(members) and gathering.unite(members, append, same_code):
             with store.write(creating=True) as ours:
-                before = gathering.lacking(ours, parts)
+                before = gathering.lacking(ours, members)
                 merge_into(ours, gathering.connection, append, same_code)
-                counts = before - gathering.lacking(ours, parts)
-            added = [{kind: counts[part, kind] for kind in KINDS} for part in parts]
+                counts = before - gathering.lacking(ours, members)
+            added = [{kind: counts[member, kind] for kind in KINDS} for member in members]
     if added:
         yield from added
     else:
-        for half in (parts[: len(parts) // 2], parts[len(parts) // 2 :]):
+        for half in (members[: len(members) // 2], members[len(members) // 2 :]):
             yield from _merge_together(store, gathering, half, append, same_code)
 
 
 def _in_bulk(store: Store, locations: list[str], append: bool, same_code: bool) -> Iterator[dict[str, int] | None]:
     for first in range(0, len(locations), _MOST):
         group = locations[first : first + _MOST]
-        files = {part: file for part, location in enumerate(group) if (file := _small_file(store, location))}
+        files = {member: file for member, location in enumerate(group) if (file := _small_file(store, location))}
         if len(files) < _FEWEST:
             yield from (None for _ in group)
             continue
