@@ -21,7 +21,7 @@ from .results import Analysis, next_version, read_analyses
 
 KINDS = ("sources", *FACTS, "analyses")  # what a merge counts
 # Tables that are compared before anything is added, as `their_<name>`.
-_STAGED = ("runs", "run_index", "imported_ert", "features", "feature_sets", "sources", "problems")
+_STAGED = ("runs", "run_index", "imported_ert", "scores", "features", "feature_sets", "sources", "problems")
 
 _CELL_SOURCES = "SELECT DISTINCT algorithm, problem, source_id FROM {}"
 _SECOND_BATCH = f"""
@@ -44,6 +44,10 @@ _CONFLICTS = {
     "different imported ERT": """
         SELECT algorithm || ' on ' || problem FROM their_imported_ert t
         JOIN imported_ert o USING (algorithm, problem, target) WHERE t.ert != o.ert""",
+    "different imported scores": """
+        SELECT algorithm || ' on ' || problem FROM their_scores t
+        JOIN scores o USING (algorithm, problem, repeat, score)
+        WHERE t.instance IS NOT DISTINCT FROM o.instance AND (t.value != o.value OR t.direction != o.direction)""",
     "one name for different feature sets": """
         SELECT feature_set FROM (FROM their_feature_sets EXCEPT FROM feature_sets)
         SEMI JOIN feature_sets USING (feature_set)""",

@@ -1,7 +1,7 @@
-"""What recording costs: a bare Nevergrad loop beside the same loop under `record`, storing included.
+"""What recording costs, in CPU time: beside ioh with its own logger, and within a Nevergrad loop.
 
-The two loops make the same evaluations from the same seed. They take turns, 100 evaluations at a time, so that a
-change in the machine's speed meets both. Figures are CPU times, for an archive that exists already.
+Two sides make the same evaluations and take turns, so that a change in the machine's speed meets both. The first table
+is of the calls alone, on all 24 BBOB functions and on the cheapest; the second includes storing the run.
 """
 
 import gc
@@ -11,11 +11,37 @@ from pathlib import Path
 
 import ioh
 import nevergrad as ng
+import numpy as np
 from common import print_table
 
 import kodkod
 
 DIMENSION, BUDGET, TURN = 10, 10_000, 100
+
+
+def calls(objective, arguments):
+    started = time.process_time()
+    for argument in arguments:
+        objective(argument)
+    return time.process_time() - started
+
+
+def beside_ioh(archive, folder, dimension):
+    """Rows for single points and for populations. Each side's figure is the median of its turns."""
+    sizes, seconds = (1, 10, 100), {}
+    rng = np.random.default_rng(0)
+    for function in range(1, 25):
+        problem, logger = ioh.get_problem(function, 1, dimension), ioh.logger.Analyzer(root=folder)
+        problem.attach_logger(logger)
+        with archive.record("calls", "bbob", function=function, dimension=dimension, budget=10**8, target=1e-8) as f:
+            for size in sizes:
+                turns = rng.uniform(-5, 5, (15, 1000 // size, size, dimension))
+                arguments = [list(points[:, 0] if size == 1 else points) for points in turns]
+                seconds[size, function] = np.median([[calls(problem, a), calls(f, a)] for a in arguments], axis=0)
+        logger.close()
+    for size in sizes:
+        theirs, ours = np.mean([seconds[size, function] for function in range(1, 25)], axis=0) * 1000
+        yield dimension, size, theirs, ours, ours / theirs, seconds[size, 1][1] / seconds[size, 1][0]
 
 
 def make_optimizer(name):
@@ -53,8 +79,9 @@ def main():
     rows = []
     with tempfile.TemporaryDirectory() as folder:
         archive = kodkod.open(Path(folder, "a.duckdb"))
-        with archive.record("first", "bbob", function=1, dimension=2) as f:
-            f([0, 0])
+        header = ["D", "points a call", "ioh with logger (µs)", "kodkod (µs)", "ratio", "on the sphere"]
+        print_table(header, (row for dimension in (2, 10, 40) for row in beside_ioh(archive, folder, dimension)))
+        print()
         for name in ("DE", "RealSpacePSO", "OldCMA"):
             bare, recorded, storing = measure(name, archive)
             overheads = (f"{seconds / bare - 1:+.1%}" for seconds in (recorded, recorded + storing))

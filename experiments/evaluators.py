@@ -20,6 +20,7 @@ class Evaluator(NamedTuple):
     one: Callable[[np.ndarray], float]
     many: Callable[[np.ndarray], np.ndarray]
     optimum: float | None
+    on_lists: Callable[[list[list[float]]], np.ndarray] | None = None  # if that is faster than on a matrix
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,10 @@ def _cec2015(numba: Any, problem: Problem, instance: int, data: Any) -> Evaluato
 def _minion(minionpy: Any, problem: Problem, instance: int, data: None) -> Evaluator:
     evaluate = getattr(minionpy, f"{problem.suite.upper()}Functions")(problem.function, problem.dimension)
     return Evaluator(
-        lambda x: evaluate([x.tolist()])[0], lambda points: np.array(evaluate(points.tolist())), _optimum(problem)
+        one=lambda x: evaluate([x.tolist()])[0],
+        many=lambda points: np.array(evaluate(points.tolist())),
+        optimum=_optimum(problem),
+        on_lists=lambda lists: np.array(evaluate(lists)),
     )
 
 

@@ -2,7 +2,6 @@
 
 import ast
 import inspect
-import itertools
 import math
 import re
 from collections.abc import Mapping
@@ -13,7 +12,7 @@ import numpy as np
 from ..errors import KodkodError
 from ..workers import noting_interrupts
 from .extras import import_library
-from .recorder import Recorder
+from .recorder import Recorder, on_lists
 
 # They draw their own populations. The others need a start, or would take the box's centre in every restart.
 _SELF_STARTING = (
@@ -62,14 +61,13 @@ def typed_options(method: str, given: Mapping[str, Any]) -> dict[str, Any]:
 
 def _once(method: str, options: dict[str, Any], f: Recorder, raised: list[BaseException]) -> None:
     """What the recorder raises goes into `raised` too, since minionpy rewraps or swallows it."""
-    quiet = method in _PRINTING
+    quiet, evaluate = method in _PRINTING, on_lists(f)
 
     def objective(rows: list[list[float]]) -> list[float]:
         try:
             if raised:
                 raise raised[0]
-            points = np.fromiter(itertools.chain.from_iterable(rows), float, len(rows) * f.dimension)
-            values: list[float] = f(points.reshape(-1, f.dimension)).tolist()
+            values = evaluate(rows)
             return values if math.isfinite(sum(values)) else [v if math.isfinite(v) else _WORST for v in values]
         except BaseException as error:
             raised.append(error)

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import functools
+import itertools
 import math
 import os
+import struct
 import sys
 import threading
 import time
 import weakref
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, NoReturn, Self
 
 import numpy as np
@@ -29,14 +32,14 @@ _ELSEWHERE = (
 _recorders: weakref.WeakSet[Recorder] = weakref.WeakSet()
 
 
-def _refuse(x: np.ndarray) -> NoReturn:
+def _refuse(x: object) -> NoReturn:
     raise KodkodError(_ELSEWHERE)
 
 
 def _disown() -> None:
     """A forked process has copies of the recorders, whose counts would be lost."""
     for recorder in _recorders:
-        recorder._evaluate = recorder._evaluate_many = _refuse
+        recorder._evaluate = recorder._evaluate_many = recorder._evaluate_lists = _refuse
         recorder._lock = threading.Lock()  # another thread may have held it
 
 
@@ -124,7 +127,7 @@ class Recorder:
         self.improvements: list[tuple[int, float]] = []
         self.best_x: np.ndarray | None = None
         self.best_value: float | None = None
-        self._evaluate, self._evaluate_many, self._optimum = evaluator
+        self._evaluate, self._evaluate_many, self._optimum, self._evaluate_lists = evaluator
         self._is_cec = instance.is_cec
         self._takes_many = instance.function is None or instance.function.vectorized
         self._box = self.lower.copy(), self.upper.copy()  # an optimiser may change the arrays that it is shown
@@ -164,11 +167,11 @@ class Recorder:
             x = reflected(x, *self._box)
         value = evaluate(x)
         if self._sign * value < self._least:
-            self._improve(number, x, value)
+            self._improve(number - 1, (x,), (value,))
         return value
 
-    def _many(self, points: np.ndarray) -> np.ndarray:
-        """Evaluate the points together, and count them as if one by one."""
+    def _many(self, points: np.ndarray, lists: list[list[float]] | None = None) -> np.ndarray:
+        """Evaluate the points together, and count them as if one by one. `lists` are the same points."""
         shape = points.shape
         if len(shape) != 2 or shape[1] != self.dimension:
             raise KodkodError(f"{self.problem.key} takes points of {self.dimension} numbers, not the shape {shape}")
@@ -178,23 +181,21 @@ class Recorder:
         if self._reflects and not self._in_cube(points):
             if not np.isfinite(points).all():
                 return self._one_by_one(points)
-            points = reflected(points, *self._box)
+            points, lists = reflected(points, *self._box), None
         before, count = self.evaluations, asked
         if before + asked > self._allowed:
             count = self._allowed - before
             if count <= 0:
                 raise self._over()
-            points = points[:count]
+            points, lists = points[:count], None
         self.evaluations = before + count
-        values = self._evaluate_many(points)
+        values = self._evaluate_lists(lists) if lists and self._evaluate_lists else self._evaluate_many(points)
         scores = values if self._sign > 0 else -values
         # Much faster than min(). It stops at a NaN, which fails the comparison.
         if not scores.item(scores.argmin()) >= self._least:
-            for row in (scores < self._least).nonzero()[0].tolist():
-                if scores.item(row) < self._least and self._improve(before + row + 1, points[row], values.item(row)):
-                    self.evaluations -= count - row - 1  # those after the target do not count
-                    count = row + 1
-                    break
+            counted = self._improve(before, points, values.tolist())
+            self.evaluations -= count - counted
+            count = counted
         if count < asked:
             raise self._over()
         return values
@@ -211,16 +212,20 @@ class Recorder:
             return KodkodError("this run has ended with its `with` block; record a new one")
         return RunOver("the budget is spent or the target reached")
 
-    def _improve(self, number: int, x: np.ndarray, value: float) -> bool:
-        """Keep the point unless another thread was faster, and say whether it reached the target."""
+    def _improve(self, before: int, points: Any, values: Sequence[float]) -> int:
+        """Keep the improvements among these, and say how many of them count: all, or those up to the target."""
         with self._lock:
-            if not -math.inf < self._sign * value < self._least:
-                return False
-            self._least, self.best_x, self.best_value = self._sign * value, x.astype(float), value
-            self.improvements.append((number, value))
-            if reached := self.target is not None and -FINAL_TARGET <= self._error(value) <= self.target:
-                self._allowed = 0
-            return reached
+            sign, least, best, counted = self._sign, self._least, None, len(values)
+            for row, value in enumerate(values):
+                if sign * value < least and math.isfinite(value):
+                    least, best = sign * value, row
+                    self.improvements.append((before + row + 1, value))
+                    if self.target is not None and -FINAL_TARGET <= self._error(value) <= self.target:
+                        self._allowed, counted = 0, row + 1
+                        break
+            if best is not None:
+                self._least, self.best_x, self.best_value = least, points[best].astype(float), values[best]
+            return counted
 
     def _error(self, value: float) -> float:
         error = math.nan if self._optimum is None else self._sign * value - self._sign * self._optimum
@@ -264,3 +269,14 @@ class Recorder:
             message=None if crash is None else shareable(crash),
             traceback=None if crash is None else located(crash),
         )
+
+
+def on_lists(f: Recorder) -> Callable[[list[list[float]]], list[float]]:
+    """The recorder for compiled optimisers, whose populations are lists. A suite may take them as they are."""
+    pack = struct.Struct(f"{f.dimension}d").pack  # up to three times as fast as np.array
+
+    def evaluate(lists: list[list[float]]) -> list[float]:
+        points = ndarray((len(lists), f.dimension), buffer=bytearray().join(itertools.starmap(pack, lists)))
+        return (f._many(points, lists) if f._evaluate_lists else f(points)).tolist()
+
+    return evaluate
