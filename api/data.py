@@ -234,7 +234,7 @@ class Data(Base):
         """Add what other archives have, and return how much each added. Each lands whole, or is refused.
 
         Args:
-            others: DuckDB files or exported Parquet folders, by path or URL.
+            others: DuckDB files or exported Parquet folders, by path or URL; or folders of DuckDB files.
             append: Pool runs of one algorithm on one problem from different sources.
         """
         from ..workflows.merge import merge

@@ -43,5 +43,5 @@ def export(archive: Archive, out: str, aslib: bool, output: Output, **options: A
 @shared("same_code")
 @prints_table
 def merge(archive: Archive, others: tuple[str, ...], append: bool, same_code: bool, output: Output) -> None:
-    """Add other archives: DuckDB files or exported folders, by path or URL."""
+    """Add other archives: DuckDB files or exported folders, by path or URL, or folders of DuckDB files."""
     output.landed(lambda: archive.merge(*others, append=append, same_code=same_code))

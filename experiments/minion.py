@@ -27,6 +27,7 @@ METHODS = (
 _CLASSES = {"DE": "Differential_Evolution", "DA": "Dual_Annealing", "NLSHADE_LBC": "NLSHADE_RSP"}
 _PRINTING = ("DA", "L_BFGS_B", "L_BFGS")  # they would print an exception, so a callback stops them
 _KINDS = {"int": int, "float": float, "str": str, "bool": bool}
+_LEAST = {"population_size": 4, "minimum_population_size": 4, "memory_size": 1}  # with less, some hang or crash
 _WORST = 1e300  # stands for NaN and infinity, which would upset their sorting and weights
 
 
@@ -55,6 +56,8 @@ def typed_options(method: str, given: Mapping[str, Any]) -> dict[str, Any]:
             raise KodkodError(
                 f"the setting {name} of minion:{method} must be of the type {kind.__name__}, not {value!r}"
             )
+        if name in _LEAST and value < _LEAST[name]:
+            raise KodkodError(f"the setting {name} of minion:{method} must be at least {_LEAST[name]}, or left out")
         options[name] = kind(value)
     return options
 

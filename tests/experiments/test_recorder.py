@@ -1,13 +1,21 @@
+import contextlib
 import math
+import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import ioh
+import numpy as np
 import pytest
 from experiments.helpers import SPHERE, count, random_search
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.optimize import minimize
 
 from kodkod import Function, KodkodError, Recorder
+from kodkod.experiments.choosing import choose_instances
+from kodkod.experiments.problems import Instance
+from kodkod.experiments.recorder import RunOver
+from kodkod.experiments.trial import _Minimised
 
 
 @given(st.lists(st.floats() | st.sampled_from([0.0, 1.0]), max_size=20), st.sampled_from([min, max]))
@@ -83,3 +91,43 @@ def test_mistakes_are_named_and_store_nothing(archive):
     with pytest.raises(KodkodError, match="has ended"):
         f([1, 2])
     assert not archive.path.exists()
+
+
+VALUES = st.sampled_from([math.nan, math.inf, -math.inf, 0.0, 0.5, 7.0, -7.0]) | st.floats(-3, 3)
+
+
+@settings(max_examples=200)
+@given(
+    st.lists(st.lists(VALUES, max_size=6), max_size=5), st.integers(1, 20), st.sampled_from(["min", "max"]), st.data()
+)
+def test_a_population_counts_as_its_points_one_by_one(populations, budget, direction, data):
+    function = Function(lambda x: x[:, 0], name="f", bounds=[(-2, 2)], direction=direction, optimum=0, vectorized=True)
+    kind, target = data.draw(st.sampled_from([Recorder, _Minimised])), data.draw(st.sampled_from([None, 0.5]))
+
+    def outcome(call):
+        answers = []
+        with kind(Instance(function.problem(), 1, function), budget=budget, target=target, seed=0) as f:
+            for population in populations:
+                answers.append(list(map(float, call(f, np.reshape(population, (-1, 1))))))
+        return repr([answers, f.evaluations, f.improvements, f.best_x, f.best_error])
+
+    assert outcome(lambda f, points: f(points)) == outcome(lambda f, points: [f(point) for point in points])
+
+
+def test_threads_spend_the_budget_exactly():
+    (instance,) = choose_instances(None, "bbob", None, 1, 2, 1)
+    f, answered = Recorder(instance, budget=60_000), []
+
+    def work(points):
+        with contextlib.suppress(RunOver):
+            while True:
+                answered.append(np.size(f(points)))
+
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(1e-6)
+    try:
+        with ThreadPoolExecutor(4) as pool:
+            list(pool.map(work, [np.ones(2), np.ones((1, 2))] * 2))
+    finally:
+        sys.setswitchinterval(interval)
+    assert sum(answered) == f.evaluations == 60_000
