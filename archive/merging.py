@@ -44,10 +44,9 @@ _CONFLICTS = {
     "different imported ERT": """
         SELECT algorithm || ' on ' || problem FROM their_imported_ert t
         JOIN imported_ert o USING (algorithm, problem, target) WHERE t.ert != o.ert""",
-    "different imported scores": """
-        SELECT algorithm || ' on ' || problem FROM their_scores t
-        JOIN scores o USING (algorithm, problem, repeat, score)
-        WHERE t.instance IS NOT DISTINCT FROM o.instance AND (t.value != o.value OR t.direction != o.direction)""",
+    "scores from different sources": """
+        SELECT algorithm || ' on ' || problem FROM their_scores t JOIN scores o USING (algorithm, problem, score)
+        WHERE t.instance IS NOT DISTINCT FROM o.instance AND t.source_id != o.source_id""",
     "one name for different feature sets": """
         SELECT feature_set FROM (FROM their_feature_sets EXCEPT FROM feature_sets)
         SEMI JOIN feature_sets USING (feature_set)""",
