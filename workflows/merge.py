@@ -118,8 +118,7 @@ def _in_bulk(store: Store, locations: list[str], append: bool, same_code: bool) 
 
 def merge(store: Store, others: Iterable[str | os.PathLike[str]], append: bool, same_code: bool) -> pa.Table:
     rows, refusals, locations = [], [], list(_listed(store, others))
-    outcomes = track(_in_bulk(store, locations, append, same_code), "Merging", len(locations))
-    for added, location in zip(outcomes, locations, strict=True):
+    for added, location in zip(_in_bulk(store, locations, append, same_code), locations, strict=True):
         try:
             rows.append({"archive": printable(location), **(added or _merge_one(store, location, append, same_code))})
         except KodkodError as error:
