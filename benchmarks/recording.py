@@ -33,7 +33,7 @@ def beside_ioh(archive, folder, dimension):
     for function in range(1, 25):
         problem, logger = ioh.get_problem(function, 1, dimension), ioh.logger.Analyzer(root=folder)
         problem.attach_logger(logger)
-        with archive.record("calls", "bbob", function=function, dimension=dimension, budget=10**8, target=1e-8) as f:
+        with archive.record("calls", "bbob", function=function, dimension=dimension, budget=10**8) as f:
             for size in sizes:
                 turns = rng.uniform(-5, 5, (15, 1000 // size, size, dimension))
                 arguments = [list(points[:, 0] if size == 1 else points) for points in turns]
