@@ -63,4 +63,4 @@ def rows(sizes):
 
 if __name__ == "__main__":
     header = ["dimensions", "budget", "kodkod (s)", "COCO (s)", "ratio", "COCO, two batches (s)", "ratio"]
-    print_table(header, rows([(sys.argv[1], int(sys.argv[2]))] if sys.argv[1:] else [("2,3,5,10", 1000), ("40", 300)]))
+    print_table(header, rows([(sys.argv[1], int(sys.argv[2]))] if sys.argv[1:] else [("2,3,5,10", 1000), ("40", 200)]))
