@@ -12,6 +12,7 @@ from ..archive.filters import Evaluations
 from ..archive.store import Store
 from ..errors import KodkodError
 from ..schema.sql import where
+from ..schema.suites import SUITES, suite_named
 from ..workers import interruptible
 from .changes import delete, report_deleted
 from .choosing import choose_instances
@@ -37,7 +38,8 @@ def one_instance(
     store: Store, suite: str | Function | None, function: int | Function | None, dimension: int | None, instance: int
 ) -> Instance:
     own, number = (function, None) if callable(function) else (None, function)
-    if (dimension is None and not (own or callable(suite))) or not (function or callable(suite)):
+    is_fixed = isinstance(suite, str) and (known := SUITES.get(suite_named(suite))) and known.dimensions
+    if (dimension is None and not (own or callable(suite) or is_fixed)) or not (function or callable(suite)):
         raise KodkodError('record needs one problem: "bbob", function=8, dimension=10, or a kodkod.Function')
     chosen, *more = choose_instances(store, suite, own, number, dimension, instance)
     if more:
@@ -86,6 +88,7 @@ def record(store: Store, loop: Loop, instance: Instance, rules: Rules) -> Iterat
         instance.function.optimum if instance.function else None,
     )
     series = Series("record", loop.algorithm, settings, loop.code, budget, target, None, optimum)
+    store = store.briefly()
     store.check_writable()
     if store.exists:  # refuse before the loop what would be refused after it
         with store.write() if rules.same_code else store.hold() as connection:
