@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import chain
+from itertools import chain, islice
 from typing import Any, NamedTuple
 
 import pyarrow as pa
@@ -20,7 +20,7 @@ from .options import Options
 from .recognition import assign
 from .text.header import parse_column
 
-_MANY_TABLES = 100
+_MANY_TABLES, _TABLES_A_TASK = 100, 50
 
 
 class Reading(NamedTuple):
@@ -88,7 +88,8 @@ def _load(loader: Loader, pack: Pack, options: Options) -> Iterator[Reading | Ko
     ignored = [key for key in given if key not in used]
     try:
         source, sources = None, loader.load(pack, Options(**used))
-        pa.default_memory_pool().release_unused()  # a table's cells, since storing it needs the memory
+        if pa.default_memory_pool().max_memory() > 64 << 20:
+            pa.default_memory_pool().release_unused()  # a table's cells, since storing it needs the memory
         for source in sources:
             if isinstance(source, KodkodError):
                 yield refusal(pack.label, source)
@@ -105,8 +106,8 @@ def _load(loader: Loader, pack: Pack, options: Options) -> Iterator[Reading | Ko
         yield refusal(pack.label, error)
 
 
-def _load_all(loader: Loader, pack: Pack, options: Options) -> list[Reading | KodkodError]:
-    return list(_load(loader, pack, options))
+def _load_all(parts: list[tuple[Loader, Pack]], options: Options) -> list[Reading | KodkodError]:
+    return [reading for loader, part in parts for reading in _load(loader, part, options)]
 
 
 def read(
@@ -119,8 +120,9 @@ def read(
     try:
         parts, size = assign(pack, format, options)
         if workers and size >= _MANY_TABLES:
-            tasks = ((loader, part, options) for loader, part in parts)
-            yield from chain.from_iterable(workers.map(_load_all, tasks, size, "Reading"))
+            waiting, each = iter(parts), min(size // _MANY_TABLES, _TABLES_A_TASK)
+            tasks = ((some, options) for some in iter(lambda: list(islice(waiting, each)), []))
+            yield from chain.from_iterable(workers.map(_load_all, tasks, -(-size // each), "Reading"))
         else:
             readings = (reading for loader, part in parts for reading in _load(loader, part, options))
             yield from track(readings, "Reading") if workers else readings

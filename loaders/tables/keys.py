@@ -14,6 +14,7 @@ import pyarrow as pa
 
 from ...progress import listing
 from ...schema.records import Problem
+from ...schema.runs import picked
 from ...schema.suites import SUITES, is_cec, suite_named
 from ...schema.targets import snap_target
 from ..options import Options
@@ -98,7 +99,7 @@ def marked(labels: Labels, test: Callable[[Any], object]) -> np.ndarray:
 
 
 def texts(labels: Coded, rows: np.ndarray | None = None) -> pa.Array:
-    return pa.array(labels.names, pa.string()).take(labels.codes if rows is None else labels.codes[rows])
+    return picked(labels.names, labels.codes if rows is None else labels.codes[rows])
 
 
 def file_stem(name: str) -> str:
@@ -225,7 +226,7 @@ def targets(table: Table, options: Options) -> np.ndarray:
 
 
 def problem_keys(whose: Owners, rows: np.ndarray) -> pa.Array:
-    return pa.array([problem.key for problem in whose.problems], pa.string()).take(whose.problem[rows])
+    return picked([problem.key for problem in whose.problems], whose.problem[rows])
 
 
 def places(groups: Groups) -> np.ndarray:

@@ -4,11 +4,10 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from ...schema.records import CONSTANTS
-from ...schema.runs import STATUSES, Runs, build_runs
+from ...schema.runs import STATUSES, Runs, build_runs, picked
 from ..options import Options
 from ..settings import with_settings
 from ..text.dialect import NO, YES
@@ -113,7 +112,7 @@ class RunRows:
             self.problem[first],
             algorithm=texts(self.algorithm, first),
             instance=self.instance[first],
-            status=pa.array([*self.status.names, "failed"]).take(status),
+            status=picked([*self.status.names, "failed"], status),
             budget=self.budget[first],
             seed=None if seeds is None else seeds.take(first),
             message=None if message is None else texts(table.labels(message), last),

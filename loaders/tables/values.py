@@ -3,9 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
 
-from ...schema.runs import RESOLUTIONS, Points, Runs, previous
+from ...schema.runs import RESOLUTIONS, Points, Runs, picked, previous
 from ...schema.targets import FINAL_TARGET
 from ..options import Options
 from ..text.header import plain
@@ -178,7 +177,7 @@ def _trajectories(rows: RunRows, runs: Groups, measured: Measured, options: Opti
     return rows.build(
         runs,
         lost=_lost(runs, measured),
-        resolution=pa.array(list(RESOLUTIONS)).take(kind),
+        resolution=picked(list(RESOLUTIONS), kind),
         points=Points(runs.of[kept], evaluations[kept], measured.value[kept], measured.error[kept]),
         evaluations=_lengths(rows, runs, measured, order, ends),
         best_value=np.where(final, measured.value[ends], np.nan),

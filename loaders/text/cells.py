@@ -18,7 +18,7 @@ from .decoding import check_utf8
 from .header import GUARDED, PADDING, PARQUET, Header
 
 MAX_CELLS = 200_000_000
-_TRIM = pc.TrimOptions(PADDING)
+_TRIM, _NOTHING = pc.TrimOptions(PADDING), pa.scalar("")
 
 
 def records(member: Member, header: Header, strict: bool = False) -> Iterator[tuple[int, list[str]]]:
@@ -81,12 +81,14 @@ def read_text(member: Member, header: Header) -> list[pa.ChunkedArray]:
         raise _fault(member, header, error) from error
     columns, table = table.columns, None
     empty, has_apostrophes = np.ones(len(columns[0]), bool), b"'" in member.data
+    is_padded = not member.data.isascii() or any(mark in member.data for mark in (b" ", b"\t", b"\0", b'"'))
     for n, column in enumerate(columns):
-        columns[n] = pc.utf8_trim(column, options=_TRIM)
+        if is_padded:
+            columns[n] = pc.utf8_trim(column, options=_TRIM)
         if has_apostrophes:
             columns[n] = pc.replace_substring_regex(columns[n], GUARDED, r"\1")
         if empty.any():
-            empty &= pc.equal(columns[n], "").to_numpy()
+            empty &= pc.equal(columns[n], _NOTHING).to_numpy()
     return [column.filter(~empty) for column in columns] if empty.any() else columns
 
 

@@ -189,6 +189,9 @@ class Table:
         """A number per row that is equal where the cells are."""
         if column is None:
             return np.zeros(self.rows, np.int32)
+        if self.rows <= FEW_ROWS:
+            place: dict[str, int] = {}
+            return np.array([place.setdefault(cell, len(place)) for cell in self.text(column).to_pylist()], np.int32)
         return self.text(column).dictionary_encode().combine_chunks().indices.to_numpy()
 
     def labels(self, column: int | None) -> Labels:
