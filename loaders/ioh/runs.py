@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import replace
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +20,7 @@ from .problems import BOXED, logs_errors
 from .triggers import lacks_improvements
 
 ROUNDING = 1e-9  # the data files have ten decimals
+_TELLING = 300  # runs, which suffice to show a logger's triggers
 # Columns that a logger may be told to add.
 BEST, VIOLATION = (b"raw_y_best",), (b"violation", b"penalty")
 
@@ -46,7 +48,7 @@ def _sparse_folders(scenarios: list[Scenario]) -> set[str]:
         folder
         for folder, own in loggers.items()
         if lacks_improvements(
-            [(rows[:, 0], scenario.sign * rows[:, 1]) for scenario in own for rows in scenario.rows],
+            list(islice(((rows[:, 0], s.sign * rows[:, 1]) for s in own for rows in s.rows), _TELLING)),
             all(logs_errors(scenario.problem) for scenario in own),
         )
     }

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-_CONVINCING = 10  # so many gains do not crowd above a floor by chance
+_FEWEST, _MOST = 10, 30  # so many gains seldom, and never, crowd above a floor by chance
 _DEFAULT_FLOOR = 1e-9  # the default trigger passes over smaller gains
 
 
@@ -25,10 +25,10 @@ def _passes_over_small_gains(costs: Sequence[np.ndarray]) -> bool:
     gains = [-np.diff(np.minimum.accumulate(cost[np.isfinite(cost)])) for cost in costs]
     gains = [gain[gain > 0] for gain in gains]
     distinct = np.unique(np.concatenate(gains))
-    if len(distinct) < _CONVINCING or distinct[0] <= _DEFAULT_FLOOR or not (distinct % 1).all():
+    if len(distinct) < _FEWEST or distinct[0] <= _DEFAULT_FLOOR or not (distinct % 1).all():
         return False
-    ceiling = 2 * distinct[0]
-    return bool(distinct[_CONVINCING - 1] < ceiling and sum((gain < ceiling).any() for gain in gains) >= 3)
+    ceiling, crowd = 2 * distinct[0], np.clip(len(distinct) // 20, _FEWEST, _MOST)
+    return bool(distinct[crowd - 1] < ceiling and sum((gain < ceiling).any() for gain in gains) >= 3)
 
 
 def lacks_improvements(runs: Sequence[tuple[np.ndarray, np.ndarray]], are_errors: bool) -> bool:
