@@ -1,5 +1,6 @@
 """The libraries that evaluate benchmark suites."""
 
+import threading
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -12,6 +13,8 @@ from ..schema.records import Problem
 from ..schema.suites import SUITES
 from .cec2015.data import placement_of
 from .cec2015.definition import WITH_HYBRIDS
+
+_loaded = threading.local()  # the function whose data minionpy holds
 
 
 class Evaluator(NamedTuple):
@@ -70,7 +73,18 @@ def _cec2015(numba: Any, problem: Problem, instance: int, data: Any) -> Evaluato
 
 
 def _minion(minionpy: Any, problem: Problem, instance: int, data: None) -> Evaluator:
-    evaluate = getattr(minionpy, f"{problem.suite.upper()}Functions")(problem.function, problem.dimension)
+    """minionpy's suites share one set of shifts and matrices per thread, which it reloads only for another function
+    number or dimension. After another year's, it would give wrong values or crash, so another number goes first.
+    """
+    suite = getattr(minionpy, f"{problem.suite.upper()}Functions")
+    function, other = suite(problem.function, problem.dimension), suite(5 if problem.function == 4 else 4, 10)
+
+    def evaluate(lists: list[list[float]]) -> Any:
+        if getattr(_loaded, "function", None) is not function:
+            other([[0.0] * 10])
+            _loaded.function = function
+        return function(lists)
+
     return Evaluator(
         one=lambda x: evaluate([x.tolist()])[0],
         many=lambda points: np.array(evaluate(points.tolist())),

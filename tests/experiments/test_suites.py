@@ -1,9 +1,11 @@
 """The suites beyond BBOB and CEC 2013, 2014 and 2017, and the official protocols."""
 
 import csv
+import itertools
 import shutil
 import sys
 import tarfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import ioh
@@ -132,6 +134,24 @@ def test_other_data_is_not_taken_for_cec2015s(official, tmp_path, monkeypatch, a
     with refused(f"copy: .*{message}"):
         archive.run("cec2015", algorithms=once, dimensions=10)
     assert not archive.path.exists()
+
+
+@pytest.mark.parametrize("function", [4, 5, 7, 10])
+def test_one_years_function_does_not_take_anothers_data(archive, function):
+    def evaluator(suite, number):
+        (instance,) = choose_instances(archive._store, suite, None, number, 10, 1)
+        return instance.evaluator().one
+
+    years, x = ("cec2014", "cec2017", "cec2019", "cec2022"), np.ones(10)
+    alone = {}
+    for year in years:
+        with ThreadPoolExecutor(1) as thread:  # a new thread holds no data
+            alone[year] = thread.submit(evaluator(year, function), x).result()
+    held = {year: evaluator(year, function) for year in years}
+    for before, year in itertools.permutations(years, 2):
+        for after in (held[year], evaluator(year, function)):
+            held[before](x)
+            assert after(x) == alone[year], (before, year)
 
 
 def test_new_suites_give_the_same_for_any_number_of_workers(official, tmp_path):
