@@ -89,7 +89,8 @@ def by_name(objects: Iterable[Any]) -> dict[str, Any]:
 
 def is_built_in(thing: Any) -> bool:
     module = thing.__name__ if isinstance(thing, ModuleType) else type(thing).__module__
-    return thing is None or isinstance(thing, str) or module.startswith("kodkod.")
+    is_ours = module.startswith("kodkod.") and not getattr(thing, "is_users", False)
+    return thing is None or isinstance(thing, str) or is_ours
 
 
 def run_analysis(
@@ -119,7 +120,7 @@ def run_analysis(
     work_id = content_hash(kind.name, parameters, seed, found, __version__) if storing and not own else None
     outcome = kind.compute(Job(store, parameters, seed, workers or Workers(), work_id, own, known))
     record = {"kind": kind.name, "name": name, "parameters": parameters, "seed": seed, "inputs": inputs}
-    notes = [*notes, *outcome.notes, *explain_ranges(outcome.tables)]
+    notes = [*notes, *explain_ranges(outcome.tables), *outcome.notes]
     analysis = described(outcome, input_fingerprint=found, notes=notes, **record)
     tables = {table: typed(rows, table) for table, rows in outcome.tables.items()}
     if storing:

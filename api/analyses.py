@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING
 from ..archive.filters import Names, Numbers, parse_names
 from ..workers import Workers
 from . import kinds
-from .base import Base, Budget, measure_if_given, measure_of
+from .base import Base, Budget, measure_if_given, measure_of, own_objects
 from .glossary import explained
 
 if TYPE_CHECKING:
     import pyarrow as pa
+    from sklearn.base import BaseEstimator
 
     from ..analyses.data.measures import Measure
     from ..analyses.selectors.models.protocol import Model
@@ -199,7 +200,7 @@ class Analyses(Base):
     def replay(
         self,
         *references: str,
-        using: Sequence[Measure | Model | SuiteMethod] = (),
+        using: Sequence[Measure | Model | SuiteMethod | BaseEstimator] = (),
         jobs: int | None = None,
         scheduler: str | None = None,
     ) -> pa.Table:
@@ -210,4 +211,4 @@ class Analyses(Base):
         """
         from ..analyses.replay import replay
 
-        return replay(self._store, references, kinds.kind_named, using, Workers(jobs, scheduler))
+        return replay(self._store, references, kinds.kind_named, own_objects(using), Workers(jobs, scheduler))

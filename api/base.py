@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING, Self
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any, Self
 
 from ..archive.filters import Names, Numbers
 from ..archive.store import Store
@@ -26,6 +27,13 @@ def measure_of(measure: str | Measure | None, target: float | None, budget: Budg
 
 def measure_if_given(measure: str | Measure | None, target: float | None, budget: Budget) -> Measure | None:
     return None if measure is None and target is None and budget is None else measure_of(measure, target, budget)
+
+
+def own_objects(things: Iterable[Any]) -> list[Any]:
+    """The user's objects as analyses take them."""
+    from ..analyses.selectors.models.estimator import as_model
+
+    return [as_model(thing) for thing in things]
 
 
 def one_list(target: float | None, targets: TargetList) -> TargetList:

@@ -3,21 +3,21 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Any
 
 from ..archive.filters import Names, Numbers
 from ..errors import KodkodError
 from ..workers import Workers
-from .base import Base, Budget
+from .base import Base, Budget, own_objects
 from .glossary import explained
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
     from ..analyses.landscape.sets import FeatureSet
-    from ..experiments.optimizers import Algorithms
+    from ..experiments.optimizers import Algorithms, Optimizer
     from ..experiments.problems import Function
     from ..experiments.recorder import Recorder
 
@@ -68,6 +68,8 @@ class Experiments(Base):
         *,
         algorithms: Algorithms,
         settings: Mapping[str, Any] | None = None,
+        members: Algorithms | None = None,
+        using: Sequence[Any] = (),
         function: Function | str | None = None,
         functions: Numbers = None,
         dimensions: Numbers = None,
@@ -92,8 +94,8 @@ class Experiments(Base):
         Args:
             suite: Built-in suites, or your own `Function`.
             algorithms: Nevergrad's names (`CMA`), SciPy's (`scipy:Nelder-Mead`), minionpy's (`minion:jSO`), configured
-                Nevergrad optimisers, or your own: a callable, or `module:name`, that minimises the `Recorder` it is
-                given. A mapping, or `NAME=ALGORITHM`, chooses the stored names.
+                Nevergrad optimisers, stored selectors, or your own: a callable, or `module:name`, that minimises the
+                `Recorder` it is given. A mapping, or `NAME=ALGORITHM`, chooses the stored names.
             settings: Keyword arguments for the optimisers, which are stored with each run.
             function: Your own `Function`, or `module:name`.
             budget: Evaluations, or evaluations per dimension as in the default, 1000d.
@@ -105,7 +107,7 @@ class Experiments(Base):
         from ..experiments.choosing import choose_instances, selected_instances
         from ..experiments.landing import Rules
         from ..experiments.plans import Effort
-        from ..experiments.running import run
+        from ..experiments.running import run, selector_names
 
         if selection is None:
             chosen = choose_instances(self._store, suite, function, functions, dimensions, instances)
@@ -116,7 +118,15 @@ class Experiments(Base):
                 self._store, self._scope(None, suite, functions, dimensions, instances, selection)
             )
         effort, rules = Effort(budget, target, runs, seed, protocol, part), Rules(append, replace, same_code)
-        return run(self._store, chosen, algorithms, settings, effort, rules, Workers(jobs, scheduler))
+
+        def stored(name: str) -> Optimizer | None:
+            if not self._store.exists or name not in selector_names(self._store):
+                return None
+            from ..workflows.minimize import selected
+
+            return selected(self._store, name, members, own_objects(using))
+
+        return run(self._store, chosen, algorithms, settings, effort, rules, Workers(jobs, scheduler), stored)
 
     @explained()
     def record(

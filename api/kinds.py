@@ -20,6 +20,7 @@ _MODULES = {
     "score-table": "analyses.performance.score",
     "portfolio": "analyses.selectors.portfolio",
     "validation": "analyses.selectors.validate",
+    "assessment": "analyses.selectors.unseen",
     "bootstrap": "analyses.selectors.bootstrap",
     "selector": "analyses.selectors.train",
     "recommendation": "analyses.selectors.answer",

@@ -2,20 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
 from ..archive.filters import Names, Numbers
+from ..errors import KodkodError
 from ..workers import Workers
-from .base import Base, Budget, measure_of
+from .base import Base, Budget, measure_of, own_objects
 from .glossary import explained
 
 if TYPE_CHECKING:
+    from scipy.optimize import OptimizeResult
+    from sklearn.base import BaseEstimator
+
     from ..analyses.data.measures import Measure
+    from ..analyses.landscape.sets import FeatureSet
     from ..analyses.selectors.models.protocol import Model
     from ..archive.results import Result
+    from ..experiments.optimizers import Algorithms
     from ..experiments.problems import Function
     from ..workflows.recommend import Recommendation, SampleLike
+
+
+def _model(model: str | Model | BaseEstimator | None) -> Any:
+    return own_objects([model])[0]
 
 
 class Selectors(Base):
@@ -58,8 +68,10 @@ class Selectors(Base):
     @explained()
     def validate_selector(
         self,
-        model: str | Model | None = None,
+        model: str | Model | BaseEstimator | None = None,
         *,
+        selector: str | None = None,
+        using: Sequence[Any] = (),
         split: str = "problem",
         repeats: int = 1,
         folds: int | None = None,
@@ -85,24 +97,34 @@ class Selectors(Base):
         jobs: int | None = None,
         scheduler: str | None = None,
     ) -> Result:
-        """Cross-validate a selector beside the single best algorithm, the oracle and random choice.
+        """Cross-validate a selector beside the single best algorithm, the oracle, random choice and a round robin.
 
-        Whatever is fitted is fitted inside the fold, and a model that uses a sample pays for it.
+        Whatever is fitted is fitted inside the fold, and a model that uses a sample pays for it. The last of the
+        result's notes says whether the selector is worth using.
 
         Args:
-            model: schedule (the default for ERT), by-dimension (the default otherwise), regression, pairwise-forest,
-                auto, or your own `Model`.
+            model: schedule (the default for ERT), relay (for a budget), by-dimension (otherwise), regression,
+                pairwise-forest, auto, a scikit-learn estimator, or your own `Model`.
+            selector: Score this stored selector instead, on the problems that it was not trained on.
         """
         from ..analyses.data.features import Sampling
         from ..analyses.selectors.settings import Settings
         from ..analyses.selectors.validate import Lesson, Splits, validate_selector
 
         scope = self._scope(algorithms, suite, functions, dimensions, instances, selection)
+        if selector is not None:
+            from ..analyses.selectors.unseen import score_selector
+
+            fixed = model, algorithms, measure, target, budget, feature_set, portfolio, portfolio_size, folds
+            if any(option is not None for option in fixed) or (split, repeats) != ("problem", 1):
+                raise KodkodError("a stored --selector has its model, algorithms and measure; give only the problems")
+            sampling = Sampling(None, size, design)
+            return score_selector(self._store, selector, scope, sampling, penalty, own_objects(using), name)
         settings = Settings(
             portfolio=portfolio, portfolio_size=portfolio_size, penalty=penalty, trees=trees, resume=resume
         )
         lesson = Lesson(
-            scope, measure_of(measure, target, budget), Sampling(feature_set, size, design), model, settings
+            scope, measure_of(measure, target, budget), Sampling(feature_set, size, design), _model(model), settings
         )
         return validate_selector(
             self._store, lesson, Splits(split, repeats, folds), seed, name, Workers(jobs, scheduler)
@@ -111,7 +133,7 @@ class Selectors(Base):
     @explained()
     def bootstrap_selector(
         self,
-        model: str | Model = "pairwise-forest",
+        model: str | Model | BaseEstimator = "pairwise-forest",
         *,
         resamples: int = 2000,
         split: str = "problem",
@@ -141,7 +163,8 @@ class Selectors(Base):
     ) -> Result:
         """Validate a selector, then let it choose again on resamples of every sample.
 
-        Gives the 95% interval and the bias of each measure and each feature, and how often each choice survives.
+        Gives each measure a 95% interval over other functions and samples, each feature one over the resamples, and
+        says how often each choice survives.
 
         Args:
             model: As for `validate_selector`. The default is the paper's, as a schedule cannot vary with the sample.
@@ -157,7 +180,7 @@ class Selectors(Base):
             portfolio=portfolio, portfolio_size=portfolio_size, penalty=penalty, trees=trees, resume=resume
         )
         lesson = Lesson(
-            scope, measure_of(measure, target, budget), Sampling(feature_set, size, design), model, settings
+            scope, measure_of(measure, target, budget), Sampling(feature_set, size, design), _model(model), settings
         )
         splits = Splits(split, repeats, folds)
         return bootstrap_selector(self._store, lesson, splits, resamples, seed, name, Workers(jobs, scheduler))
@@ -165,9 +188,9 @@ class Selectors(Base):
     @explained()
     def train_selector(
         self,
-        model: str | Model | None = None,
+        model: str | Model | BaseEstimator | None = None,
         *,
-        feature_set: str = "core-unit",
+        feature_set: str | FeatureSet | None = None,
         size: Budget = None,
         design: str | None = None,
         portfolio: str | None = None,
@@ -187,11 +210,12 @@ class Selectors(Base):
         seed: int = 0,
         name: str | None = None,
     ) -> Result:
-        """Fit a selector to all the data, and store it for `recommend`.
+        """Fit a selector to all the data, and store it for `recommend`, `minimize` and `run`.
 
         Args:
             model: As for `validate_selector`. One that needs no samples uses any it finds to tell unfamiliar functions.
-            feature_set: One of kodkod's. Its unit-free form is used, so that rescaling a function changes no answer.
+            feature_set: Any stored set; by default core. Of kodkod's own the unit-free form is used, so that rescaling
+                a function changes no answer.
         """
         from ..analyses.data.features import Sampling
         from ..analyses.selectors.settings import Settings
@@ -202,8 +226,9 @@ class Selectors(Base):
         settings = Settings(
             portfolio=portfolio, portfolio_size=portfolio_size, penalty=penalty, trees=trees, resume=resume
         )
+        named = feature_set if feature_set is None or isinstance(feature_set, str) else feature_set.name
         lesson = Lesson(
-            scope, measure_of(measure, target, budget), Sampling(feature_set, size, design), model, settings
+            scope, measure_of(measure, target, budget), Sampling(named, size, design), _model(model), settings
         )
         return train_selector(self._store, lesson, seed, name)
 
@@ -213,10 +238,11 @@ class Selectors(Base):
         sample: SampleLike | None = None,
         *,
         function: Function | None = None,
+        features: Mapping[str, float] | str | None = None,
         dimensions: Numbers = None,
         direction: str = "min",
         selector: str | None = None,
-        using: Sequence[Model] = (),
+        using: Sequence[Any] = (),
         size: Budget = None,
         resamples: int = 200,
         seed: int = 0,
@@ -227,6 +253,7 @@ class Selectors(Base):
         Args:
             sample: A table with the columns x1, x2, ... and y, or a pair of arrays x, y.
             function: A function to sample instead.
+            features: Its features instead: their values by name, or the key of a problem that has them in the archive.
             dimensions: Its number of variables. A model without features needs nothing else.
             direction: Whether the sample's y is to be minimised (min) or maximised (max).
             selector: The trained selector, if there are several.
@@ -236,5 +263,48 @@ class Selectors(Base):
         from ..workflows.recommend import recommend
 
         return recommend(
-            self._store, sample, function, dimensions, direction, selector, using, size, resamples, seed, name
+            self._store,
+            sample,
+            function,
+            features,
+            dimensions,
+            direction,
+            selector,
+            own_objects(using),
+            size,
+            resamples,
+            seed,
+            name,
         )
+
+    @explained()
+    def minimize(
+        self,
+        function: Function | Callable[..., Any],
+        *,
+        selector: str | None = None,
+        budget: Budget = None,
+        bounds: Any = None,
+        dimensions: Numbers = None,
+        target: float | None = None,
+        members: Algorithms | None = None,
+        using: Sequence[Any] = (),
+        seed: int = 0,
+    ) -> OptimizeResult:
+        """Run a selector's answer on your function. Nothing is stored; `run` does that.
+
+        Returns SciPy's `OptimizeResult`: the best point `x`, its value `fun`, and the evaluations `nfev`.
+
+        Args:
+            function: A `Function`, whose direction counts, or a callable with `bounds`.
+            selector: The trained selector, if there are several.
+            budget: Evaluations, or evaluations per dimension; by default those it was trained for, or 1000d.
+            bounds: One `(low, high)` pair per variable, or a single pair for all.
+            dimensions: The number of variables, if the bounds do not tell.
+            target: The error at which to stop, if the optimum is known; by default the selector's.
+        """
+        from ..experiments.problems import described
+        from ..workflows.minimize import minimize, selected
+
+        optimizer = selected(self._store, selector, members, own_objects(using))
+        return minimize(optimizer, described(function, bounds), dimensions, budget, target, seed)

@@ -83,7 +83,10 @@ def sample(archive: Archive, output: Output, **options: Any) -> None:
 @own_function
 @click.option("--selection", metavar="NAME", help="Run on the instances of a stored suite.")
 @click.option(
-    "--algorithms", metavar="A,B", required=True, help="Nevergrad's names, scipy:METHOD, minion:METHOD or MODULE:NAME."
+    "--algorithms",
+    metavar="A,B",
+    required=True,
+    help="Nevergrad's names, scipy:METHOD, minion:METHOD, MODULE:NAME or a stored selector.",
 )
 @click.option(
     "--setting",
@@ -93,7 +96,7 @@ def sample(archive: Archive, output: Output, **options: Any) -> None:
     callback=_settings,
     help="A keyword argument for the optimisers; repeat for more.",
 )
-@shared("budget")
+@shared("members", "budget")
 @click.option("--target", type=float, help="Stop a run at this error.  [default: 1e-8]")
 @click.option("--runs", type=click.IntRange(1), help="Runs on each instance.  [default: 1]")
 @click.option("--protocol", is_flag=True, help="Take the suite's official budget and number of runs.")

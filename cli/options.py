@@ -29,6 +29,7 @@ _SHARED: dict[str, dict[str, Any]] = {
     "target": {"type": float},
     "targets": {"metavar": "LIST"},
     "budget": {"metavar": "N|Nd"},
+    "members": {"metavar": "NAME=ALGORITHM,..."},
     "design": {"metavar": "NAME"},
     "sample_size": {"metavar": "N|Nd"},
     "penalty": {"type": float},

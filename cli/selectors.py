@@ -11,7 +11,8 @@ from .experiments import own_function
 from .options import FILTERS, MEASURE, Decorator, archive_argument, given, prints_table, shared
 from .output import Output
 
-MODELS = ("schedule", "by-dimension", "regression", "pairwise-forest", "auto")
+MODELS = ("schedule", "relay", "by-dimension", "regression", "pairwise-forest", "auto")
+_DEFAULT_MODEL = "schedule for ERT, relay for a budget, else by-dimension"
 METHODS = click.Choice(["icarus", "greedy", "exact"], case_sensitive=False)
 
 _trees = click.option("--trees", type=int, help="Trees per forest.  [default: 100]")
@@ -49,8 +50,8 @@ def _model_options(default: str, default_set: str = "the only one stored") -> De
 _protocol_options = _all_of(
     click.option(
         "--split",
-        type=click.Choice(["problem", "instance"], case_sensitive=False),
-        help="Hold out each function, or each instance number.  [default: problem]",
+        type=click.Choice(["problem", "instance", "suite"], case_sensitive=False),
+        help="Hold out each function, each instance number, or each suite.  [default: problem]",
     ),
     click.option("--folds", type=int, help="Hold them out in this many groups.  [default: one at a time]"),
     click.option("--repeats", type=int, help="Validations, each with its own seeds.  [default: 1]"),
@@ -76,13 +77,14 @@ def portfolio(archive: Archive, output: Output, **options: Any) -> None:
 
 @click.group()
 def selector() -> None:
-    """Validate, train and ask algorithm selectors."""
+    """Validate, train, ask and run algorithm selectors."""
 
 
 @selector.command()
 @archive_argument
-@_model_options("schedule for ERT, else by-dimension")
+@_model_options(_DEFAULT_MODEL)
 @_protocol_options
+@click.option("--selector", metavar="NAME", help="Score this stored selector instead, on problems new to it.")
 @prints_table
 def validate(archive: Archive, output: Output, **options: Any) -> None:
     """Cross-validate a selector beside its baselines."""
@@ -96,13 +98,13 @@ def validate(archive: Archive, output: Output, **options: Any) -> None:
 @_protocol_options
 @prints_table
 def bootstrap(archive: Archive, output: Output, **options: Any) -> None:
-    """Measure how much a selector owes to the luck of the sample."""
+    """Measure how much a selector owes to the luck of its functions and samples."""
     output.result(archive.bootstrap_selector(**given(options)))
 
 
 @selector.command()
 @archive_argument
-@_model_options("schedule for ERT, else by-dimension", "core-unit")
+@_model_options(_DEFAULT_MODEL, "core-unit")
 @prints_table
 def train(archive: Archive, output: Output, **options: Any) -> None:
     """Fit a selector to all the data, and store it."""
@@ -113,6 +115,7 @@ def train(archive: Archive, output: Output, **options: Any) -> None:
 @archive_argument
 @click.argument("sample", required=False, type=click.Path(dir_okay=False))
 @own_function
+@click.option("--features", metavar="PROBLEM", help="Take the features that the archive has for this problem.")
 @shared("dimensions")
 @click.option("--maximise", is_flag=True, help="Larger y is better in SAMPLE.")
 @click.option("--selector", metavar="NAME", help="The trained selector.  [default: the only one]")
@@ -123,7 +126,7 @@ def train(archive: Archive, output: Output, **options: Any) -> None:
 def recommend(archive: Archive, output: Output, maximise: bool, **options: Any) -> None:
     """Say what to run on your function.
 
-    SAMPLE is a table with the columns x1, x2, ... and y. A schedule needs only --dimensions.
+    SAMPLE is a table with the columns x1, x2, ... and y. A schedule or relay needs only --dimensions.
     """
     if maximise and options["sample"] is None:
         raise click.UsageError("--maximise describes a SAMPLE file; with --function, use --direction max")
@@ -132,6 +135,26 @@ def recommend(archive: Archive, output: Output, maximise: bool, **options: Any) 
     for note in answer.notes:
         log.info("%s", note)
     log.info("%s", f"Stored as {answer.label}." if answer.label else "Not stored, as the archive is read-only.")
+
+
+@selector.command()
+@archive_argument
+@own_function
+@click.option("--selector", metavar="NAME", help="The trained selector.  [default: the only one]")
+@click.option("--budget", metavar="N|Nd", help="[default: the one it was trained for, or 1000d]")
+@click.option("--target", type=float, help="Stop at this error, given --optimum.  [default: the selector's]")
+@shared("dimensions", "members", "seed")
+@prints_table
+def minimize(archive: Archive, output: Output, **options: Any) -> None:
+    """Run a selector's answer on your function, and print the best point."""
+    import pyarrow as pa
+
+    if options["function"] is None:
+        raise click.UsageError("give your --function MODULE:NAME, with its --bounds")
+    found = archive.minimize(**given(options))
+    point = {f"x{number}": value for number, value in enumerate(found.x.tolist(), 1)}
+    output.table(pa.Table.from_pylist([{"value": found.fun, "evaluations": found.nfev, **point}]))
+    log.info("%s", found.message)
 
 
 @click.command("sampling-effects")

@@ -2,7 +2,7 @@
 
 import copy
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from importlib import import_module
 from typing import Any
@@ -14,6 +14,7 @@ from .recorder import Recorder
 
 # SciPy's own tolerances would end a run long before an error of 1e-8.
 _TOLERANCE = 1e-12
+_unmended: list[Any] = []  # pycma's own fmin, once for each run of Nevergrad's that is under way or paused
 
 
 def import_nevergrad() -> Any:
@@ -37,7 +38,7 @@ def _mended_nevergrad() -> Iterator[None]:
     """Two faults of Nevergrad 1.0.12, which NGOpt and the other wizards run into."""
     import cma
 
-    metamodel, unseeded = import_module("nevergrad.optimization.metamodel"), cma.fmin
+    metamodel, unseeded = import_module("nevergrad.optimization.metamodel"), _unmended[0] if _unmended else cma.fmin
 
     def fmin(*arguments: Any, options: Any = None, **keywords: Any) -> Any:
         # Without NaN for its seed, pycma seeds NumPy's global generator from the clock.
@@ -45,11 +46,14 @@ def _mended_nevergrad() -> Iterator[None]:
 
     # Its meta-model calls float() on arrays of one number, which NumPy 2.4 refuses.
     vars(metamodel)["float"], cma.fmin = (lambda value: float(np.asarray(value).item())), fmin
+    _unmended.append(unseeded)
     try:
         yield
     finally:
-        del vars(metamodel)["float"]
-        cma.fmin = unseeded
+        _unmended.pop()
+        if not _unmended:
+            del vars(metamodel)["float"]
+            cma.fmin = unseeded
 
 
 def ask_and_tell(kind: Any, f: Recorder) -> None:
@@ -68,10 +72,24 @@ def ask_and_tell(kind: Any, f: Recorder) -> None:
                 optimizer.tell(candidate, value)
 
 
+def _unlocked(f: Recorder) -> Callable[[np.ndarray], Any]:
+    """SciPy holds one lock for the whole of COBYQA, so a paused run would block the next for ever."""
+    lock = import_module("scipy.optimize._cobyqa_py").COBYQA_LOCK
+
+    def objective(x: np.ndarray) -> Any:
+        lock.release()
+        try:
+            return f(x)
+        finally:
+            lock.acquire()
+
+    return objective
+
+
 def _scipy_once(method: str, f: Recorder, given: dict[str, Any]) -> None:
     from scipy import optimize
 
-    bounds, start = optimize.Bounds(f.lower, f.upper), f.rng.uniform(f.lower, f.upper)
+    bounds, start = optimize.Bounds(f.lower, f.upper), f.start()
     plenty = min(f.budget or 0, 2**31 - 1)
     if method == "differential_evolution":
         optimize.differential_evolution(f, bounds, rng=f.rng, **{"maxiter": plenty, "tol": _TOLERANCE} | given)
@@ -84,7 +102,8 @@ def _scipy_once(method: str, f: Recorder, given: dict[str, Any]) -> None:
     else:
         options = {"maxfun" if method == "TNC" else "maxiter": plenty} | given
         box = None if method in ("BFGS", "CG") else bounds
-        optimize.minimize(f, start, method=method, bounds=box, tol=_TOLERANCE, options=options)
+        objective = _unlocked(f) if method == "COBYQA" else f
+        optimize.minimize(objective, start, method=method, bounds=box, tol=_TOLERANCE, options=options)
 
 
 def scipy_with_restarts(method: str, given: dict[str, Any], f: Recorder) -> None:

@@ -19,10 +19,8 @@ _SELF_STARTING = (
     *("DE", "JADE", "LSHADE", "LSHADE_cnEpSin", "jSO", "j2020", "NLSHADE_RSP", "NLSHADE_LBC", "LSRTDE", "RDEX"),
     *("ARRDE", "IMODE", "AGSK", "ABC", "PSO", "SPSO2011", "DMSPSO"),
 )
-METHODS = (
-    *_SELF_STARTING,
-    *("CMAES", "ACMAES", "RCMAES", "BIPOP_aCMAES", "DA", "NelderMead", "L_BFGS_B", "L_BFGS", "GradientDescent"),
-)
+LOCAL = ("NelderMead", "L_BFGS_B", "L_BFGS", "GradientDescent")
+METHODS = (*_SELF_STARTING, "CMAES", "ACMAES", "RCMAES", "BIPOP_aCMAES", "DA", *LOCAL)
 # The class that documents a method's options, where that has another name.
 _CLASSES = {"DE": "Differential_Evolution", "DA": "Dual_Annealing", "NLSHADE_LBC": "NLSHADE_RSP"}
 _PRINTING = ("DA", "L_BFGS_B", "L_BFGS")  # they would print an exception, so a callback stops them
@@ -81,7 +79,7 @@ def _once(method: str, options: dict[str, Any], f: Recorder, raised: list[BaseEx
     minimizer = import_minion().Minimizer(
         objective,
         list(zip(f.lower.tolist(), f.upper.tolist(), strict=True)),
-        x0=None if method in _SELF_STARTING else [f.rng.uniform(f.lower, f.upper).tolist()],
+        x0=None if method in _SELF_STARTING else [f.start().tolist()],
         algo=method,
         maxevals=(f.budget or 0) - f.evaluations,
         callback=(lambda result: bool(raised)) if quiet else None,

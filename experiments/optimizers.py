@@ -86,6 +86,11 @@ class Optimizer:
         return not isinstance(self.method, str)
 
     @property
+    def is_local(self) -> bool:
+        """Whether it is known to refine the point that it starts from."""
+        return self.library in ("scipy", "minionpy") and self.method in (*_LOCAL, *minion.LOCAL)
+
+    @property
     def _itself(self) -> Any:
         if self.is_users:
             return found(self.method)
@@ -149,6 +154,17 @@ class Optimizer:
         return functools.partial(itself, **arguments)
 
 
+def as_recorded(settings: Mapping[str, Any]) -> Optimizer | None:
+    """The library's optimiser that these stored `Optimizer.settings` describe; None for a user's own."""
+    library, method = settings.get("library"), settings.get("optimizer")
+    if library == "nevergrad":
+        is_known = isinstance(method, str) and method in import_nevergrad().optimizers.registry
+    else:
+        is_known = any(owner == library and name.partition(":")[2] == method for name, owner in _PREFIXED.items())
+    given = {key: value for key, value in settings.items() if key not in ("library", "optimizer", "version")}
+    return Optimizer(library, method, given) if is_known else None
+
+
 def _plain(name: str) -> str:
     """Papers write L-SHADE where a library has LSHADE."""
     return re.sub(r"[-_]", "", name.lower())
@@ -206,8 +222,8 @@ def _check_settings(name: str, optimizer: Optimizer) -> None:
         pass
 
 
-def resolve_optimizers(algorithms: Algorithms, settings: Mapping[str, Any] | None = None) -> dict[str, Optimizer]:
-    """Optimisers by the names that their runs get, from text such as `CMA,nm=scipy:Nelder-Mead` or from objects."""
+def labelled(algorithms: Algorithms) -> list[tuple[str | None, Any]]:
+    """Each optimiser as it was given, beside the name that was chosen for it, if any."""
     pairs: list[tuple[str | None, Any]] = []
     if isinstance(algorithms, Mapping):
         pairs += algorithms.items()
@@ -216,9 +232,22 @@ def resolve_optimizers(algorithms: Algorithms, settings: Mapping[str, Any] | Non
         for item in [listed] if callable(listed) else listed or []:
             label, equals, rest = item.partition("=") if isinstance(item, str) else ("", "", "")
             pairs.append((label.strip(), rest.strip()) if equals else (None, item))
+    return pairs
+
+
+def resolve_optimizers(
+    algorithms: Algorithms,
+    settings: Mapping[str, Any] | None = None,
+    stored: Callable[[str], Optimizer | None] = lambda name: None,
+) -> dict[str, Optimizer]:
+    """Optimisers by the names that their runs get, from text such as `CMA,nm=scipy:Nelder-Mead` or from objects.
+
+    `stored` finds those that the archive has under a name.
+    """
     resolved: dict[str, Optimizer] = {}
-    for chosen, given in pairs:
-        own_name, optimizer = _resolve(given)
+    for chosen, given in labelled(algorithms):
+        kept = stored(given) if isinstance(given, str) else None
+        own_name, optimizer = (given, kept) if kept else _resolve(given)
         name, optimizer = own_name if chosen is None else chosen, replace(optimizer, given=dict(settings or {}))
         if name is None:
             raise KodkodError("an optimiser has no name of its own; give algorithms={'name': optimiser}")

@@ -102,6 +102,15 @@ class Function:
         return Problem(self.suite.lower(), self.name, dimension, direction=self.direction, lower=lower, upper=upper)
 
 
+def described(function: Function | Callable[..., Any], bounds: Any) -> Function:
+    """A `Function` for work that is not stored, and so needs no name."""
+    if isinstance(function, Function):
+        return function if bounds is None else dataclasses.replace(function, bounds=bounds, dimension=None)
+    return load_function(
+        function, name=name_of(function) or "function", **({} if bounds is None else {"bounds": bounds})
+    )
+
+
 def load_function(function: str | Callable[..., Any], **settings: Any) -> Function:
     """A `Function` from `module:name` or a callable. Settings override those of a `Function` found there."""
     if not callable(function) and ":" not in str(function):

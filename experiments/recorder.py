@@ -91,7 +91,7 @@ class Recorder:
     Call it on a point, or on a matrix with one point per row. Once the budget is spent or the target reached,
     `done` is true, and a further call leaves the enclosing `with` block. Threads may share it, but not processes.
 
-    It tells an optimiser `lower`, `upper`, `dimension`, `budget`, `seed` and `rng` (a NumPy generator), and
+    It tells an optimiser `lower`, `upper`, `dimension`, `budget`, `seed`, `rng` (a NumPy generator) and `start()`, and
     reports `evaluations`, `best_x`, `best_value`, `best_error` and `improvements` (evaluations and value).
 
     Args:
@@ -127,6 +127,7 @@ class Recorder:
         self.improvements: list[tuple[int, float]] = []
         self.best_x: np.ndarray | None = None
         self.best_value: float | None = None
+        self.x0: np.ndarray | None = None
         self._evaluate, self._evaluate_many, self._optimum, self._evaluate_lists = evaluator
         self._is_cec = instance.is_cec
         self._takes_many = instance.function is None or instance.function.vectorized
@@ -142,9 +143,24 @@ class Recorder:
     def rng(self) -> np.random.Generator:
         return np.random.default_rng(self.seed)
 
+    def start(self) -> np.ndarray:
+        """Where to begin: at first `x0`, if a selector has passed a point on, and otherwise a uniform random one."""
+        if self.x0 is None or self.evaluations:
+            return self.rng.uniform(self.lower, self.upper)
+        return self.x0.clip(self.lower, self.upper)
+
+    def stop(self) -> None:
+        """End the run, as if its budget were spent."""
+        self._allowed = 0
+
     @property
     def done(self) -> bool:
         return self.evaluations >= self._allowed
+
+    @property
+    def least(self) -> float | None:
+        """The optimum, if it is known, negated if it is a maximum."""
+        return None if self._optimum is None else self._sign * self._optimum
 
     @property
     def best_error(self) -> float | None:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from ..archive.connection import Connection, registered
 from ..archive.filters import parse_names
+from ..archive.results import find_analyses
 from ..archive.scope import portfolio_members
 from ..archive.store import Store
 from ..errors import KodkodError
@@ -21,7 +22,7 @@ from .changes import delete, report_deleted
 from .choosing import check_count
 from .fingerprint import allowing_state
 from .landing import Rules, land, whole_number, workers_for
-from .optimizers import Algorithms, resolve_optimizers
+from .optimizers import Algorithms, Optimizer, resolve_optimizers
 from .plans import Effort, Planned, plan_runs
 from .problems import Instance
 from .recorder import Trace, check_target
@@ -157,6 +158,11 @@ def _with_portfolios(store: Store, algorithms: Algorithms) -> Algorithms:
     return expanded
 
 
+def selector_names(store: Store) -> set[str]:
+    """Whatever names a stored selector, with its version or without."""
+    return {name for found in find_analyses(store, kind="selector") for name in (found.name, found.label)}
+
+
 def _report_crashes(crashes: dict[str, list[str]], planned: int) -> None:
     """Refuses if nothing else came of the command."""
     reports = [
@@ -178,6 +184,7 @@ def run(
     effort: Effort,
     rules: Rules,
     workers: Workers,
+    stored: Callable[[str], Optimizer | None] = lambda name: None,
 ) -> pa.Table:
     allowances, share = [effort.on(instance) for instance in instances], effort.share
     target, seed = check_target(effort.target), whole_number(effort.seed, "--seed", 0)
@@ -185,12 +192,12 @@ def run(
         raise KodkodError("give --part or --replace, not both: one part would delete the runs of another")
     function = instances[0].function
     optimum = function.optimum if function else None
-    named, optimizers = resolve_optimizers(_with_portfolios(store, algorithms), settings), {}
+    named, optimizers = resolve_optimizers(_with_portfolios(store, algorithms), settings, stored), {}
     for name, one in named.items():
-        stored, (mark, values) = storable(one.settings, name), one.fingerprint
+        described, (mark, values) = storable(one.settings, name), one.fingerprint
         for budget in dict.fromkeys(allowance.budget for allowance in allowances):
             code = {"optimizer": mark}
-            optimizers[Series("run", name, stored, code, budget, target, seed, optimum, one.versions, values)] = one
+            optimizers[Series("run", name, described, code, budget, target, seed, optimum, one.versions, values)] = one
     check_count(len(named) * sum(allowance.runs for allowance in allowances), "runs")
     plan = [p for pair in zip(instances, allowances, strict=True) for p in plan_runs(list(optimizers), *pair)][share]
     if not plan:

@@ -3,7 +3,7 @@
 import random
 import threading
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -43,18 +43,27 @@ def _seeded(seed: int) -> Iterator[None]:
             np.random.set_state(numpys)  # noqa: NPY002
 
 
+def objective_of(instance: Instance, budget: int, target: float | None, seed: int) -> Recorder:
+    return (_Minimised if instance.function else Recorder)(instance, budget=budget, target=target, seed=seed)
+
+
+def play(optimize: Callable[[Recorder], Any], f: Recorder, quiet: bool) -> None:
+    """Let an optimiser work on `f` until either ends the run."""
+    # Another seed than the optimiser's, so that a function's noise does not follow its steps.
+    with _seeded((f.seed or 0) ^ 0x9E3779B9), warnings.catch_warnings(), f:
+        if quiet:
+            warnings.simplefilter("ignore")
+        optimize(f)
+        if not f.evaluations:
+            raise KodkodError("the optimiser returned without calling the objective")
+
+
 def make_run(optimizer: Optimizer, instance: Instance, budget: int, target: float | None, seed: int) -> Trace:
     optimize = optimizer.load()
-    f = (_Minimised if instance.function else Recorder)(instance, budget=budget, target=target, seed=seed)
-    # Another seed than the optimiser's, so that a function's noise does not follow its steps.
-    with one_thread(), _seeded(seed ^ 0x9E3779B9), warnings.catch_warnings():
-        if optimizer.library:
-            warnings.simplefilter("ignore")
-        try:
-            with f:
-                optimize(f)
-                if not f.evaluations:
-                    raise KodkodError("the optimiser returned without calling the objective")
-        except (Exception, SystemExit) as error:
-            return f.trace(error)
+    f = objective_of(instance, budget, target, seed)
+    try:
+        with one_thread():
+            play(optimize, f, quiet=bool(optimizer.library))
+    except (Exception, SystemExit) as error:
+        return f.trace(error)
     return f.trace()

@@ -47,7 +47,7 @@ class _AtBudget(Measure):
             return "if(min(coalesce(budget, 0)) OVER rivals = max(budget) OVER rivals, budget, NULL)"
         return f"{self.budget.amount}::BIGINT" + (" * dimension" if self.budget.per_dimension else "")
 
-    def _judged(self, runs: str) -> str:
+    def judged(self, runs: str) -> str:
         """The runs with their budget, what is `usable` of it, and their problem's `clip` and whether it is `raw`."""
         paid = "".join(f" - if(dimension = {dimension}, {size}, 0)" for dimension, size in self.samples)
         return f"""(
@@ -61,7 +61,7 @@ class _AtBudget(Measure):
 
     def remarks(self, store: Store, scope: Scope) -> list[str]:
         ((problems, clip),) = store.rows(f"""
-            SELECT count(DISTINCT problem), max(clip) FROM {self._judged(scope.runs)}
+            SELECT count(DISTINCT problem), max(clip) FROM {self.judged(scope.runs)}
             WHERE clip > {literal(self.target)}""")
         if not problems:
             return []
@@ -108,7 +108,7 @@ class Error(_AtBudget):
                 FROM ({best_at(f"(SELECT *, {spent} AS spent FROM {with_marks('judged', checkpoints or {})})")}) b
                 JOIN judged USING (run_id)"""
         return f"""
-        WITH judged AS MATERIALIZED (FROM {self._judged(runs)} WHERE {asked})
+        WITH judged AS MATERIALIZED (FROM {self.judged(runs)} WHERE {asked})
         SELECT run_id, algorithm, problem, instance, b.best_value, b.best_error, is_upper_bound, raw, clip,
             if(direction = 'max', -1, 1) AS sign,
             CASE WHEN is_upper_bound IS NULL THEN NULL WHEN coalesce(b.best_error, b.best_value) IS NULL THEN 'inf'
@@ -180,6 +180,11 @@ class Anytime(_AtBudget):
         return super().parameters | {"bounds": self.bounds, "log_time": self.log_time}
 
     @property
+    def plain(self) -> Self:
+        """With the usual bounds, over evaluations on a linear scale."""
+        return replace(self, bounds=None, log_time=False)
+
+    @property
     def _shares(self) -> str:
         """SQL for how far each point of the `judged` runs has come, before that is clipped to between 0 and 1."""
         low, high = self.bounds or (FINAL_TARGET, STANDARD_TARGETS[0])
@@ -219,7 +224,7 @@ class Anytime(_AtBudget):
         return f"""
         WITH judged AS MATERIALIZED (
             SELECT *, bool_or(best_value NOT NULL AND best_error IS NULL) OVER (PARTITION BY problem) AS no_optimum
-            FROM {with_marks(self._judged(runs), checkpoints or {})}),
+            FROM {with_marks(self.judged(runs), checkpoints or {})}),
         points AS (SELECT run_id, evaluations, {rest} AS rest, least(way, 1) AS share FROM ({self._shares})),
         gains AS (
             SELECT run_id, rest * (share - lag(share, 1, 0) OVER (PARTITION BY run_id ORDER BY evaluations)) AS gain

@@ -88,6 +88,13 @@ class Losses:
             raise KodkodError(f"{GONE}: some algorithms have no results on {listing(lost)}")
         return self.take([place[unit] for unit in units])
 
+    def cells_of(self, runs: pa.Table) -> np.ndarray:
+        """Each run's place in the flattened arrays, from its algorithm, problem and instance; -1 if it has none."""
+        row, column = ({key: place for place, key in enumerate(listed)} for listed in (self.units, self.algorithms))
+        rows = np.array([row.get(unit, row.get(Unit(unit.problem, None), -1)) for unit in units_of(runs)], int)
+        columns = np.array([column[name] for name in runs["algorithm"].to_pylist()], int)
+        return np.where(rows < 0, -1, rows * len(column) + columns)
+
     def named(self, marks: np.ndarray) -> str:
         """The marked cells by algorithm, for a message."""
         return listing(

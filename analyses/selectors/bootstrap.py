@@ -13,19 +13,19 @@ from ...errors import KodkodError
 from ...workers import Workers
 from ..jobs import Job, Kind, run_analysis
 from ..landscape.sets import FEATURE_SETS
-from . import fitting, outputs
+from . import outputs
 from .folds import Validation
-from .models.arrays import Arrays
+from .intervals import over_functions
 from .reading import Study, sample_batches
 from .resampled import Resampled, batch_size, check_resamples, resample, scored, summarised
-from .tables import choices, fold_keys, from_columns, from_rows, validation_tables
-from .validate import Lesson, Splits, remarks, validated, with_samples
+from .tables import choices, fold_keys, from_columns, from_rows
+from .validate import Lesson, Splits, judged, remarks, resolved, validated, with_samples
 
 
 def bootstrap_selector(
     store: Store, lesson: Lesson, splits: Splits, resamples: int, seed: int, name: str | None, workers: Workers
 ) -> Result:
-    model, settings = fitting.checked(lesson.model, lesson.settings, lesson.measure)
+    lesson, model, settings = resolved(store, lesson)
     settled, samples = with_samples(store, lesson.scope, lesson.measure, lesson.sampling)
     require_computed(store, str(samples.feature_set))
     check_resamples(resamples, len(samples.problems) * len(samples.instances) * len(samples.repeats) * splits.repeats)
@@ -51,28 +51,38 @@ def compute(job: Job) -> Outcome:
     p = job.parameters
     study, validation = validated(job, keep_models=True)
     found = resample_study(job, study, [validation], p["samples"]["feature_set"], "resamples")
-    tables = validation_tables(study, validation)
+    outcome = judged(study, validation, remarks(study, validation, p), job.seed or 0)
+    tables, options = dict(outcome.tables), found.options[0]
     grid = validation.scorer.grid(*validation.methods.values())
-    measures, curves = scored(validation, found.options[0], grid)
+    intervals, band = over_functions(validation, options, grid, job.seed or 0)
     if plain := tables.get(outputs.SELECTOR_CURVES):
         low, high = np.full((2, len(plain)), np.nan)
-        _, low[: len(grid)], high[: len(grid)] = summarised(curves)
+        low[: len(grid)], high[: len(grid)] = band
         tables[outputs.SELECTOR_CURVES] = from_columns(
             dict(zip(plain.column_names, plain.columns, strict=True), low=low, high=high)
         )
-    stability = _stability(study, validation, found.options[0])
+    rows = (
+        row
+        | {
+            "sample_low": row["low"],
+            "sample_high": row["high"],
+            **dict(zip(("low", "high"), intervals[row["measure"]], strict=True)),
+        }
+        for row in interval_rows(validation, options)
+    )
+    stability = _stability(study, validation, options)
     survival = stability["survival"].to_numpy()
     note = (
         f"Over {p['resamples']:,} resamples a choice survives {survival.mean():.1%} of the time; "
         f"{np.mean(survival >= 0.95):.1%} of the choices survive at least 95% of them."
     )
     tables = {
-        outputs.SELECTOR_BOOTSTRAP: from_rows(interval_rows(validation, measures)),
+        outputs.SELECTOR_BOOTSTRAP: from_rows(rows),
         outputs.SELECTOR_STABILITY: stability,
         outputs.SELECTOR_FEATURE_INTERVALS: _feature_intervals(study, found.features),
         **tables,
     }
-    return Outcome(tables, [*remarks(study, validation, p), note])
+    return Outcome(tables, [*outcome.notes[:-1], note, outcome.notes[-1]])
 
 
 def resample_study(
@@ -85,10 +95,11 @@ def resample_study(
     return resample(validations, batches, members, feature_set, resamples, job.seed or 0, job.map, stage)
 
 
-def interval_rows(validation: Validation, measures: Arrays) -> Iterator[dict[str, Any]]:
-    """Each measure of the selector, with its bias and interval over the resamples."""
-    for name, value in validation.scorer.compare(validation.methods)["selector"].items():
-        if name not in ("low", "high"):
+def interval_rows(validation: Validation, options: list[np.ndarray]) -> Iterator[dict[str, Any]]:
+    """Each measure that the selector has, with its bias and the paper's interval, over the resamples alone."""
+    measures = scored(validation, options)
+    for name, value in validation.compare()["selector"].items():
+        if name not in ("low", "high") and not np.isnan(value):
             mean, low, high = summarised(measures[name])
             yield {"measure": name, "value": value, "bias": round(mean - value, 12), "low": low, "high": high}
 

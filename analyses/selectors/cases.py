@@ -1,7 +1,7 @@
 """What selectors learn from, as plain arrays.
 
-A *problem* is a function in one dimension, and has one loss per algorithm. A *case* is one thing to choose for:
-a sample of one instance of a problem, or the problem itself where no features are used.
+A *problem* is a function in one dimension, or one instance of that, and has one loss per algorithm. A *case* is one
+thing to choose for: a sample of one instance of a problem, or the problem itself where no features are used.
 """
 
 from collections.abc import Iterator, Sequence
@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from ..data.courses import Courses
 from ..data.fixed_target import Ert
 from ..data.measures import Measure
 
@@ -20,7 +21,8 @@ PENALTY_DECADES = 1.0
 class Runs:
     """One entry per run: its cell, how long it lasted, and whether it ended by hitting the target.
 
-    `length` counts evaluations up to the hit, or the whole of a run that missed. The weights of a cell sum to 1.
+    `length` counts evaluations up to the hit, or the whole of a run that missed. It is infinite if only its budget
+    stopped that run. The weights of a cell sum to 1.
     """
 
     problem: np.ndarray
@@ -39,7 +41,10 @@ class Performance:
     """The loss of each problem (row) and algorithm (column) by a measure and, if that is ERT, the runs behind it.
 
     `function` numbers the functions: problems that share a number are held out together. `after_sample` has the losses
-    within what a sample leaves of the budget, if the measure has one.
+    within what a sample leaves of the budget, if the measure has one, and `courses` the errors on the way to it.
+
+    `longest` has each cell's longest run. A second run of the algorithms that `may_repeat` themselves is worth nothing.
+    Runs are `estimated` if some stand in for an imported ERT. `is_papers` marks the problems that rho is defined on.
     """
 
     algorithms: tuple[str, ...]
@@ -47,8 +52,13 @@ class Performance:
     dimension: np.ndarray
     loss: np.ndarray
     runs: Runs
+    longest: np.ndarray
     measure: Measure = field(default_factory=Ert)
     after_sample: np.ndarray | None = None
+    courses: Courses | None = None
+    may_repeat: frozenset[str] = frozenset()
+    estimated: bool = False
+    is_papers: bool = False
 
     @classmethod
     def from_runs(
@@ -61,7 +71,9 @@ class Performance:
         spent = np.bincount(cell, weight * runs.length, shape[0] * shape[1])
         chance = np.bincount(cell, weight * runs.hit, shape[0] * shape[1])
         ert = per_success(spent, chance).reshape(shape)
-        return cls(tuple(algorithms), function, dimension, ert, replace(runs, weight=weight))
+        longest = np.zeros(shape)
+        np.maximum.at(longest, (runs.problem, runs.algorithm), np.where(np.isfinite(runs.length), runs.length, 0))
+        return cls(tuple(algorithms), function, dimension, ert, replace(runs, weight=weight), longest)
 
     @property
     def is_ert(self) -> bool:
@@ -71,22 +83,39 @@ class Performance:
         """Every cell on the measure's scale, which for ERT is T = log10(ERT / D)."""
         return self.measure.cost(self.loss, self.dimension[:, None])
 
+    def single_best(self, penalty: float | None = None) -> int:
+        """The algorithm of least mean cost."""
+        costs = self.costs()
+        return int(penalised(costs, default_penalty(costs) if penalty is None else penalty).mean(axis=0).argmin())
+
+    def weights_near(self, dimension: int) -> np.ndarray:
+        """Weights of the problems, which sum to 1 and fall by e with each doubling or halving of the dimension."""
+        weights = np.exp(-np.abs(np.log2(self.dimension / dimension)))
+        return weights / weights.sum()
+
+    def caps(self, dimension: int) -> np.ndarray:
+        """Each algorithm's longest run in the nearest dimension, scaled to this one. The data say nothing beyond."""
+        nearest = self.dimension[np.abs(np.log(self.dimension / dimension)).argmin()]
+        longest = self.longest[self.dimension == nearest].max(axis=0)
+        return np.ceil(np.where(longest > 0, longest, max(longest.max(), 1)) * dimension / nearest)
+
     def _cells(self, index: Any) -> "Performance":
-        return replace(
-            self, loss=self.loss[index], after_sample=None if self.after_sample is None else self.after_sample[index]
-        )
+        after_sample = None if self.after_sample is None else self.after_sample[index]
+        return replace(self, loss=self.loss[index], longest=self.longest[index], after_sample=after_sample)
 
     def of_problems(self, problems: np.ndarray) -> "Performance":
         """A copy that holds nothing of the other problems."""
         runs = replace(self.runs, problem=_renumber(problems, len(self.loss))[self.runs.problem])
         function, dimension = self.function[problems], self.dimension[problems]
-        return replace(self._cells(problems), function=function, dimension=dimension, runs=runs.take(runs.problem >= 0))
+        kept = replace(self._cells(problems), function=function, dimension=dimension, runs=runs.take(runs.problem >= 0))
+        return replace(kept, courses=self.courses and self.courses.of_units(problems))
 
     def of_algorithms(self, names: Sequence[str]) -> "Performance":
         """A copy with these algorithms, in this order."""
         columns = np.array([self.algorithms.index(name) for name in names])
         runs = replace(self.runs, algorithm=_renumber(columns, len(self.algorithms))[self.runs.algorithm])
-        return replace(self._cells(np.s_[:, columns]), algorithms=tuple(names), runs=runs.take(runs.algorithm >= 0))
+        kept = replace(self._cells(np.s_[:, columns]), algorithms=tuple(names), runs=runs.take(runs.algorithm >= 0))
+        return replace(kept, courses=self.courses and self.courses.of_algorithms(columns))
 
 
 @dataclass(frozen=True)

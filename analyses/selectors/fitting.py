@@ -12,17 +12,18 @@ from ..data.measures import Measure
 from ..data.options import own_object
 from . import complements
 from .cases import Cases, Performance, inner_folds, penalised
-from .models import by_dimension, pairwise_forest, regression, schedule
+from .models import by_dimension, pairwise_forest, regression, relay, schedule
 from .models.arrays import Arrays, require
 from .models.protocol import Model
-from .plans import Plan, Step, plan_ert
+from .plans import Plan, Step
+from .relays import plan_losses
 from .settings import Settings, check_penalty
 
 MAX_TREES = 10_000
 MAX_ALGORITHMS = 500
-MODELS: dict[str, Model] = {model.name: model for model in (schedule, by_dimension, regression, pairwise_forest)}
+MODELS: dict[str, Model] = {model.name: model for model in (schedule, relay, by_dimension, regression, pairwise_forest)}
 AUTO = "auto"
-_RESERVED = ("algorithms", "model", "single_best", "option")  # stored beside a model's own arrays
+_RESERVED = ("algorithms", "model", "option", "expected", "solved")  # stored beside a model's own arrays
 
 
 def _most_algorithms(model: Model) -> int:
@@ -34,9 +35,9 @@ def model_named(name: str, using: Mapping[str, Any]) -> Model:
     return model
 
 
-def featureless(measure: Measure) -> Model:
-    """The default model. Schedules are costed by run times, which only ERT has."""
-    return MODELS["schedule" if isinstance(measure, Ert) else "by-dimension"]
+def featureless(measure: Measure, has_courses: bool) -> str:
+    """The default model. Schedules are costed by run times, and relays by errors on the way to a budget."""
+    return "schedule" if isinstance(measure, Ert) else "relay" if has_courses else "by-dimension"
 
 
 def uses_features(model: str | Model) -> bool:
@@ -44,9 +45,8 @@ def uses_features(model: str | Model) -> bool:
     return model == AUTO or (MODELS[model] if isinstance(model, str) else model).uses_features
 
 
-def checked(model: str | Model | None, settings: Settings, measure: Measure) -> tuple[str | Model, Settings]:
+def checked(model: str | Model, settings: Settings, measure: Measure) -> tuple[str | Model, Settings]:
     """The model, and the settings with its name and their portfolio method resolved; or a refusal."""
-    model = model or featureless(measure).name
     if not isinstance(model, str) and model.name in (*MODELS, AUTO):
         raise KodkodError(f"{model.name} is one of kodkod's models; give yours another name")
     if isinstance(model, str) and model not in (*MODELS, AUTO):
@@ -79,8 +79,12 @@ class Selector:
 
     @property
     def makes_schedules(self) -> bool:
-        """Whether its options are schedules, not single algorithms."""
-        return self.model is schedule
+        """Whether its options are schedules or relays, not single algorithms."""
+        return self.model is schedule or self.is_relay
+
+    @property
+    def is_relay(self) -> bool:
+        return self.model is relay
 
     def scores(self, features: np.ndarray, dimension: np.ndarray) -> np.ndarray:
         """(cases, options); higher is better."""
@@ -92,25 +96,31 @@ class Selector:
 
     def plan(self, option: int, dimension: int) -> Plan:
         """What an option stands for in this dimension."""
-        plan = schedule.plan(self.arrays, option, dimension) if self.makes_schedules else (Step(option),)
+        plan: Plan = (Step(option),)
+        if self.makes_schedules:
+            plan = (relay if self.is_relay else schedule).plan(self.arrays, option, dimension)
         return tuple(step._replace(algorithm=int(self.arrays["algorithms"][step.algorithm])) for step in plan)
+
+    def option_in(self, dimension: int) -> int:
+        """The choice of a model without features."""
+        return int(self.choose(np.empty((1, 0)), np.array([dimension]))[0])
 
     def losses(self, cases: Cases, rows: np.ndarray, option: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The loss of each option on the case beside it, by itself and with any sample paid for. The two broadcast."""
         if self.makes_schedules:
-            ert = self._schedule_ert(cases.performance, cases.problem[rows], option)
-            return ert, ert
+            loss = self._plan_losses(cases.performance, cases.problem[rows], option)
+            return loss, loss
         columns = self.arrays["algorithms"][option]
         loss = cases.loss[rows, columns]
         return loss, cases.paid[rows, columns] if self.uses_features else loss
 
-    def _schedule_ert(self, performance: Performance, problem: np.ndarray, option: np.ndarray) -> np.ndarray:
+    def _plan_losses(self, performance: Performance, problem: np.ndarray, option: np.ndarray) -> np.ndarray:
         problem, option = np.broadcast_arrays(problem, option)
         dimension, result = performance.dimension[problem], np.empty(problem.shape)
         for size in np.unique(dimension):
             for choice in np.unique(option[dimension == size]):
                 chosen = (dimension == size) & (option == choice)
-                result[chosen] = plan_ert(self.plan(choice, size), performance)[problem[chosen]]
+                result[chosen] = plan_losses(self.plan(choice, size), performance)[problem[chosen]]
         return result
 
     def check(self, algorithms: int, features: int) -> None:
@@ -159,5 +169,6 @@ def _best_model(cases: Cases, settings: Settings, seed: int) -> Model:
             cost += penalised(performance.measure.cost(paid, test.dimension), penalty).sum()
         return cost
 
-    models = [featureless(performance.measure), MODELS["regression"], MODELS["pairwise-forest"]]
+    names = featureless(performance.measure, performance.courses is not None), "regression", "pairwise-forest"
+    models = [MODELS[name] for name in names]
     return min((m for m in models if len(performance.algorithms) <= _most_algorithms(m)), key=total, default=models[0])

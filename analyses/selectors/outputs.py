@@ -23,14 +23,16 @@ _MEASURES = {
     "best_rate": "Share in which the choice is as fast as the best algorithm, not counting the sample",
     "worst_rate": "Share in which it is as slow as the worst",
     "failure_rate": "Share in which it fails although some algorithm succeeds",
-    "rho": "success_rate / mean_log_ert, over 0.491 / 3.170 (random choice from the BBLL portfolio on BBOB)",
+    "rho": "success_rate / mean_log_ert, over 0.491 / 3.170 (random choice from the BBLL portfolio). NULL but on "
+    "the problems of that baseline: BBOB's f1-24 in 2, 5, 10 and 20 dimensions, at 1e-8",
     "penalised_mean": "Mean of T, or of another measure's cost, over all cases; unsolved counts as the penalty",
     "mean_relative_ert": "Mean of the evaluations over the best algorithm's ERT, with the same penalty",
     "median_relative_ert": "Median of the same",
+    "par10": "Mean of the same over solvable cases, a failure counting ten times the greatest ratio of any algorithm",
     "gap_closed": "Share of the way from the single best's penalised_mean to the oracle's",
 }
 _TEXTS = {
-    "method": "selector, single best (chosen inside each fold), oracle or random",
+    "method": "selector, single best (in hindsight), oracle, random or round robin",
     "portfolio": "ICARUS or BBLL",
     "split": "What was held out: instance (the paper's HOIO) or problem (HOPO)",
     "measure": "A column of selector_validation",
@@ -79,11 +81,12 @@ def curve() -> Columns:
 
 def _step() -> Columns:
     return [
-        Column("step", INTEGER, "Place in the schedule, from 1; after the last step the schedule starts again"),
+        Column("step", INTEGER, "Place in the schedule, from 1; after the last step a schedule starts again"),
         ALGORITHM,
         Column("run", INTEGER, "Which run of that algorithm, from 1"),
-        Column("start", BIGINT, "Evaluations that run has had: 0 starts it, more resumes it"),
-        Column("cutoff", DOUBLE, "Pause the run at this many evaluations of its own; infinite lets it finish"),
+        Column("start", BIGINT, "Evaluations that run has had: 0 starts it, more resumes it; NULL in a relay"),
+        Column("cutoff", DOUBLE, "Pause the run at this many evaluations of its own"),
+        Column("patience", BIGINT, "In a relay, pause it sooner if so many have brought it no improvement"),
         Column(
             "score", DOUBLE, "Chance of a hit by the end of the step, on training problems of the nearest dimension"
         ),
@@ -100,6 +103,12 @@ def best() -> Columns:
 
 def _trust() -> Columns:
     return [
+        Column(
+            "expected",
+            DOUBLE,
+            "Its loss on the training problems of the nearest dimension, any sample included: the geometric mean of "
+            "the evaluations on those that it solves, or of the error; else the mean",
+        ),
         Column("survival", DOUBLE, "Share of the resamples of the sample on which this is the answer"),
         Column(
             "novelty", DOUBLE, "Distance to the nearest training sample, over the most that is usual; NULL if unknown"
@@ -121,7 +130,29 @@ PORTFOLIO = result_table(
 )
 
 SELECTOR_VALIDATION = result_table(
-    "selector_validation", "A selector on held-out cases, beside its baselines", *texts("method"), *measures()
+    "selector_validation",
+    "A selector on held-out cases, beside its baselines",
+    *texts("method"),
+    *measures(),
+    *low_and_high("a 95% interval of gap_closed, over functions like these", "gap_"),
+)
+
+SELECTOR_COMPARISONS = result_table(
+    "selector_comparisons",
+    "A selector against each baseline and each algorithm",
+    Column("rival", TEXT, "A method of selector_validation, or an algorithm"),
+    Column("is_algorithm", BOOLEAN, "Which of the two"),
+    *measures("penalised_mean"),
+    Column("lead", DOUBLE, "Its penalised_mean less the selector's: above 0, the selector is ahead"),
+    *low_and_high("a 95% interval of lead, over functions like these"),
+)
+
+SELECTOR_BY_SUITE = result_table(
+    "selector_by_suite",
+    "selector_validation for each suite",
+    Column("suite", TEXT, "Benchmark suite, in lower case"),
+    *texts("method"),
+    *measures(),
 )
 
 SELECTOR_BY_FUNCTION = result_table(
@@ -151,7 +182,7 @@ SELECTOR_PREDICTIONS = result_table(
     Column("ert", DOUBLE, "ERT of the choice; infinite if it fails"),
     Column("sample_size", BIGINT, "Evaluations charged for the sample"),
     Column("log_ert", DOUBLE, "log10((ert + sample_size) / dimension)"),
-    Column("single_best", TEXT, "The best algorithm on the fold's training problems"),
+    Column("single_best", TEXT, "The best algorithm on all cases, in hindsight"),
     Column("single_best_log_ert", DOUBLE, "Its log10(ERT / dimension) here"),
     Column("oracle_log_ert", DOUBLE, "The same for the best algorithm here"),
     Column("cost", DOUBLE, "The choice's cost by the measure, any sample included: for ERT it is log_ert"),
@@ -162,7 +193,7 @@ SELECTOR_CURVES = result_table(
     "Success rate against cost, for each method",
     *texts("method"),
     *curve(),
-    *low_and_high("a 95% bootstrap interval of success_rate, which only a bootstrapped selector has"),
+    *low_and_high("a 95% interval of success_rate as in selector_bootstrap, which only a bootstrapped selector has"),
 )
 
 SELECTOR_BEST = result_table("selector_best", "The best of a selector's algorithms on each problem", *best())
@@ -176,7 +207,14 @@ SELECTOR_SCHEDULES = result_table(
 )
 
 SELECTOR_BOOTSTRAP = result_table(
-    "selector_bootstrap", "Each measure of a selector, over resamples of the samples", *texts("measure"), *interval()
+    "selector_bootstrap",
+    "Each measure of a selector, over other functions and samples",
+    *texts("measure"),
+    *interval()[:2],
+    *low_and_high("a 95% interval of value, had there been other functions like these, with other samples"),
+    *low_and_high(
+        "the middle 95% of value over resamples of the points alone, with the functions and models fixed", "sample_"
+    ),
 )
 
 SELECTOR_FEATURE_INTERVALS = result_table(
@@ -207,6 +245,7 @@ SELECTOR_MODEL = result_table(
     Column("samples", INTEGER, "Samples that it compares a new one with"),
     Column("feature_set", TEXT, "The unit-free features of those samples"),
     Column("target", DOUBLE, "The error to reach"),
+    Column("aim", TEXT, "What it minimises, in words"),
 )
 
 SELECTOR_ARRAYS = result_table(
@@ -230,8 +269,10 @@ RECOMMENDED_SCHEDULE = result_table("recommended_schedule", "The schedule for a 
 
 OF_VALIDATION = (
     SELECTOR_VALIDATION,
+    SELECTOR_COMPARISONS,
     SELECTOR_BY_FUNCTION,
     SELECTOR_BY_DIMENSION,
+    SELECTOR_BY_SUITE,
     SELECTOR_PREDICTIONS,
     SELECTOR_CURVES,
     SELECTOR_BEST,

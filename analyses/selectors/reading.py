@@ -11,7 +11,10 @@ import pyarrow.compute as pc
 from ...archive.scope import Unit
 from ...archive.store import Store
 from ...errors import KodkodError
-from ...schema import sql
+from ...progress import listing
+from ...schema import ert, sql
+from ...schema.targets import FINAL_TARGET
+from ..data.courses import read_courses
 from ..data.features import Samples, read_features
 from ..data.fixed_target import Ert
 from ..data.losses import GONE, Losses, read_losses
@@ -22,9 +25,12 @@ from .cases import Cases, Performance, Runs
 from .resampled import Batch, by_name
 
 ESTIMATED = (
-    "Some ERT figures came without their runs. A schedule takes each for the length of every run, and charges an "
-    "algorithm that fails up to its cut-off, so its costs are estimates."
+    "Some ERT figures came without their runs. A schedule takes each for the mean length of runs that all hit, and "
+    "charges an algorithm that fails up to its cut-off. So its costs are estimates, and mean_relative_ert and par10 "
+    "unknown."
 )
+_STAND_INS = (0.25, 0.5, 0.75, 1.25, 2.25)  # the lengths of the runs that an imported ERT is taken for, over it
+_PAPERS = [Unit(f"bbob/{function}/{dimension}", None) for function in range(1, 25) for dimension in (2, 5, 10, 20)]
 
 
 @dataclass(frozen=True)
@@ -34,55 +40,117 @@ class Study:
     cases: Cases
     problems: pa.Table
     samples: pa.Table | None = None
-    estimated: bool = False
+    per_instance: bool = False
+
+    @property
+    def suites(self) -> np.ndarray:
+        """That of each case."""
+        return self.problems["suite"].to_numpy()[self.cases.problem]
+
+    def with_feature_names(self, names: tuple[str, ...]) -> "Study":
+        """With just these features, in this order."""
+        if lacking := [name for name in names if name not in self.cases.feature_names]:
+            raise KodkodError(f"these problems lack the features {listing(lacking)}")
+        columns = [self.cases.feature_names.index(name) for name in names]
+        return replace(self, cases=replace(self.cases, features=self.cases.features[:, columns], feature_names=names))
 
     def case_keys(self, rows: np.ndarray) -> dict[str, Any]:
         """The columns that identify these cases in a result table."""
         problems = self.problems.drop_columns("function_name").take(self.cases.problem[rows])
         columns = dict(zip(problems.column_names, problems.columns, strict=True))
+        if self.per_instance:
+            columns["instance"] = self.cases.instance[rows]
         if self.samples is not None:
             samples = self.samples.take(rows)
             columns |= {"instance": samples["instance"], "sample_repeat": samples["repeat"]}
         return columns
 
 
-def _whole(losses: Losses, job: Job) -> Losses:
-    return losses.of_units([Unit(problem, None) for problem in job.parameters["problems"]])
+def _chosen(losses: Losses, job: Job, per_instance: bool = False) -> Losses:
+    if not per_instance:
+        return losses.of_units([Unit(problem, None) for problem in job.parameters["problems"]])
+    named = np.array([unit.instance is not None for unit in losses.units], bool)
+    if not (kept := np.flatnonzero(losses.present.all(axis=1) & named)).size:
+        raise KodkodError(
+            "the algorithms share no runs that name their instance, so none can be held out; use --split problem"
+        )
+    return losses.take(kept)
 
 
-def _runs(job: Job, measure: Ert, losses: Losses) -> tuple[Runs, bool]:
-    """The runs behind each ERT, and whether some cell has none. That gets one of its length, which hits if finite."""
-    found = job.store.arrow(
-        f"""SELECT list_position($1, problem) - 1, list_position($2, algorithm) - 1,
-            coalesce(hit, evaluations, 0)::DOUBLE, hit IS NOT NULL, weight::DOUBLE
-        FROM ({measure.hits(job.store, job.scope)})
-        QUALIFY count(*) OVER (PARTITION BY algorithm, problem) = cell_runs ORDER BY ALL""",
-        [job.parameters["problems"], losses.algorithms],
+def _with_runs(job: Job, measure: Ert, losses: Losses, function: np.ndarray, per_instance: bool) -> Performance:
+    """With the runs behind each ERT. A cell that has none gets stand-ins, which hit if it is finite."""
+    keys = f"{ert.CELL}, instance" if per_instance else ert.CELL
+    found = job.store.arrow(f"""
+        SELECT algorithm, problem, instance, coalesce(hit, evaluations, 0)::DOUBLE AS length, hit NOT NULL AS hit,
+            weight::DOUBLE AS weight, coalesce(hit IS NULL AND evaluations >= budget, false) AS is_cut
+        FROM ({measure.hits(job.store, job.scope, keys)})
+        QUALIFY count(*) OVER (PARTITION BY {keys}) = cell_runs ORDER BY length, hit, weight, is_cut""")
+    cell, bare = losses.cells_of(found), losses.runs == 0
+    kept = (cell >= 0) & ~bare.ravel()[cell]
+    length, hit, weight, is_cut = (found[name].to_numpy()[kept] for name in ("length", "hit", "weight", "is_cut"))
+    imported = np.outer(losses.values[bare], _STAND_INS).ravel()
+    problem, algorithm = np.divmod(
+        np.r_[cell[kept], np.flatnonzero(bare).repeat(len(_STAND_INS))], len(losses.algorithms)
     )
-    runs = Runs(*(column.to_numpy() for column in found.columns))
-    bare = losses.runs == 0
-    runs, ert = runs.take(~bare[runs.problem, runs.algorithm]), losses.values[bare]
-    stand_ins = (*np.nonzero(bare), ert, np.isfinite(ert), np.ones(len(ert)))
-    return Runs(*(np.concatenate(pair) for pair in zip(vars(runs).values(), stand_ins, strict=True))), bool(len(ert))
-
-
-def read_performance(job: Job) -> Study:
-    """One case per problem."""
-    measure, runs, estimated = job.measure, Runs(*[np.empty(0, int)] * 5), False
-    with job.store.hold():
-        losses = _whole(job.losses(), job)
-        if isinstance(measure, Ert):
-            runs, estimated = _runs(job, measure, losses)
-    # Variants of a function are held out with it.
-    names = [
-        (row["suite"], row["function_name"] or row["problem"] if row["function"] is None else row["function"])
-        for row in losses.problems.to_pylist()
-    ]
-    numbers = {name: number for number, name in enumerate(dict.fromkeys(names))}
-    function = np.array([numbers[name] for name in names])
+    runs = Runs(
+        problem,
+        algorithm,
+        np.r_[length, imported],
+        np.r_[hit, np.isfinite(imported)],
+        np.r_[weight, np.ones(len(imported))],
+    )
     performance = Performance.from_runs(losses.algorithms, function, losses.dimensions.astype(int), runs)
-    performance = replace(performance, loss=losses.values, measure=measure)
-    return Study(Cases.without_features(performance), losses.problems, estimated=estimated)
+    going_on = np.r_[np.where(is_cut, np.inf, length), imported]
+    return replace(
+        performance,
+        runs=replace(performance.runs, length=going_on),
+        may_repeat=frozenset(losses.algorithms) - _shown_random(job),
+        estimated=bool(len(imported)),
+        is_papers=measure.target == FINAL_TARGET and losses.units == _PAPERS,
+    )
+
+
+def _shown_random(job: Job) -> set[str]:
+    """The algorithms that kodkod seeded, or that have a run unlike all its other runs on that instance.
+
+    DIRECT is deterministic, but data sets that do not name their instances cannot show that.
+    """
+    return set(
+        job.store.values(f"""
+        SELECT algorithm FROM (
+            SELECT *, count(*) OVER (PARTITION BY algorithm, problem, instance) AS repeats,
+                count(*) OVER (PARTITION BY algorithm, problem, instance, evaluations, best_error) AS twins
+            FROM {job.scope.runs})
+        WHERE (twins = 1 AND repeats > 1 OR (algorithm_settings ->> 'library') IN ('scipy', 'minionpy'))
+            AND NOT regexp_matches(concat_ws(' ', algorithm, algorithm_settings), '\\bdirect\\b', 'i')
+        GROUP BY algorithm""")
+    )
+
+
+def read_performance(job: Job, per_instance: bool = False) -> Study:
+    """One case per problem, or per instance that all algorithms ran."""
+    measure = job.measure
+    with job.store.hold():
+        losses = _chosen(job.losses(per_instance=per_instance), job, per_instance)
+        names = list(map(function_key, losses.problems.to_pylist()))
+        numbers = {name: number for number, name in enumerate(dict.fromkeys(names))}
+        function = np.array([numbers[name] for name in names])
+        if isinstance(measure, Ert):
+            performance = _with_runs(job, measure, losses, function, per_instance)
+        else:
+            no_runs = Runs(*[np.empty(0, int)] * 5)
+            performance = Performance.from_runs(losses.algorithms, function, losses.dimensions.astype(int), no_runs)
+            performance = replace(performance, courses=read_courses(job.store, job.scope, losses))
+    cases = Cases.without_features(replace(performance, loss=losses.values, measure=measure))
+    if per_instance:
+        cases = replace(cases, instance=np.array([unit.instance for unit in losses.units]))
+    return Study(cases, losses.problems, per_instance=per_instance)
+
+
+def function_key(problem: dict[str, Any]) -> tuple[str, Any]:
+    """What the dimensions and variants of a function share, so that they are held out together."""
+    number = problem["function"]
+    return problem["suite"], problem["function_name"] or problem["problem"] if number is None else number
 
 
 def with_sample_paid(job: Job, study: Study, samples: Samples) -> Study:
@@ -94,7 +162,7 @@ def with_sample_paid(job: Job, study: Study, samples: Samples) -> Study:
     losses = read_losses(job.store, job.scope, measure)
     if losses.values.shape != performance.loss.shape or not losses.present.all():
         raise KodkodError(f"some runs did not record what a sample leaves of the budget, so no {measure.title} is left")
-    performance = replace(performance, after_sample=_whole(losses, job).values)
+    performance = replace(performance, after_sample=_chosen(losses, job).values)
     return replace(study, cases=replace(study.cases, performance=performance))
 
 
@@ -139,6 +207,6 @@ def _of_samples(study: Study, samples: Samples, found: pa.Table, features: np.nd
     performance = study.cases.performance
     problem = pc.index_in(found["problem"], study.problems["problem"]).to_numpy()
     charged = {size.dimension: size.charged for size in samples.sizes}
-    size = np.array([charged[dimension] for dimension in performance.dimension[problem].tolist()])
+    size = np.array([charged[dimension] or 0 for dimension in performance.dimension[problem].tolist()])
     cases = Cases(performance, problem, found["instance"].fill_null(-1).to_numpy(), size, features, tuple(names))
     return replace(study, cases=cases, samples=found.select(["instance", "repeat", "sample_id"]))

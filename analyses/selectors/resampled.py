@@ -115,16 +115,14 @@ def summarised(values: np.ndarray) -> np.ndarray:
     return np.where(np.isfinite(result), result, np.nan)
 
 
-def scored(validation: Validation, options: list[np.ndarray], grid: np.ndarray) -> tuple[Arrays, np.ndarray]:
-    """Each measure on each resample, and (resamples, grid) success curves."""
+def scored(validation: Validation, options: list[np.ndarray]) -> Arrays:
+    """Each measure on each resample."""
     scorer = validation.scorer
     baselines = scorer.compare(validation.methods)
     step = max(_SCORED_AT_ONCE // len(validation.methods["selector"].case), 1)
-    rows, curves = [], []
+    rows = []
     for start in range(0, len(options[0]), step):
         block = validation.trials(chosen[start : start + step] for chosen in options)
         for loss, paid in zip(block.loss, block.paid, strict=True):
-            trials = Trials(block.case, loss, paid)
-            rows.append(with_gap(scorer.measures(trials), baselines))
-            curves.append(scorer.curve(trials, grid))
-    return {name: np.array([row[name] for row in rows]) for name in rows[0]}, np.array(curves)
+            rows.append(with_gap(scorer.measures(Trials(block.case, loss, paid)), baselines))
+    return {name: np.array([row[name] for row in rows]) for name in rows[0]}

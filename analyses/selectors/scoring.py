@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..data.fixed_target import Ert
 from ..data.measures import Measure
@@ -35,18 +36,30 @@ class Trials(NamedTuple):
 
 @dataclass(frozen=True)
 class Scorer:
-    """Each case's dimension and least and greatest loss, and the cost that an unsolved case counts as."""
+    """Each case's dimension and least and greatest loss, and the cost that an unsolved case counts as.
+
+    `slowest` is the greatest finite ratio of an ERT to the best one. Only the paper's problems `have_rho`.
+    """
 
     dimension: np.ndarray
     best: np.ndarray
     worst: np.ndarray
     penalty: float
     measure: Measure
+    slowest: float
+    have_rho: bool
 
     @classmethod
     def of(cls, cases: Cases, penalty: float) -> "Scorer":
         """The scorer for choices among the algorithms of these cases."""
-        return cls(cases.dimension, cases.loss.min(axis=1), cases.loss.max(axis=1), penalty, cases.performance.measure)
+        loss, performance = cases.loss, cases.performance
+        best = loss.min(axis=1)
+        with np.errstate(all="ignore"):
+            ratios = loss / best[:, None]
+        slowest = ratios[np.isfinite(ratios)].max(initial=1)
+        return cls(
+            cases.dimension, best, loss.max(axis=1), penalty, performance.measure, slowest, performance.is_papers
+        )
 
     def costs(self, trials: Trials) -> np.ndarray:
         """The cost of each trial, which for ERT is T = log10((ERT + sample) / D)."""
@@ -71,6 +84,8 @@ class Scorer:
             mean, (low, high) = costs[solved].mean(), np.percentile(costs[solved], [2.5, 97.5], method="hazen")
         costs = penalised(costs, self.penalty)
         relative = 10 ** (costs - penalised(np.log10(best / self.dimension[trials.case]), self.penalty))
+        solvable = np.isfinite(best)
+        par10 = np.where(solved[solvable], trials.paid[solvable] / best[solvable], 10 * self.slowest)
         return {
             "mean_log_ert": mean,
             "low": low,
@@ -78,11 +93,12 @@ class Scorer:
             "success_rate": solved.mean(),
             "best_rate": by_any_measure["best_rate"],
             "worst_rate": by_any_measure["worst_rate"],
-            "failure_rate": np.mean(~solved & np.isfinite(best)),
-            "rho": solved.mean() / mean / BASELINE if mean > 0 else np.nan,
+            "failure_rate": np.mean(~solved & solvable),
+            "rho": solved.mean() / mean / BASELINE if self.have_rho and mean > 0 else np.nan,
             "penalised_mean": by_any_measure["penalised_mean"],
             "mean_relative_ert": relative.mean(),
             "median_relative_ert": np.median(relative),
+            "par10": par10.mean() if len(par10) else np.nan,
         }
 
     def compare(self, methods: dict[str, Trials]) -> dict[str, Measures]:
@@ -102,8 +118,12 @@ class Scorer:
         return np.searchsorted(np.sort(self.costs(trials)), grid, side="right") / len(trials.case)
 
 
+def gap_closed(cost: ArrayLike, single: ArrayLike, oracle: ArrayLike) -> np.ndarray:
+    """The share of the way from the single best's mean cost to the oracle's that a cost covers; NaN without a gap."""
+    gap = np.subtract(single, oracle)
+    return np.subtract(single, cost) / np.where(gap > 1e-9, gap, np.nan)
+
+
 def with_gap(measures: Measures, baselines: dict[str, Measures]) -> Measures:
-    """Add the share of the way from the single best's penalised mean to the oracle's that was covered."""
     single, oracle = (baselines[name]["penalised_mean"] for name in ("single best", "oracle"))
-    gap = single - oracle
-    return measures | {"gap_closed": (single - measures["penalised_mean"]) / gap if gap > 1e-9 else np.nan}
+    return measures | {"gap_closed": float(gap_closed(measures["penalised_mean"], single, oracle))}

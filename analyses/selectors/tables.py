@@ -15,6 +15,8 @@ from .plans import describe
 from .reading import Study
 from .scoring import Measures
 
+_GAPS = ["gap_low", "gap_high"]
+
 
 def from_rows(rows: Iterable[dict[str, Any]]) -> pa.Table:
     """A table of rows that all have the same keys, in which NaN becomes NULL."""
@@ -29,15 +31,19 @@ def from_columns(columns: dict[str, Any]) -> pa.Table:
     )
 
 
-def validation_tables(study: Study, validation: Validation) -> dict[ResultTable, pa.Table]:
+def validation_tables(
+    study: Study, validation: Validation, comparisons: list[dict[str, Any]]
+) -> dict[ResultTable, pa.Table]:
     """Everything that `selector validate` stores, the main table first."""
     cases, scorer, methods = validation.cases, validation.scorer, validation.methods
     problems = study.problems.to_pylist()
     functions = dict(zip(cases.performance.function.tolist(), problems, strict=True))
+    gaps = {r["rival"]: {key: r[key] for key in _GAPS} for r in comparisons if not r["is_algorithm"]}
     tables = {
         outputs.SELECTOR_VALIDATION: from_rows(
-            {"method": name, **row} for name, row in scorer.compare(methods).items()
+            {"method": name, **row, **gaps[name]} for name, row in validation.compare().items()
         ),
+        outputs.SELECTOR_COMPARISONS: from_rows(comparisons[1:]).drop_columns(_GAPS),
         outputs.SELECTOR_BY_FUNCTION: from_rows(
             {**{key: functions[function][key] for key in ("suite", "function", "function_name")}, "method": name, **row}
             for function, name, row in breakdown(validation, cases.function)
@@ -46,9 +52,13 @@ def validation_tables(study: Study, validation: Validation) -> dict[ResultTable,
             {"dimension": dimension, "method": name, **row}
             for dimension, name, row in breakdown(validation, cases.dimension)
         ),
+        outputs.SELECTOR_BY_SUITE: from_rows(
+            {"suite": suite, "method": name, **row} for suite, name, row in breakdown(validation, study.suites)
+        ),
         outputs.SELECTOR_PREDICTIONS: _predictions(study, validation),
-        outputs.SELECTOR_BEST: best_algorithms(study, cases.performance.algorithms),
     }
+    if not study.per_instance:
+        tables[outputs.SELECTOR_BEST] = best_algorithms(study, cases.performance.algorithms)
     if cases.performance.is_ert:
         grid = scorer.grid(*methods.values())
         tables[outputs.SELECTOR_CURVES] = from_rows(
@@ -64,11 +74,10 @@ def validation_tables(study: Study, validation: Validation) -> dict[ResultTable,
     return tables | ({outputs.SELECTOR_SCHEDULES: from_rows(steps)} if steps else {})
 
 
-def breakdown(validation: Validation, labels: np.ndarray) -> Iterator[tuple[int, str, Measures]]:
+def breakdown(validation: Validation, labels: np.ndarray) -> Iterator[tuple[Any, str, Measures]]:
     """Each label of the cases, each method, and its measures on the cases with that label."""
     for label in np.unique(labels).tolist():
-        part = {name: trials.take(labels[trials.case] == label) for name, trials in validation.methods.items()}
-        for name, row in validation.scorer.compare(part).items():
+        for name, row in validation.compare(labels == label).items():
             yield label, name, row
 
 
@@ -109,19 +118,22 @@ def schedule_rows(selector: Selector, algorithms: tuple[str, ...]) -> list[dict[
 
 
 def step_rows(selector: Selector, algorithms: tuple[str, ...], dimension: int) -> list[dict[str, Any]]:
-    """The steps of the schedule for one dimension."""
-    option = selector.choose(np.empty((1, 0)), np.array([dimension]))[0]
-    steps = zip(selector.plan(option, dimension), schedule.solved_shares(selector.arrays, option), strict=True)
+    """The steps of the schedule or relay for one dimension."""
+    option = selector.option_in(dimension)
+    plan = selector.plan(option, dimension)
+    shares = np.full(len(plan), np.nan) if selector.is_relay else schedule.solved_shares(selector.arrays, option)
+    steps = ((step, share) for step, share in zip(plan, shares, strict=True) if step.until > step.start)
     return [
         {
-            "step": n,
-            "algorithm": algorithms[s.algorithm],
-            "run": s.run + 1,
-            "start": int(s.start),
-            "cutoff": s.until,
+            "step": number,
+            "algorithm": algorithms[step.algorithm],
+            "run": step.run + 1,
+            "start": None if selector.is_relay else int(step.start),
+            "cutoff": np.ceil(round(step.until, 6)),
+            "patience": None if step.patience == np.inf else int(np.ceil(round(step.patience, 6))),
             "score": share,
         }
-        for n, (s, share) in enumerate(((s, share) for s, share in steps if s.until > s.start), 1)
+        for number, (step, share) in enumerate(steps, 1)
     ]
 
 
@@ -130,14 +142,14 @@ def _predictions(study: Study, validation: Validation) -> pa.Table:
     trials = methods["selector"]
     columns = fold_keys(study, validation) | {
         "sample_size": np.concatenate([cases.sample_size[fold.held] * fold.selector.uses_features for fold in folds]),
-        "single_best": [cases.performance.algorithms[fold.single_best] for fold in folds for _ in fold.held],
+        "single_best": [cases.performance.algorithms[validation.single_best]] * len(trials.case),
         "cost": scorer.costs(trials),
     }
     if cases.performance.is_ert:
         columns |= {
             "ert": trials.loss,
             "log_ert": scorer.costs(trials),
-            "single_best_log_ert": scorer.costs(methods["single best"]),
+            "single_best_log_ert": scorer.costs(methods["single best"])[trials.case],
             "oracle_log_ert": scorer.costs(methods["oracle"])[trials.case],
         }
     return from_columns(columns)

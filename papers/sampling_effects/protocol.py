@@ -42,7 +42,7 @@ def reproduce_sampling_effects(
     repeats = (published.REPEATS if asked.full else 1) if asked.repeats is None else asked.repeats
     resamples = (published.RESAMPLES if asked.full else 100) if asked.resamples is None else asked.resamples
     measure, instances = Ert(published.TARGET), [number for number in scope.instances or () if number]
-    fitting.checked(None, Settings(trees=asked.trees), measure)
+    fitting.checked("pairwise-forest", Settings(trees=asked.trees), measure)
     check_name(store, name, KIND.name)
     # As in the paper, ERT is that of all runs, whichever instances are sampled.
     settled = settle_costs(store, replace(scope, algorithms=tuple(_algorithms(store)), instances=None), measure)

@@ -13,7 +13,6 @@ from ...analyses.jobs import Job, Kind
 from ...analyses.selectors.bootstrap import interval_rows, resample_study
 from ...analyses.selectors.folds import Validation, cross_validate
 from ...analyses.selectors.reading import Study, read_performance, with_features
-from ...analyses.selectors.resampled import scored
 from ...analyses.selectors.scoring import Measures, Scorer, Trials
 from ...analyses.selectors.settings import Settings
 from ...analyses.selectors.tables import best_algorithms, breakdown, from_rows
@@ -125,7 +124,7 @@ def _table5(job: Job, study: Study, validations: dict[tuple[str, str], Validatio
     validations = {key: replace(v, folds=[f for f in v.folds if f.repeat == 1]) for key, v in validations.items()}
     found = resample_study(job, study, list(validations.values()), "core", f"resamples, {size}d")
     for (key, validation), options in zip(validations.items(), found.options, strict=True):
-        for row in interval_rows(validation, scored(validation, options, np.empty(0))[0]):
+        for row in interval_rows(validation, options):
             if row["measure"] in published.TABLE5_MEASURES:
                 theirs = published.TABLE5.get((*key, size, row["measure"]), {})
                 keys = {

@@ -29,12 +29,12 @@ def test_a_portfolio_can_be_named_as_algorithms(study, cli):
 
 def test_validation_prints_each_method_and_stores_each_prediction(study, cli):
     table = rows(cli, "selector", "validate", study, "--model", "regression", "--trees", 5, "--repeats", 2, "--jobs", 1)
-    assert [row["method"] for row in table] == ["selector", "single best", "oracle", "random"]
+    assert [row["method"] for row in table] == ["selector", "single best", "oracle", "random", "round robin"]
     (stored,) = study._store.rows("""
         SELECT count(*), avg(log10((e.ert + 30 * dimension) / dimension)) FILTER (isfinite(e.ert))
         FROM selector_predictions p JOIN ert e USING (problem, dimension) WHERE algorithm = choice""")
     assert stored == (2 * 36, pytest.approx(table[0]["mean_log_ert"]))
-    assert study._store.values("SELECT count(*) FROM selector_by_function") == [6 * 4]
+    assert study._store.values("SELECT count(*) FROM selector_by_function") == [6 * 5]
     assert study._store.values("SELECT avg(penalised_mean) FROM selector_by_dimension WHERE method = 'selector'") == [
         pytest.approx(table[0]["penalised_mean"])
     ]
@@ -74,7 +74,7 @@ def test_the_bootstrap_equals_a_plain_loop_however_it_is_cut_up(study, monkeypat
     np.testing.assert_allclose(result["selector_stability"]["survival"], (chosen == own).mean(axis=0))
     rates = (cases.loss[case, chosen] == cases.loss[case].min(axis=1)).mean(axis=1)
     (row,) = (row for row in result.table.to_pylist() if row["measure"] == "best_rate")
-    assert [row["low"], row["high"]] == pytest.approx(np.percentile(rates, [2.5, 97.5]))
+    assert [row["sample_low"], row["sample_high"]] == pytest.approx(np.percentile(rates, [2.5, 97.5]))
     assert row["value"] + row["bias"] == pytest.approx(rates.mean())
     bias = result["selector_feature_intervals"]["bias"].to_numpy().reshape(cases.features.shape)
     np.testing.assert_allclose(bias, features.mean(axis=0) - cases.features, atol=1e-7)

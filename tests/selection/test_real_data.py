@@ -20,7 +20,7 @@ def test_the_default_model_beats_the_paper_on_unseen_problems(bbob):
         algorithms=list(published.SOURCES), dimensions=DIMENSIONS, jobs=1
     ).table.to_pylist()[0]
     assert selector["success_rate"] == 1
-    assert selector["rho"] >= 1.93  # 1.95 to 1.97 by seed; the paper's best is 1.851
+    assert selector["rho"] >= 1.95  # the paper's best is 1.851
 
 
 def test_icarus_on_the_papers_six(bbob):

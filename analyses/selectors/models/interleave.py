@@ -31,10 +31,11 @@ class Curves:
     def of(cls, performance: Performance) -> "Curves":
         """Tabulate runs from level 0 (nothing run) to ten times the longest run."""
         runs = performance.runs
-        length = runs.length / performance.dimension[runs.problem]
-        decades = np.log10(length[np.isfinite(length)].max(initial=1.0)) + 1
+        dimensions, which = np.unique(performance.dimension[runs.problem], return_inverse=True)
+        caps = np.array([performance.caps(dimension) for dimension in dimensions])
+        length = np.minimum(runs.length, caps[which, runs.algorithm]) / dimensions[which]
+        decades = np.log10(length.max(initial=1.0)) + 1
         cutoffs = np.r_[0, 10 ** (np.arange(np.ceil(decades * LEVELS_PER_DECADE) + 1) / LEVELS_PER_DECADE)]
-        length = np.minimum(length, cutoffs[-1])
         shape = len(performance.algorithms), len(cutoffs), len(performance.loss)
         cell = np.ravel_multi_index((runs.algorithm, np.searchsorted(cutoffs, length), runs.problem), shape)
 
@@ -107,8 +108,8 @@ class _Schedule:
         return _Schedule(self.curves, lanes[last_of_its_lane], levels[last_of_its_lane])
 
 
-def search(curves: Curves, weights: np.ndarray, runs: int, resume: bool) -> list[tuple[int, int, int]]:
-    """Steps (algorithm, run, level) with a low weighted mean of log ERT, using up to `runs` runs of each."""
+def search(curves: Curves, weights: np.ndarray, runs: int, resume: bool, once: set[int]) -> list[tuple[int, int, int]]:
+    """Steps (algorithm, run, level) of low weighted mean log ERT, with up to `runs` runs of each that is not `once`."""
     weights = weights / weights.sum()
     alone = curves.alone()
     ranking = np.argsort(np.log(alone) @ weights, kind="stable")
@@ -122,7 +123,9 @@ def search(curves: Curves, weights: np.ndarray, runs: int, resume: bool) -> list
     lanes = list(ranking)
     for run in range(runs):
         if run:
-            lanes += [lane + count for lane in lanes if lane // count == run - 1 and lane in best.lanes]
+            lanes += [
+                lane + count for lane in lanes if lane // count == run - 1 and lane in best.lanes and lane not in once
+            ]
         best = _descend(best, lanes, weights, resume)
     return [
         (int(lane % count), int(lane // count), int(level)) for lane, level in zip(best.lanes, best.levels, strict=True)

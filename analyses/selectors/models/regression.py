@@ -10,13 +10,16 @@ from .arrays import Arrays
 name, uses_features = "regression", True
 
 
+def regrets(cases: Cases, settings: Settings) -> np.ndarray:
+    """Each cost less the best algorithm's, both with the sample charged and the penalty for a failure."""
+    costs = penalised(cases.costs(cases.paid), settings.penalty_for(cases.performance))
+    return costs - costs.min(axis=1, keepdims=True)
+
+
 def fit(cases: Cases, settings: Settings, seed: int) -> Arrays:
-    """Regret is the cost less the best algorithm's, both with the sample charged and the penalty for a failure."""
     from sklearn.ensemble import ExtraTreesRegressor
 
-    arrays = scaling.fit(cases.features, cases.feature_names)
-    costs = penalised(cases.costs(cases.paid), settings.penalty_for(cases.performance))
-    regret = costs - costs.min(axis=1, keepdims=True)
+    arrays, regret = scaling.fit(cases.features, cases.feature_names), regrets(cases, settings)
     # Instances of a problem share their target, so leaves the size of a few instances lose nothing.
     leaf = int(np.clip(len(regret) // len(cases.performance.loss) // 3, 1, 50))
     model = ExtraTreesRegressor(settings.trees, max_features="sqrt", min_samples_leaf=leaf, random_state=seed)
