@@ -32,7 +32,7 @@ MEANINGS = {
     "trees": "Trees per forest.",
     "resume": "Whether a schedule may pause runs.",
     "split": "Hold out each function (problem), each instance number (instance), or each suite.",
-    "folds": "Hold them out in this many groups, and not one at a time.",
+    "folds": "Hold them out in this many groups. By default one at a time, or in ten groups if they are over 50.",
     "repeats": "Validations, each with its own seeds.",
     "append": "Add to the runs that an algorithm has under other settings, and pool them.",
     "replace": "Put the new results in place of those of other settings, and of all that rests on other code.",

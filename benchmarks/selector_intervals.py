@@ -46,7 +46,7 @@ def on_other_functions(folder, trials=200):
     columns = {"score": "DiagonalCMA,DifferentialEvolution,RCobyla,modcma,modde", "suite": "kind", "instance": "I0"}
     table = DATA / "mabbob" / "features-and-auc-5d.csv.gz"
     archive.ingest(table, columns=columns, ignore="W*", score="auc", direction="max")
-    whole = archive.validate_selector("regression", measure="auc", suite="mabbob", folds=10)
+    whole = archive.validate_selector("regression", measure="auc", suite="affine", folds=10)
     print(whole.analysis.notes[-1], whole.table.select(["gap_closed", "gap_low", "gap_high"]).to_pylist()[0])
     _, validation = validated(Job(archive._store, whole.analysis.parameters))
     cases, settings, rng = validation.cases, Settings("regression", trees=30), np.random.default_rng(0)

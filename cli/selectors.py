@@ -53,7 +53,7 @@ _protocol_options = _all_of(
         type=click.Choice(["problem", "instance", "suite"], case_sensitive=False),
         help="Hold out each function, each instance number, or each suite.  [default: problem]",
     ),
-    click.option("--folds", type=int, help="Hold them out in this many groups.  [default: one at a time]"),
+    click.option("--folds", type=int, help="Hold them out in this many groups.  [default: one each; 10 past 50]"),
     click.option("--repeats", type=int, help="Validations, each with its own seeds.  [default: 1]"),
     shared("jobs", "scheduler"),
 )

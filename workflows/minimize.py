@@ -131,22 +131,17 @@ def selected(store: Store, selector: str | None, members: Algorithms | None, usi
     with store.hold():
         stored = find_selector(store, selector)
         trained = load(stored, jobs.by_name(using))
-        found = resolve_optimizers(members) if members else {}
-        for name in trained.members:
-            if name not in found and (recorded := _recorded(store, stored, name)):
-                found[name] = recorded
-    arrays, needed = trained.selector.arrays, trained.members
-    if trained.selector.makes_schedules:
-        plans = (trained.selector.plan(option, size) for option, size in enumerate(arrays["dimensions"]))
-        needed = list(dict.fromkeys(trained.algorithms[step.algorithm] for plan in plans for step in plan))
+        needed, given = trained.needed, resolve_optimizers(members) if members else {}
+        found = {name: one for name in needed if (one := given.get(name) or _recorded(store, stored, name))}
+    if unused := [name for name in given if name not in trained.algorithms]:
+        log.warning("%s has no algorithm %s.", stored.analysis.label, listing(unused))
     if missing := [name for name in needed if name not in found]:
         raise KodkodError(
             f"{stored.analysis.label} would run {listing(missing, 12)}, of which the archive has only results; say "
             "what each is with --members NAME=ALGORITHM, or train on optimisers that `kodkod run` has run"
         )
     definition = definition_of(trained, using) if trained.selector.uses_features else None
-    in_order = {name: found[name] for name in trained.members if name in found}
-    return Selected("kodkod", stored.analysis.analysis_id, trained=trained, members=in_order, definition=definition)
+    return Selected("kodkod", stored.analysis.analysis_id, trained=trained, members=found, definition=definition)
 
 
 def minimize(

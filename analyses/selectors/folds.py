@@ -19,6 +19,7 @@ from .settings import Settings
 
 SPLITS = ("problem", "instance", "suite")
 MAX_REPEATS = 1000
+MOST_SINGLY, USUAL_FOLDS = 50, 10  # past so many functions, holding out one at a time only takes longer
 
 # Like `Job.map`: a function, its tasks, their number and a label.
 Map = Callable[[Callable[..., Arrays], Iterable[tuple[Any, ...]], int, str], Iterator[Arrays]]
@@ -141,6 +142,8 @@ def _held_out(labels: np.ndarray, split: str, folds: int | None, seed: list[int]
     if len(distinct) < 2:
         noun = "function" if split == "problem" else split
         raise KodkodError(f"there is only one {noun}, so none can be held out; add more, or use another --split")
+    if folds is None and len(distinct) > MOST_SINGLY:
+        folds = USUAL_FOLDS
     if folds is not None and folds < len(distinct):
         distinct = np.random.default_rng(seed).permutation(distinct)
     groups = np.array_split(distinct, min(folds or len(distinct), len(distinct)))

@@ -39,6 +39,15 @@ class Trained:
         """The algorithms that it may answer with."""
         return [self.algorithms[column] for column in self.selector.arrays["algorithms"]]
 
+    @property
+    def needed(self) -> list[str]:
+        """Those of them that some answer really runs."""
+        selector = self.selector
+        if not selector.makes_schedules:
+            return self.members
+        plans = (selector.plan(option, size) for option, size in enumerate(selector.arrays["dimensions"]))
+        return list(dict.fromkeys(self.algorithms[step.algorithm] for plan in plans for step in plan))
+
     def budget(self, dimension: int) -> int | None:
         """The evaluations that it was trained for, if it was for any."""
         if isinstance(self.measure, Error | Anytime) and self.measure.budget:
