@@ -32,7 +32,6 @@ class Paused:
         self._view = Recorder(relayed, budget=budget, seed=int(f.rng.integers(2**32)))
         self._view.problem, self._view.instance, self._view.x0 = f.problem, f.instance, x0
         self._thread = threading.Thread(target=self._live, args=(optimize,), daemon=True)
-        self._thread.start()
 
     def _live(self, optimize: Callable[[Recorder], Any]) -> None:
         try:
@@ -55,6 +54,8 @@ class Paused:
     def _next_question(self) -> None:
         if len(self._asked):
             self._answers.put(self._values)
+        else:
+            self._thread.start()
         asked = self._questions.get()
         self.has_ended = asked is None
         self._asked, self._values = self._asked[:0] if asked is None else asked, []
@@ -77,4 +78,5 @@ class Paused:
     def close(self) -> None:
         self._view.stop()
         self._answers.put(None)
-        self._thread.join()
+        if self._thread.is_alive():
+            self._thread.join()

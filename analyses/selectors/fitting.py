@@ -47,6 +47,8 @@ def uses_features(model: str | Model) -> bool:
 
 def checked(model: str | Model, settings: Settings, measure: Measure) -> tuple[str | Model, Settings]:
     """The model, and the settings with its name and their portfolio method resolved; or a refusal."""
+    if not isinstance(model, str) and not hasattr(model, "scores"):
+        raise KodkodError(f"{model!r} is neither a kodkod.Model nor a scikit-learn estimator")
     if not isinstance(model, str) and model.name in (*MODELS, AUTO):
         raise KodkodError(f"{model.name} is one of kodkod's models; give yours another name")
     if isinstance(model, str) and model not in (*MODELS, AUTO):
