@@ -102,6 +102,7 @@ def against_the_estimate(archive, relays):
                 ratios["ERT"].append(archive.query(query, [schedule, row["problem"]])[0][0].as_py() / row["ert"])
     for name, found in ratios.items():
         print(f"\nReal {name} over its estimate, on {len(found)} problems: {np.exp(np.log(found).mean()):.3f}")
+        print("Quartiles:", np.percentile(found, [25, 75]).round(2))
 
 
 def main(path, *flags):

@@ -67,9 +67,8 @@ class Paused:
             if done == len(self._asked):
                 self._next_question()
                 continue
-            for value in self._f(
-                self._asked[done : done + int(min(until - self.evaluations, len(self._asked)))]
-            ).tolist():
+            count = int(min(until - self.evaluations, len(self._asked) - done))
+            for value in self._f(self._asked[done : done + count]).tolist():
                 self._values.append(value)
                 self.evaluations += 1
                 if -math.inf < value < self._least:
