@@ -152,11 +152,18 @@ def connect(
     but works on one thread.
     """
     with translated(path), (_attached if brief else _open)(file, path, not write, patience) as connection:
-        if not brief:
-            connection.execute("SET enable_progress_bar = false; SET lock_configuration = true")
-        if _audited.get(file) != state_of(file):  # the audit takes longer than opening does
-            _refuse_shadowing(connection, path)
-        yield connection
+        try:
+            if not brief:
+                connection.execute("SET enable_progress_bar = false; SET lock_configuration = true")
+            if _audited.get(file) != state_of(file):  # the audit takes longer than opening does
+                _refuse_shadowing(connection, path)
+            yield connection
+        except BaseException:
+            # Only the next query ends one that Ctrl-C left pending. It would keep the database alive after closing,
+            # and DuckDB would spin for ever on opening the file again.
+            with suppress(duckdb.Error, RuntimeError):
+                connection.execute("SELECT 1")
+            raise
         _audited[file] = state_of(file)
 
 

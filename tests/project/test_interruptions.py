@@ -76,3 +76,26 @@ def test_a_stopped_command_changes_all_or_nothing(folder, tmp_path, monkeypatch,
         assert "Traceback" not in done.stderr
         assert counts(archive) == expected[when]
         assert archive.check().to_pylist() == []
+
+
+# Ctrl-C at any moment of many small writes, and so often within a commit.
+REOPENING = """
+import signal, kodkod
+store = kodkod.open("a.duckdb")._store
+signal.signal(signal.SIGALRM, signal.default_int_handler)
+for number in range(1, 16):
+    try:
+        with store.hold(write=True, creating=True):
+            signal.setitimer(signal.ITIMER_REAL, number / 4000)
+            while True:
+                with store.write() as connection:
+                    connection.execute("UPDATE alembic_version SET version_num = version_num")
+    except KeyboardInterrupt:
+        pass
+"""
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it has no interval timer")
+def test_the_archive_opens_again_after_ctrl_c_within_a_query(tmp_path):
+    subprocess.run([sys.executable, "-c", REOPENING], cwd=tmp_path, check=True, timeout=120)
+    assert kodkod.open(tmp_path / "a.duckdb").check().to_pylist() == []
