@@ -25,7 +25,7 @@ from ...schema import sql
 from ...schema.suites import suite_named
 from ...schema.targets import FINAL_TARGET
 from ...workers import Workers
-from .published import PORTFOLIOS, SCALINGS, STAND_INS
+from .published import COMPILED, PORTFOLIOS, SCALINGS, STAND_INS
 from .tables import KIND
 
 FUNCTIONS = {
@@ -35,11 +35,13 @@ FUNCTIONS = {
     "cec2015": range(1, 16),
     "cec2017": (1, *range(3, 31)),
 }
-# No library evaluates it, so its runs and features can only be ingested.
-IMPORTED_ONLY = "cec2015"
+# Its data must be downloaded, so an archive's own runs may well lack it.
+DOWNLOADED = "cec2015"
 DESIGN = "improved-lhs"
-QUICK: dict[str, Any] = {"budget": "30d", "runs": 5, "size": "100d", "repeats": 1}
 PAPER: dict[str, Any] = {"budget": "10000d", "runs": 30, "size": "800d", "repeats": 30}
+WITHIN_AN_HOUR: dict[str, Any] = PAPER | {"runs": 10, "repeats": 1}
+# Optimisers written in Python would take days at the paper's budget.
+QUICK: dict[str, Any] = {"budget": "30d", "runs": 5, "size": "100d", "repeats": 1}
 
 
 @dataclass(frozen=True)
@@ -57,45 +59,49 @@ class Protocol:
     run: bool
     replace: bool
 
-    @property
-    def effort(self) -> dict[str, Any]:
-        defaults = PAPER if self.paper_budget else QUICK
+    def effort(self, algorithms: Any) -> dict[str, Any]:
+        listed = parse_names(algorithms) if isinstance(algorithms, str) else algorithms
+        compiled = all("minion:" in str(name) for name in listed or ())
+        defaults = PAPER if self.paper_budget else WITHIN_AN_HOUR if compiled else QUICK
         return {key: value if getattr(self, key) is None else getattr(self, key) for key, value in defaults.items()}
 
 
 def reproduce_selector(store: Store, scope: Scope, asked: Protocol, seed: int, name: str, workers: Workers) -> Result:
-    effort, plan, feature_set = asked.effort, _plan(scope), asked.feature_set
+    plan, feature_set = _plan(scope), asked.feature_set
     names, notes = _algorithms(store, asked.portfolio, asked.algorithms, asked.run)
+    effort = asked.effort(names)
     sizes, numbers = list(scope.dimensions or [10]), [number for number in scope.instances or [1] if number]
     if 1 not in numbers:  # the CEC suites have no other
         plan = {source: chosen for source, chosen in plan.items() if source == "bbob"}
-    evaluated = {source: chosen for source, chosen in plan.items() if source != IMPORTED_ONLY}
     stored_names = list(resolve_optimizers(names)) if asked.run else names
     if asked.run:
-        count = sum(len(chosen) * (len(numbers) if source == "bbob" else 1) for source, chosen in evaluated.items())
+        count = sum(len(chosen) * (len(numbers) if source == "bbob" else 1) for source, chosen in plan.items())
         _check_effort(effort, len(stored_names), count * len(sizes))
-    check_name(store, name, KIND.name)
-    if feature_set is not None or asked.size is asked.repeats is None:
+    if not (is_new := asked.run and not store.exists):
+        check_name(store, name, KIND.name)
+    if not asked.run and _lacks_runs(store, plan, sizes, stored_names):
+        del plan[DOWNLOADED]
+        notes.append("CEC 2015 is left out: the archive lacks these algorithms' runs on it, which `kodkod run` makes.")
+    if feature_set is not None or (asked.size is asked.repeats is None and not is_new):
         feature_set = _stored_set(store, plan, sizes, feature_set)
-    for source, functions in evaluated.items() if asked.run or feature_set is None else ():
-        own = numbers if source == "bbob" else 1
-        instances = choose_instances(store, source, None, functions, sizes, own)
+    own = {source: numbers if source == "bbob" else [1] for source in plan if asked.run or feature_set is None}
+    # All are chosen first, so that a missing library or download stops the command before it spends anything.
+    chosen = {source: choose_instances(store, source, None, plan[source], sizes, own[source]) for source in own}
+    for source, instances in chosen.items():
         if feature_set is None:
             log.info("Sampling %s.", source)
             designs = sampling.Designs(effort["size"], effort["repeats"], DESIGN, seed)
             sampling.sample(store, instances, designs, Rules(), workers)
-            features(store, "flacco,flacco-unit", Scope.of(store, None, source, functions, sizes, own), workers)
+            sampled = Scope.of(store, None, source, plan[source], sizes, own[source])
+            features(store, "flacco,flacco-unit", sampled, workers)
         if asked.run:
             log.info("Running on %s.", source)
             each = Effort(effort["budget"], FINAL_TARGET, effort["runs"], seed)
             running.run(store, instances, names, None, each, Rules(replace=asked.replace), workers)
 
-    problems, left_out = _without_unrun(store, plan, sizes, stored_names)
+    problems = store.values(f"SELECT problem FROM problems WHERE {_in_plan(plan, sizes)} ORDER BY 1")
     sets = {"paper": feature_set or "flacco", "kodkod": feature_set or "flacco-unit"}
-    notes += [
-        *left_out,
-        f"The paper's recipe uses the features {sets['paper']} unscaled, and kodkod's {sets['kodkod']} as ranks.",
-    ]
+    notes += [f"The paper's recipe uses the features {sets['paper']} unscaled, and kodkod's {sets['kodkod']} as ranks."]
     if asked.run:
         notes.append(f"{effort['runs']} runs of {effort['budget']} evaluations; the paper has 30 runs of 10000d.")
     with store.hold():
@@ -120,6 +126,9 @@ def _algorithms(store: Store, portfolio: int | None, algorithms: Names, run: boo
     if portfolio not in (None, *PORTFOLIOS):
         raise KodkodError(f"the paper has the portfolios {listing(PORTFOLIOS)}, not {portfolio}")
     members, held = PORTFOLIOS[portfolio or 1], [] if run else store.values("SELECT DISTINCT algorithm FROM runs")
+    if portfolio is None and not set(members) <= set(held):
+        named = listing(f"{new} for {old}" for old, new in COMPILED.items())
+        return list(COMPILED.values()), [f"Compiled optimisers stand in for Nevergrad's: {named}."]
     swaps = {old: new for old, new in STAND_INS.items() if old in members and old not in held}
     notes = [f"Nevergrad has no {old}, so its {new} stands in for it." for old, new in swaps.items()]
     return [swaps.get(member, member) for member in members], notes
@@ -162,13 +171,10 @@ def _stored_set(store: Store, plan: dict[str, list[int]], dimensions: list[int],
     return only_choice(sets, named, "feature set for these problems", "--set") if sets or named else None
 
 
-def _without_unrun(
-    store: Store, plan: dict[str, list[int]], dimensions: list[int], algorithms: Names
-) -> tuple[list[str], list[str]]:
-    """The problems to compare on. CEC 2015 is left out, with a remark, unless every algorithm has runs on it."""
-    theirs = _in_plan({IMPORTED_ONLY: plan.get(IMPORTED_ONLY, [])}, dimensions)
-    having, notes = store.values(f"SELECT DISTINCT algorithm FROM runs WHERE {theirs}"), []
-    if IMPORTED_ONLY in plan and not set(parse_names(algorithms, having) or ()) <= set(having):
-        plan = {source: chosen for source, chosen in plan.items() if source != IMPORTED_ONLY}
-        notes.append("CEC 2015 is left out: the archive lacks these algorithms' runs on it, which `kodkod run` makes.")
-    return store.values(f"SELECT problem FROM problems WHERE {_in_plan(plan, dimensions)} ORDER BY 1"), notes
+def _lacks_runs(store: Store, plan: dict[str, list[int]], dimensions: list[int], algorithms: Names) -> bool:
+    """Whether CEC 2015 is in the plan, and some algorithm has no runs on it."""
+    if DOWNLOADED not in plan:
+        return False
+    theirs = _in_plan({DOWNLOADED: plan[DOWNLOADED]}, dimensions)
+    having = store.values(f"SELECT DISTINCT algorithm FROM runs WHERE {theirs}")
+    return not set(parse_names(algorithms, having) or ()) <= set(having)

@@ -12,6 +12,8 @@ PORTFOLIOS = {
 }
 # Nevergrad has no NewPSO, and the paper does not say what it is.
 STAND_INS = {"NewPSO": "PSO"}
+# Nevergrad's would take days on the first portfolio's 2e9 evaluations.
+COMPILED = {"DE": "minion:DE", "RealSpacePSO": "minion:PSO", "CMA": "minion:CMAES"}
 SCALINGS = {"paper": "none", "kodkod": "rank"}
 CLUSTERS, DRAWS = 12, 30
 THRESHOLDS = (0.5, 0.7, 0.9, 0.95, 0.97)
