@@ -119,7 +119,7 @@ def run_analysis(
     work_id = content_hash(kind.name, parameters, seed, found, __version__) if storing and not own else None
     outcome = kind.compute(Job(store, parameters, seed, workers or Workers(), work_id, own, known))
     record = {"kind": kind.name, "name": name, "parameters": parameters, "seed": seed, "inputs": inputs}
-    notes = [*notes, *outcome.notes, *explain_ranges(outcome.tables)]
+    notes = [*notes, *explain_ranges(outcome.tables), *outcome.notes]
     analysis = described(outcome, input_fingerprint=found, notes=notes, **record)
     tables = {table: typed(rows, table) for table, rows in outcome.tables.items()}
     if storing:

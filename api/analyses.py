@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
 from ..archive.filters import Names, Numbers, parse_names
 from ..workers import Workers
@@ -52,6 +52,7 @@ class Analyses(Base):
         self,
         selection: str | None = None,
         *,
+        place: bool | None = None,
         against: str | None = None,
         by: Names = None,
         ranking: str | None = None,
@@ -72,10 +73,13 @@ class Analyses(Base):
         """Rank the algorithms on each problem, then run Friedman's test and, if it rejects, Nemenyi's.
 
         It also says who is ahead in each dimension, with bootstrap intervals of the ranks and tests against a control.
-        On fewer than 10 problems it works on the runs.
+        On fewer than 10 problems it works on the runs. On a predictive suite it tests nothing, but predicts each new
+        algorithm's place on the full set, with an interval.
 
         Args:
             selection: A stored suite. Each of its draws is tested, beside the full set and random suites.
+            place: Whether to place algorithms on the selection's full set, and not test them. By default it does if the
+                suite is predictive, and no other measure, filter of problems or option of the tests is given.
             against: The control; by default whoever is ahead.
             by: Compare the values of this setting, or of several, in place of the algorithms.
             ranking: dsc (Deep Statistical Comparison, the default), mean, or ert, which implies that measure.
@@ -85,7 +89,7 @@ class Analyses(Base):
             measure: error (final, or at the budget; the default), ert, anytime, or your own `Measure`.
             target: The error at which errors are clipped, or to which ERT is taken; 1e-8 by default.
         """
-        from ..analyses.suites.compare import compare
+        from ..analyses.suites.compare import Asked, compare, placed
         from ..analyses.suites.ranking import Ranking
 
         scope = self._scope(algorithms, suite, functions, dimensions, instances, selection)
@@ -93,14 +97,25 @@ class Analyses(Base):
         how = Ranking(
             "ert" if judge.name == "ert" and ranking in (None, "mean") else ranking or "dsc", test, alpha, per
         )
-        return compare(self._store, scope, judge, how, against, parse_names(by), seed, name)
+        wants_tests = any((against, by, ranking, per, test != "ks"))
+        asked = Asked(judge if measure else measure_if_given(None, target, budget), wants_tests, place)
+        return placed(self._store, scope, asked, alpha, name) or compare(
+            self._store, scope, judge, how, against, parse_names(by), seed, name
+        )
 
     @explained()
     def suite(
         self,
-        method: str | SuiteMethod = "clusters",
+        method: str | SuiteMethod | None = None,
         *,
         size: int | None = None,
+        accuracy: float | None = None,
+        cost: str | Mapping[str, float] | None = None,
+        share: float | None = None,
+        hold_out: str | None = None,
+        groups: str | Mapping[str, Any] | None = None,
+        until: int | None = None,
+        per: str | None = None,
         threshold: float | None = None,
         scaling: str = "rank",
         repeats: int = 1,
@@ -125,14 +140,25 @@ class Analyses(Base):
         seed: int = 0,
         name: str | None = None,
     ) -> Result:
-        """Choose benchmark suites by the cosine similarity of landscape features, to use as a `selection`.
+        """Choose a benchmark suite by earlier algorithms' results or by landscape features, to use as a `selection`.
 
-        With algorithms or a measure, it chooses among the problems that have their results, and says how well the suite
-        gives their ranks.
+        Wherever the archive has results, it says how often the suite and random ones misorder held-out algorithms.
 
         Args:
-            method: clusters, dominating, independent, minimum, or your own `SuiteMethod`.
+            method: predictive goes by results. energy, clusters, dominating, independent, minimum and your own
+                `SuiteMethod` go by features. By default energy, or clusters if one of its own options is given.
             size: Instances wanted, or the nearest number that the method can give.
+            accuracy: predictive: the smallest suite that orders this share of held-out pairs rightly; 0.95 by default.
+            cost: predictive: what a problem costs to run: evaluations, seconds, dimension, or a number for each key.
+            share: predictive: the most that the suite may take of the full set's cost, or else of its instances.
+            hold_out: How to hold algorithms out: year, group, random or one. By default year if their names tell it,
+                and else group.
+            groups: Each algorithm's group or year, or a regular expression that finds it in the name. By default
+                algorithms with like results form a group.
+            until: Choose by the algorithms up to this year, and judge by the later ones too.
+            per: Take results by instance or by problem. By default by instance where all have the same, but for ERT.
+            measure: ert, error, anytime, a score or your own `Measure`. By default the mean cost over the targets that
+                the archive has. With it or `algorithms`, features choose among the problems that all have run.
             threshold: Graph methods: instances are joined above this similarity.
             scaling: Of each feature: rank, zscore or none.
             repeats: Suites to draw.
@@ -144,16 +170,25 @@ class Analyses(Base):
             time_limit: minimum: seconds after which to stop proving.
         """
         from ..analyses.data.features import Sampling
-        from ..analyses.suites.suite import suite as choose
+        from ..analyses.suites.from_results import Wish
+        from ..analyses.suites.holdout import HoldOut
+        from ..analyses.suites.methods import default_method, refuse_unused
+        from ..analyses.suites.suite import by_features, by_results
 
-        options = {
-            "size": size, "threshold": threshold, "repeats": repeats, "clusters": clusters, "split": split,
+        options: dict[str, Any] = {
+            "threshold": threshold, "repeats": repeats, "clusters": clusters, "split": split,
             "min_clusters": min_clusters, "centroid": centroid, "nearest": nearest, "time_limit": time_limit,
         }  # fmt: skip
         scope = self._scope(algorithms, suite, functions, dimensions, instances, selection)
-        judge = (measure_if_given if algorithms is None else measure_of)(measure, target, budget)
+        judge, held = measure_if_given(measure, target, budget), HoldOut(hold_out, groups, until, per)
+        if method == "predictive":
+            of_features = {"set": feature_set, "sample_size": sample_size, "design": design}
+            refuse_unused(method, options | of_features | {"scaling": None if scaling == "rank" else scaling})
+            return by_results(self._store, scope, judge, Wish(size, share, accuracy, cost), held, seed, name)
+        method = method or default_method(options)
+        options |= {"size": size, "accuracy": accuracy, "cost": cost, "share": share}
         sampling = Sampling(feature_set, sample_size, design, "--sample-size")
-        return choose(self._store, scope, judge, sampling, method, options, scaling, seed, name)
+        return by_features(self._store, scope, judge, sampling, method, options, scaling, held, seed, name)
 
     def results(self) -> pa.Table:
         """Every version of every analysis, and whether its inputs have changed since (`stale`)."""

@@ -5,8 +5,10 @@ from typing import Any
 import click
 
 from ..api import Archive
-from .options import FILTERS, MEASURE, PROBLEM_FILTERS, Decorator, archive_argument, choice, given, prints_table, shared
+from .options import FILTERS, PROBLEM_FILTERS, Decorator, archive_argument, choice, given, prints_table, shared
 from .output import Output
+
+_METHODS = ("predictive", "energy", "clusters", "dominating", "independent", "minimum")
 
 
 def _other_tables(prefix: str, *names: str) -> Decorator:
@@ -22,8 +24,15 @@ def _parts(context: click.Context, option: click.Parameter, value: Any) -> int |
 
 @click.command()
 @archive_argument
-@click.option("--method", type=choice("clusters", "dominating", "independent", "minimum"), help="[default: clusters]")
+@click.option("--method", type=choice(*_METHODS), help="Only predictive goes by results.  [default: energy]")
 @click.option("--size", type=click.IntRange(1), metavar="N", help="Instances wanted, or the nearest number attainable.")
+@click.option("--accuracy", type=float, help="predictive: share of held-out pairs to order rightly.  [default: 0.95]")
+@click.option("--cost", type=choice("evaluations", "seconds", "dimension"), help="predictive: the price of a problem.")
+@click.option("--share", type=float, help="predictive: the most to take of the full set's cost, or of its instances.")
+@click.option("--hold-out", type=choice("year", "group", "random", "one"), help="[default: year if named, else group]")
+@click.option("--groups", metavar="REGEX", help="Finds the group in an algorithm's name.  [default: by like results]")
+@click.option("--until", type=int, metavar="YEAR", help="Choose by algorithms up to then; judge by the later ones too.")
+@click.option("--per", type=choice("instance", "problem"), help="Of results.  [default: instance if possible; not ERT]")
 @click.option("--scaling", type=choice("rank", "zscore", "none"), help="Of each feature.  [default: rank]")
 @click.option("--repeats", type=click.IntRange(1), metavar="N", help="Suites to draw.  [default: 1]")
 @click.option("--threshold", type=float, help="Graphs: join above this similarity.  [default: 0.5; unscaled, 0.9]")
@@ -34,13 +43,17 @@ def _parts(context: click.Context, option: click.Parameter, value: Any) -> int |
 @click.option("--centroid", type=choice("mean", "median"), help="clusters: their centre.  [default: mean]")
 @click.option("--nearest", type=float, metavar="PERCENT", help="clusters: draw from this share nearest the centre.")
 @click.option("--set", "feature_set", metavar="NAME", help="Feature set, if there are several.")
-@shared("sample_size", "design", *MEASURE, *FILTERS, "seed", "name")
-@_other_tables("suite", "members", "draws", "quality", "sources", "pool", "features")
+@click.option("--measure", metavar="ert|error|anytime|SCORE", help="[default: mean cost over the archive's targets]")
+@shared("target", "budget", "sample_size", "design", *FILTERS, "seed", "name")
+@_other_tables(
+    "suite", "members", "validation", "predictions", "candidates", "draws", "quality", "sources", "pool", "features"
+)
 @prints_table
 def suite(archive: Archive, output: Output, show: str | None, **options: Any) -> None:
-    """Choose a benchmark suite by landscape features.
+    """Choose a benchmark suite by earlier results, or by landscape features.
 
-    Prints one row per chosen instance. Give the result's name to `run` and `compare` as --selection.
+    Prints one row per chosen instance, and how often such a suite misorders held-out algorithms.
+    Give the result's name to `run` and `compare` as --selection.
     """
     output.result(archive.suite(**given(options)), show)
 
@@ -48,6 +61,7 @@ def suite(archive: Archive, output: Output, show: str | None, **options: Any) ->
 @click.command()
 @archive_argument
 @click.option("--selection", metavar="NAME", help="Compare on each suite that `kodkod suite` stored under this name.")
+@click.option("--place/--no-place", default=None, help="Predict places on the full set.  [default: if predictive]")
 @click.option("--against", metavar="ALGORITHM", help="The control of the paired tests.  [default: whoever is ahead]")
 @click.option("--by", metavar="SETTING", help="Compare the values of this setting, or of several, not the algorithms.")
 @click.option("--ranking", type=choice("dsc", "mean", "ert"), help="How to rank on one problem.  [default: dsc]")
@@ -56,14 +70,14 @@ def suite(archive: Archive, output: Output, show: str | None, **options: Any) ->
 @click.option("--per", type=choice("instance", "problem"), help="What to rank on.  [default: instance, if runs allow]")
 @click.option("--measure", metavar="error|ert|anytime|SCORE", help="What is ranked.  [default: error]")
 @shared("target", "budget", "algorithms", *PROBLEM_FILTERS, "seed", "name")
-@_other_tables("comparison", "algorithms", "dimensions", "pairs", "tests", "ranks", "problems", "quality")
+@_other_tables("comparison", "algorithms", "dimensions", "pairs", "tests", "ranks", "problems", "quality", "places")
 @prints_table
 def compare(archive: Archive, output: Output, show: str | None, **options: Any) -> None:
     """Test which algorithms differ significantly.
 
     Ranks them on each problem, then runs Friedman's and Nemenyi's tests. Prints mean ranks or, over several
     suites, how often each pair had each outcome. Says who is ahead in each dimension, and how surely. On fewer than 10
-    problems it works on the runs.
+    problems it works on the runs. On a predictive suite it predicts each new algorithm's place on the full set.
     """
     output.result(archive.compare(**given(options)), show)
 

@@ -131,10 +131,11 @@ def _only_dimension(store: Store, suites: list[str]) -> int:
 def selected_instances(store: Store, scope: Scope) -> list[Instance]:
     """Every member of any of the selection's suites that passes the scope's other filters.
 
-    Members that were ingested without a dimension are run in each of its dimensions.
+    Members that were ingested without a dimension are run in each of its dimensions, and those that are whole problems
+    on its instances, or the usual ones.
     """
     label = result(store, scope.selection).analysis.label
-    any_dimension = dataclasses.replace(scope, dimensions=None)
+    any_dimension = dataclasses.replace(scope.with_unknown_instances(), dimensions=None)
     rows = store.rows(f"""
         SELECT DISTINCT suite, function, dimension, instance, problem FROM result_suite_members
         WHERE analysis_id = {literal(scope.selection)} AND {any_dimension.on_instances}
@@ -151,12 +152,12 @@ def selected_instances(store: Store, scope: Scope) -> list[Instance]:
     chosen = {}
     for suite, function, dimension, number, key in rows:
         offered = LIBRARIES[suite].instances
-        number = offered[0] if number is None and len(offered) == 1 else number
-        if number is None or number not in offered:
-            raise KodkodError(f"{label} has {suite} function {function} with an unknown instance ({number})")
+        wanted = [number] if number is not None else scope.instances or DEFAULT_INSTANCES
+        if not (numbers := [one for one in wanted if one is not None and one in offered]):
+            raise KodkodError(f"{label} has {suite} function {function} with an unknown instance ({listing(wanted)})")
         if not (sizes := [dimension] if dimension else scope.dimensions):
             raise KodkodError(f"the instances of {label} have no dimension; give one with --dimensions")
-        for (instance,) in (_instances_of(suite, function, size, [number]) for size in sizes):
+        for instance in (one for size in sizes for one in _instances_of(suite, function, size, numbers)):
             if dimension and instance.problem.key != key:
                 log.warning("kodkod cannot evaluate %s itself, so it runs %s.", key, instance.problem.key)
             chosen[instance.key] = instance

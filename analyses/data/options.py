@@ -12,6 +12,7 @@ from ...schema.targets import FINAL_TARGET, snap_target
 from .fixed_budget import Anytime, Error
 from .fixed_target import Ert
 from .measures import Measure
+from .over_targets import OverTargets
 from .scores import Score
 
 _AT_BUDGET = {"error": Error, "anytime": Anytime}
@@ -68,6 +69,8 @@ def stored_measure(parameters: Mapping[str, Any], using: Mapping[str, Any]) -> M
         return choose_measure(name, parameters.get("target"), parameters.get("budget"))
     if parameters.get("is_score"):
         return Score(name)
+    if name == OverTargets.name:
+        return OverTargets(tuple(parameters["targets"]))
     measure: Measure = own_object(using, name, "measure")
     return measure
 

@@ -1,13 +1,13 @@
 """`compare`: which algorithms differ significantly, on all problems or on chosen suites."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
 from ...archive.inputs import reads
-from ...archive.results import Outcome, Result
+from ...archive.results import Outcome, Result, result
 from ...archive.scope import Scope
 from ...archive.store import Store
 from ...errors import KodkodError
@@ -15,14 +15,53 @@ from ...progress import listing
 from ..data.losses import Losses
 from ..data.measures import Measure
 from ..jobs import Job, Kind, run_analysis
-from . import outputs
+from . import outputs, placement, predictive
 from .agreement import OUTCOMES, Trials, trials
 from .certainty import Evidence, OverProblems, OverRuns, all_pairs, gist, standings
 from .dsc import HUGE, means
 from .friedman import MIN_PROBLEMS, Verdict, judge
+from .judged_outputs import COMPARISON_PLACES
 from .quality import in_words
 from .ranking import Ranking, comparable, stored_comparison
 from .selection import on_selection, suites_of
+
+UNWEIGHTED = (
+    "These tests count each instance once. The suite's weights serve only its own measure, and apply when `compare` "
+    "gets no other measure, filter of problems or option of the tests."
+)
+
+
+class Asked(NamedTuple):
+    """The options of `compare` that tell whether it is to place algorithms or to test them."""
+
+    measure: Measure | None
+    wants_tests: bool
+    place: bool | None
+
+
+def placed(store: Store, scope: Scope, asked: Asked, alpha: float, name: str | None) -> Result | None:
+    """The places on the full set, where they are asked for or the selection is predictive; else None."""
+    if scope.selection is None and asked.place:
+        raise KodkodError("--place predicts from a suite; name one with --selection")
+    if scope.selection is None or asked.place is False:
+        return None
+    with store.hold():
+        suite = result(store, scope.selection, kind="suite")
+        judged, wanted = placement.judged_by(suite), asked.measure.parameters if asked.measure else {}
+        is_part = any((scope.suites, scope.functions, scope.dimensions, scope.instances))
+        is_other = is_part or asked.wants_tests or (judged and any(judged.get(k) != v for k, v in wanted.items()))
+        if asked.place and is_other:
+            raise KodkodError("--place goes by the suite's own measure and problems, and takes no options of the tests")
+        if not asked.place and (is_other or not judged or not _is_predictive(suite)):
+            return None
+        parameters, inputs, notes = placement.settle_placement(store, suite, scope.algorithms, asked.measure)
+    return run_analysis(
+        store, KIND, parameters | {"alpha": alpha}, inputs, name=name, notes=notes, using=[asked.measure]
+    )
+
+
+def _is_predictive(suite: Result) -> bool:
+    return bool(suite.analysis.parameters["method"] == predictive.NAME)
 
 
 def compare(
@@ -45,6 +84,7 @@ def compare(
             notes = found.settled.notes
         else:
             found, has_full_set, notes = on_selection(store, replace(scope, members=None), source, measure, how, by)
+            notes += [UNWEIGHTED] if _is_predictive(result(store, source)) else []
     found.refuse_if_small()
     if against and against not in (names := found.settled.losses.algorithms):
         raise KodkodError(f"{against} is not among those compared; choose with --against: {listing(names, 20)}")
@@ -56,6 +96,8 @@ def compare(
 
 
 def compute(job: Job) -> Outcome:
+    if job.parameters.get("place"):
+        return placement.compute(job)
     how, losses = stored_comparison(job)
     return (_on_runs if job.parameters.get("on_runs") else _on_problems)(job, how, losses)
 
@@ -214,4 +256,4 @@ def _remarks(how: Ranking, found: Trials, quality: list[dict[str, Any]]) -> list
     return notes
 
 
-KIND = Kind("comparison", compute, outputs.OF_COMPARE)
+KIND = Kind("comparison", compute, (*outputs.OF_COMPARE, COMPARISON_PLACES))

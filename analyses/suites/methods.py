@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 
 from ...errors import KodkodError
-from . import clusters, dominating, independent, minimum
+from . import clusters, dominating, energy, independent, minimum, predictive
 from .choice import Choice, SuiteMethod
 from .space import Space
 
-METHODS: dict[str, SuiteMethod] = {method.name: method for method in (clusters, dominating, independent, minimum)}
+# Those that choose by features.
+METHODS: dict[str, SuiteMethod] = {one.name: one for one in (energy, clusters, dominating, independent, minimum)}
 MAX_REPEATS = 10_000
 
 
@@ -33,6 +34,8 @@ _RULES: dict[str, tuple[Callable[[Any], bool], str]] = {
         lambda value: isinstance(value, Real) and float(value) > 0,
         "a positive number of seconds",
     ),
+    "share": (lambda value: isinstance(value, Real) and 0 < float(value) <= 1, "above 0 and at most 1"),
+    "accuracy": (lambda value: isinstance(value, Real) and 0.5 < float(value) < 1, "between 0.5 and 1"),
     "repeats": (_whole(1, MAX_REPEATS), f"a whole number from 1 to {MAX_REPEATS:,}"),
     "seed": (_whole(0), "a whole number from 0"),
 }
@@ -41,12 +44,34 @@ _RIVALS = [("size", "threshold"), ("size", "clusters"), ("size", "min_clusters")
 
 def _method(method: str | SuiteMethod) -> SuiteMethod:
     if not isinstance(method, str):
-        if method.name in METHODS:
+        if method.name in (*METHODS, predictive.NAME):
             raise KodkodError(f"{method.name} is one of kodkod's suite methods; give yours another name")
         return method
     if method not in METHODS:
-        raise KodkodError(f"There is no suite method {method!r}. Choose from {', '.join(METHODS)}.")
+        raise KodkodError(f"There is no suite method {method!r}. Choose from {', '.join([*METHODS, predictive.NAME])}.")
     return METHODS[method]
+
+
+def takes(method: str | SuiteMethod, option: str) -> bool:
+    return option in inspect.signature(_method(method).choose).parameters
+
+
+def default_method(options: dict[str, Any]) -> str:
+    """energy, unless an option is given that only clusters takes."""
+    given = [name for name, value in options.items() if value is not None and name != "repeats"]
+    return "clusters" if any(takes("clusters", name) and not takes("energy", name) for name in given) else "energy"
+
+
+def check_option(name: str, value: Any) -> None:
+    is_valid, expected = _RULES[name]
+    if not is_valid(value):
+        raise KodkodError(f"{flag(name)} must be {expected}, not {value!r}.")
+
+
+def refuse_unused(method: str, options: dict[str, Any]) -> None:
+    for name, value in options.items():
+        if value is not None and (name, value) != ("repeats", 1):
+            raise KodkodError(f"The method {method} has no use for {flag(name)}. Leave it out.")
 
 
 def checked_options(method: str | SuiteMethod, **options: Any) -> dict[str, Any]:
@@ -54,21 +79,18 @@ def checked_options(method: str | SuiteMethod, **options: Any) -> dict[str, Any]
     method = _method(method)
     given = {name: value for name, value in options.items() if value is not None}
     accepted = inspect.signature(method.choose).parameters
+    refuse_unused(method.name, {name: value for name, value in given.items() if name not in (*accepted, "seed")})
     for name, value in given.items():
-        if name not in accepted and name != "seed" and (name, value) != ("repeats", 1):
-            raise KodkodError(f"The method {method.name} has no use for {_flag(name)}. Leave it out.")
-        is_valid, expected = _RULES[name]
-        if not is_valid(value):
-            raise KodkodError(f"{_flag(name)} must be {expected}, not {value!r}.")
+        check_option(name, value)
     for one, other in _RIVALS:
         if one in given and other in given:
-            raise KodkodError(f"{_flag(one)} and {_flag(other)} both decide the size. Give one of them.")
+            raise KodkodError(f"{flag(one)} and {flag(other)} both decide the size. Give one of them.")
     if method.name == "clusters" and given.get("repeats", 1) > 1 and "nearest" not in given:
         raise KodkodError("Each cluster has one nearest instance, so all repeats would be equal. Add --nearest 25.")
     return {name: value for name, value in given.items() if name in accepted}
 
 
-def choose_suites(space: Space, method: str | SuiteMethod = "clusters", **options: Any) -> Choice:
+def choose_suites(space: Space, method: str | SuiteMethod = "energy", **options: Any) -> Choice:
     """Choose suites from `space` by one of `METHODS`, whose docstrings give the options, or by your own."""
     choice = _method(method).choose(space, **checked_options(method, **options))
     suites = [replace(drawn, members=np.unique(drawn.members)) for drawn in choice.suites]
@@ -77,5 +99,5 @@ def choose_suites(space: Space, method: str | SuiteMethod = "clusters", **option
     return replace(choice, suites=suites)
 
 
-def _flag(name: str) -> str:
+def flag(name: str) -> str:
     return "--" + name.replace("_", "-")

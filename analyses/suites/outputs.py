@@ -48,6 +48,7 @@ SUITE_MEMBERS = result_table(
     INSTANCE,
     _CLUSTER,
     Column("represents", INTEGER, "Instances to which it is the most similar member, itself included"),
+    Column("weight", DOUBLE, "Its weight in a mean over the suite. They add up to 1, and are equal unless predictive"),
 )
 
 SUITE_DRAWS = result_table(

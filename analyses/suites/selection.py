@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
+from ...archive.results import Result, result
 from ...archive.scope import Scope, Unit, units_of
 from ...archive.store import Store
 from ...errors import KodkodError
@@ -17,10 +18,15 @@ from .friedman import MIN_PROBLEMS
 from .ranking import Comparable, Ranking, comparable
 
 
+def pool_table(suite: Result) -> str:
+    """The table of all that a stored suite was chosen from."""
+    return "suite_candidates" if "suite_candidates" in suite.analysis.tables else "suite_pool"
+
+
 def _stored(store: Store, table: str, analysis_id: str, condition: str = "true") -> pa.Table:
-    repeat = ", repeat" if table == "members" else ""
+    repeat = ", repeat" if table == "suite_members" else ""
     return store.arrow(
-        f"SELECT problem, instance{repeat} FROM result_suite_{table} "
+        f"SELECT problem, instance{repeat} FROM result_{table} "
         f"WHERE analysis_id = {sql.literal(analysis_id)} AND {condition} ORDER BY row_index"
     )
 
@@ -34,14 +40,14 @@ def on_selection(
     store: Store, scope: Scope, source: str, measure: Measure, how: Ranking, by: list[str] | None
 ) -> tuple[Comparable, bool, list[str]]:
     """What can be compared of a selection's pool, whether that amounts to a full set, and remarks."""
-    pool, notes = units_of(_stored(store, "pool", source, scope.on_instances)), []
+    pool, notes = units_of(_stored(store, pool_table(result(store, source)), source, scope.on_instances)), []
     if how.per is None and any(unit.instance is None for unit in pool):
         how = replace(how, per="problem")
-        notes.append("Working on problems, because the selection's features do not name their instances.")
+        notes.append("Working on problems, because the selection does not name its instances.")
     found = comparable(
         store, replace(scope, problems=tuple({unit.problem: None for unit in pool})), measure, how, chosen=True, by=by
     )
-    per, usable, members = found.how.per, set(found.units), set(units_of(_stored(store, "members", source)))
+    per, usable, members = found.how.per, set(found.units), set(units_of(_stored(store, "suite_members", source)))
     chosen, everything = as_compared((u for u in pool if u in members), per), as_compared(pool, per)
     if lacking := [unit for unit in chosen if unit not in usable]:
         fault = f"The selection holds {per}s on which the algorithms cannot be compared: {listing(lacking, 4)}."
@@ -64,7 +70,7 @@ def on_selection(
 
 def suites_of(store: Store, source: str, units: list[Unit], per: str | None) -> tuple[dict[int, np.ndarray], list[str]]:
     """The rows of `units` in each of a selection's suites that is large enough, by repeat."""
-    members, place = _stored(store, "members", source), {unit: row for row, unit in enumerate(units)}
+    members, place = _stored(store, "suite_members", source), {unit: row for row, unit in enumerate(units)}
     drawn = defaultdict(list)
     for repeat, unit in zip(members["repeat"].to_pylist(), units_of(members), strict=True):
         drawn[repeat].append(unit)

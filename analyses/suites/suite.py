@@ -1,4 +1,4 @@
-"""`suite`: choose instances that stand for all those that have features."""
+"""`suite`: choose instances that stand for many, by their features or by earlier algorithms' results."""
 
 from dataclasses import replace
 from typing import Any
@@ -10,20 +10,42 @@ from ...archive.results import Outcome, Result
 from ...archive.scope import Scope, Unit
 from ...archive.store import Store
 from ...errors import KodkodError
-from ..data.features import Pool, Samples, Sampling, choose_samples, read_pool
+from ..data.features import HOW_TO_SAMPLE, Pool, Samples, Sampling, choose_samples, read_pool
 from ..data.losses import settle
 from ..data.measures import Measure
 from ..data.options import own_object
+from ..data.over_targets import richest_measure
 from ..data.ranks import average_ranks
 from ..jobs import Job, Kind, run_analysis
-from . import outputs, quality
+from . import from_results, judged_outputs, outputs, predictive, quality
 from .choice import Choice, SuiteMethod
 from .friedman import MIN_PROBLEMS
+from .from_results import Wish
+from .holdout import HoldOut
+from .judging import equal_weights, find_judges, judge_choice
 from .methods import METHODS, checked_options, choose_suites
 from .space import Space
 
 
-def suite(
+def by_results(
+    store: Store, scope: Scope, measure: Measure | None, wish: Wish, hold_out: HoldOut, seed: int, name: str | None
+) -> Result:
+    with store.hold():
+        found, parameters = from_results.settle_predictive(store, scope, measure, wish, hold_out)
+    return run_analysis(
+        store,
+        KIND,
+        parameters,
+        found.inputs,
+        name=name,
+        seed=seed,
+        notes=found.notes,
+        using=[measure],
+        known=found.losses,
+    )
+
+
+def by_features(
     store: Store,
     scope: Scope,
     measure: Measure | None,
@@ -31,6 +53,7 @@ def suite(
     method: str | SuiteMethod,
     options: dict[str, Any],
     scaling: str,
+    hold_out: HoldOut,
     seed: int,
     name: str | None,
 ) -> Result:
@@ -40,6 +63,8 @@ def suite(
     parameters: dict[str, Any] = {"method": getattr(method, "name", method), "scaling": scaling, "options": options}
     inputs, notes = [], []
     with store.hold():
+        if measure is None and scope.algorithms:
+            measure = richest_measure(store, scope)
         if measure is not None:
             featured = choose_samples(store, scope, sampling).problems
             settled = settle(store, replace(scope.with_unknown_instances(), problems=tuple(featured)), measure)
@@ -47,8 +72,13 @@ def suite(
                 raise KodkodError("a suite is judged by how it ranks two algorithms or more; widen --algorithms")
             scope = replace(scope, problems=settled.scope.problems)
             parameters, inputs, notes = parameters | settled.parameters, settled.inputs, settled.notes
+        elif not store.rows("FROM features LIMIT 1") and store.rows(f"FROM {scope.records} LIMIT 1"):
+            raise KodkodError(f"{store} has no features; use --method predictive, or {HOW_TO_SAMPLE}")
         samples = choose_samples(store, scope, sampling)
-    parameters["features"], inputs = samples.parameters, inputs + samples.inputs()
+        judges = find_judges(store, scope, samples, measure, hold_out)
+    parameters |= {"features": samples.parameters, "judged": judges.parameters}
+    inputs += samples.inputs() + [part for part in judges.inputs if part not in inputs]
+    notes = list(dict.fromkeys(notes + judges.notes))
     return run_analysis(store, KIND, parameters, inputs, name=name, seed=seed, notes=notes, using=[method, measure])
 
 
@@ -65,6 +95,8 @@ def _rank_error(job: Job, pool: Pool, suites: list[np.ndarray]) -> list[dict[str
 
 def compute(job: Job) -> Outcome:
     p, seed = job.parameters, job.seed or 0
+    if p["method"] == predictive.NAME:
+        return from_results.compute(job)
     pool = read_pool(job.store, Samples.stored(p["features"]))
     space = Space(pool.matrix.values, p["scaling"])
     method = p["method"] if p["method"] in METHODS else own_object(job.using, p["method"], "suite method")
@@ -88,6 +120,9 @@ def compute(job: Job) -> Outcome:
     if tried := choice.silhouettes:
         tables[outputs.SUITE_SILHOUETTES] = pa.table({"clusters": list(tried), "silhouette": list(tried.values())})
     notes = [*pool.notes, *_remarks(space, choice, p["options"].get("size")), *_quality_remarks(summary, sources)]
+    if p.get("judged"):
+        judged, verdict = judge_choice(job, pool.matrix.units, space, method, choice)
+        tables, notes = tables | judged, notes + verdict
     return Outcome(tables, notes, choice.replayable)
 
 
@@ -99,7 +134,8 @@ def _extended(table: pa.Table, **columns: Any) -> pa.Table:
 def _members(instances: pa.Table, choice: Choice, represents: np.ndarray) -> pa.Table:
     repeat, rows = np.nonzero(represents)
     cluster = None if choice.clusters is None else choice.clusters[rows]
-    return _extended(instances.take(rows), repeat=repeat + 1, cluster=cluster, represents=represents[repeat, rows])
+    columns = {"represents": represents[repeat, rows], "weight": equal_weights(choice, len(instances))[repeat, rows]}
+    return _extended(instances.take(rows), repeat=repeat + 1, cluster=cluster, **columns)
 
 
 def _draws(space: Space, choice: Choice, scores: np.ndarray) -> pa.Table:
@@ -162,7 +198,7 @@ def _remarks(space: Space, choice: Choice, wanted: int | None) -> list[str]:
     if wanted is not None and set(sizes) != {wanted}:
         notes.append(f"That is the nearest to {wanted} that this method could give.")
     if min(sizes) < MIN_PROBLEMS:
-        notes.append(f"`kodkod compare` needs {MIN_PROBLEMS} instances or more; --size sets their number.")
+        notes.append(f"The tests of `kodkod compare` need {MIN_PROBLEMS} instances or more; --size sets their number.")
     if first.proven is not None:
         notes.append("No smaller set exists: this is proven." if first.proven else "It is not proven the smallest.")
     if not choice.replayable:
@@ -178,4 +214,4 @@ def _quality_remarks(summary: list[dict[str, Any]], sources: list[dict[str, Any]
     return notes
 
 
-KIND = Kind("suite", compute, outputs.OF_SUITE)
+KIND = Kind("suite", compute, outputs.OF_SUITE + judged_outputs.OF_SUITE)

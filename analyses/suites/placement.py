@@ -1,0 +1,136 @@
+"""`compare --selection`: from an algorithm's results on a suite to its place on the full set."""
+
+import math
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from ...archive.inputs import Input, reads
+from ...archive.results import Outcome, Result, result
+from ...archive.scope import Scope, Unit, units_of
+from ...archive.store import Store
+from ...errors import KodkodError
+from ...progress import listing
+from ..data.losses import GONE, read_losses
+from ..data.measures import Measure
+from ..data.options import stored_measure
+from ..data.recording import irregularities
+from ..jobs import Job, by_name
+from .judged_outputs import COMPARISON_PLACES
+from .past import Past, filled
+from .selection import pool_table
+from .validation import predicted
+
+NAMED_IN_REMARKS = 5
+
+
+def judged_by(suite: Result) -> dict[str, Any] | None:
+    """The parameters of the results by which a suite was judged, if it was."""
+    parameters = suite.analysis.parameters
+    return parameters.get("judged", parameters) if "suite_predictions" in suite.analysis.tables else None
+
+
+def margin(errors: np.ndarray, alpha: float) -> float:
+    """Half the width of a prediction interval, from the errors on held-out algorithms.
+
+    It is their conformal quantile, which assumes no distribution, or Student's if that is wider, as it is for a few.
+    """
+    from scipy.special import stdtrit
+
+    sizes, count = np.sort(np.abs(errors)), len(errors)
+    conformal = sizes[min(math.ceil((count + 1) * (1 - alpha)), count) - 1]
+    return float(max(conformal, stdtrit(count, 1 - alpha / 2) * np.sqrt((sizes**2).mean())))
+
+
+def _design(suite: Result) -> tuple[list[Unit], np.ndarray]:
+    """The full set, and each unit's weight in the suite."""
+    members, units = suite["suite_members"], units_of(suite[pool_table(suite)])
+    weight = dict(zip(units_of(members), members["weight"].to_pylist(), strict=True))
+    return units, np.array([weight.get(unit, 0) for unit in units])
+
+
+def _roles(past: Past, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Masks of the algorithms that ran most of the full set, beyond the suite too, and of those that ran the suite."""
+    have, others = ~np.isnan(past.costs), weights == 0
+    is_broad = (2 * have.sum(axis=1) > len(weights)) & (2 * have[:, others].sum(axis=1) >= others.sum())
+    return is_broad, have[:, ~others].all(axis=1)
+
+
+def settle_placement(
+    store: Store, suite: Result, named: tuple[str, ...] | None, measure: Measure | None
+) -> tuple[dict[str, Any], list[Input], list[str]]:
+    """The parameters, inputs and remarks. The field is all that the archive has on the full set, whoever is `named`."""
+    judged, label = judged_by(suite), suite.analysis.label
+    if judged is None or set(suite["suite_members"]["repeat"].to_pylist()) != {1}:
+        raise KodkodError(f"--place needs a single suite that results have judged, and {label} is none")
+    own, per = stored_measure(judged, by_name([measure])), judged["per"]
+    scope = replace(Scope.stored(judged), algorithms=None, rivals_only=True)
+    units, weights = _design(suite)
+    everyone = dict.fromkeys([*scope.names(store), *(named or ())])
+    losses = read_losses(store, replace(scope, algorithms=tuple(everyone)), own, per_instance=per == "instance")
+    past = Past.of(losses, units, per)
+    in_field, ran_suite = _roles(past, weights)
+    if in_field.sum() < 2:
+        raise KodkodError(GONE)
+    names, notes = np.array(past.algorithms), []
+    is_shown = np.isin(names, named or names)
+    if (partial := is_shown & ~in_field & ~ran_suite).any():
+        gaps = np.isnan(past.costs[partial]).any(axis=0) & (weights > 0)
+        fault = (
+            f"the {own.title} on part of the suite ({listing((units[row] for row in np.flatnonzero(gaps)), 3)}): "
+            f"{listing(names[partial])}. `kodkod run --selection {label}` makes the runs"
+        )
+        if named:
+            raise KodkodError(f"these lack {fault}")
+        notes.append(f"Left out, lacking {fault}.")
+    scope = scope.narrowed(names[in_field | (is_shown & ran_suite)].tolist(), judged["problems"])
+    source = suite.analysis.analysis_id
+    parameters = scope.parameters | own.parameters | {"per": per, "selection": source, "place": True, "shown": named}
+    notes += irregularities(store, scope) + own.remarks(store, scope)
+    return parameters, [*own.inputs(scope), reads("analyses", analysis_id=[source])], notes
+
+
+def compute(job: Job) -> Outcome:
+    p = job.parameters
+    suite = result(job.store, p["selection"], kind="suite")
+    units, weights = _design(suite)
+    past = Past.stored(job, units)
+    in_field, _ = _roles(past, weights)
+    field = filled(past.costs[in_field])
+    on_suite, ladder = past.costs[:, weights > 0] @ weights[weights > 0], np.sort(field.mean(axis=1))
+    costs = predicted(field @ weights, field.mean(axis=1), on_suite)
+    costs[in_field] = field.mean(axis=1)
+    held_out = suite["suite_predictions"].drop_null()
+    errors = held_out["predicted"].to_numpy() - held_out["cost"].to_numpy()
+    half = np.where(in_field, np.nan, margin(errors, p["alpha"]) if len(errors) > 1 else np.nan)
+
+    def place(cost: np.ndarray) -> pa.Array:
+        return pa.array(np.searchsorted(ladder, cost) + 1, mask=np.isnan(cost))
+
+    figures = {"suite_cost": on_suite, "cost": costs, "low": costs - half, "high": costs + half}
+    table = pa.table(
+        {"algorithm": past.algorithms, "predicted": ~in_field, "results": (~np.isnan(past.costs)).sum(axis=1)}
+        | {name: pa.array(column, mask=np.isnan(column)) for name, column in figures.items()}
+        | {"place": place(costs), "best_place": place(costs - half), "worst_place": place(costs + half)}
+    )
+    shown = p["shown"] or past.algorithms
+    table = table.take([row for row in np.lexsort((costs, in_field)) if past.algorithms[row] in shown])
+    notes = [
+        f"Costs are the {job.measure.title}, on {len(units):,} instances or problems. Predictions rest on the "
+        f"weighted {np.count_nonzero(weights)} of {suite.analysis.label}, and their intervals on its errors for "
+        f"{len(errors):,} held-out algorithms."
+    ]
+    return Outcome({COMPARISON_PLACES: table}, [*notes, _verdict(table.to_pylist(), len(ladder), p["alpha"])])
+
+
+def _verdict(rows: list[dict[str, Any]], field: int, alpha: float) -> str:
+    def standing(row: dict[str, Any]) -> str:
+        span = f" ({1 - alpha:.0%} interval: {row['best_place']} to {row['worst_place']})" if row["best_place"] else ""
+        return f"{row['algorithm']} would take place {row['place']}{span}"
+
+    if new := [standing(row) for row in rows if row["predicted"]]:
+        return f"Among the {field:,} algorithms that ran the full set, {listing(new, NAMED_IN_REMARKS)}."
+    first = f"{rows[0]['algorithm']} has place {rows[0]['place']} of {field:,}"
+    return f"There is nothing to predict, as all ran the full set, where {first}."
