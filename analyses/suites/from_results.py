@@ -1,7 +1,7 @@
 """`suite --method predictive`: choose instances and weights by how earlier algorithms did."""
 
 from collections.abc import Mapping
-from functools import cache
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -67,8 +67,8 @@ def settle_predictive(
     return settled, parameters | {"method": predictive.NAME, "options": options, "hold_out": asked, "prices": prices}
 
 
-def _drawer(prices: np.ndarray, costs: np.ndarray) -> Draw:
-    chooser = predictive.Chooser(costs)
+def _drawer(prices: np.ndarray, seed: int, costs: np.ndarray) -> Draw:
+    chooser = predictive.Chooser(costs, seed)
     return cache(lambda limit: chooser.weights(limit, prices)[None])
 
 
@@ -106,16 +106,16 @@ def _is_within_reach(limit: float, prices: np.ndarray) -> bool:
 
 def compute(job: Job) -> Outcome:
     p, units = job.parameters, [Unit(*unit) for unit in job.parameters["units"]]
-    past, options, asked = Past.stored(job, units), p["options"], p["hold_out"]
+    past, options, asked, seed = Past.stored(job, units), p["options"], p["hold_out"], job.seed or 0
     price = np.array([p["prices"][unit.problem] if p["prices"] else 1 for unit in units])
     prices = price / price.mean()
     steps = [share * len(units) for share in SHARES] if p["prices"] else [*SIZES, len(units)]
     limits = sorted({float(step) for step in steps if step <= len(units) and _is_within_reach(step, prices)})
     limit = None if "accuracy" in options else _limit(options, prices)
-    found = trials(past, asked, lambda costs: _drawer(prices, costs), prices, job.seed or 0)
+    found = trials(past, asked, partial(_drawer, prices, seed), prices, seed)
     limit = limit or _smallest(found[0], limits, options["accuracy"])
     known = past.costs[known_until(asked["years"], asked["until"])]
-    weights = predictive.Chooser(known).weights(limit, prices)
+    weights = predictive.Chooser(known, seed).weights(limit, prices)
     judged, verdict = report(found, [one for one in limits if one <= max(2 * limit, 10)], limit, job.measure.title)
 
     described = job.losses(per_instance=p["per"] == "instance").problems.drop_columns("function_name").to_pylist()
