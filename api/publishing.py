@@ -168,7 +168,8 @@ class Publishing(Base):
         """Repeat SELECTOR (Cenikj et al. 2022), sampling and running what the archive lacks. A stopped call resumes.
 
         Args:
-            portfolio: One of the paper's five; by default the first.
+            portfolio: One of the paper's five, of Nevergrad's optimisers. By default compiled ones stand in for the
+                first, in 10 runs of the paper's budget. Any that are not compiled default to 5 runs of 30d.
             algorithms: Other algorithms instead.
             paper_budget: Default to the paper's budget, runs, size and repeats.
             runs: Runs of each algorithm on each instance.

@@ -1,6 +1,6 @@
 """What suites are worth: misordered pairs as a ratio to random suites', and the coverage of the places' intervals.
 
-    python benchmarks/suite_worth.py [predictive] [features] [intervals]
+python benchmarks/suite_worth.py [predictive] [features] [intervals]
 """
 
 import itertools
@@ -20,6 +20,20 @@ DIMENSIONS = (2, 3, 5, 10, 20)
 CASES = [*(([dimension], (4, 6, 8)) for dimension in DIMENSIONS), (DIMENSIONS, (6, 12, 20))]
 SPLITS = [{"until": year} for year in (2014, 2010, 2012, 2017)] + [{"hold_out": w} for w in ("year", "group", "random")]
 METHODS = ("energy", "clusters", "dominating", "independent")
+COMPILED = (
+    "DE",
+    "JADE",
+    "LSHADE",
+    "jSO",
+    "ABC",
+    "PSO",
+    "SPSO2011",
+    "CMAES",
+    "BIPOP_aCMAES",
+    "DA",
+    "NelderMead",
+    "L_BFGS_B",
+)
 SETS = ("flacco-unit", "core", "core-unit")
 
 
@@ -96,6 +110,10 @@ def features(folder):
     print_table(["data", *METHODS], rows)
 
 
+def against(rows, truth):
+    return [(row["low"] <= truth[row["algorithm"]] <= row["high"], row["high"] - row["cost"]) for row in rows]
+
+
 def covered(folder, costs, is_known, size):
     """Whether the interval holds the true cost, and its half-width, for new algorithms that have only the suite."""
 
@@ -110,14 +128,27 @@ def covered(folder, costs, is_known, size):
     archive.ingest(scores(f"NOT ({is_known}) AND problem IN {members}"), **options)
     whole = f"SELECT algorithm, avg(cost) FROM ({costs}) GROUP BY 1 QUALIFY count(*) = max(count(*)) OVER ()"
     truth = dict(duckdb.execute(whole).fetchall())
-    new = [row for row in archive.compare("suite").table.to_pylist() if row["predicted"] and row["algorithm"] in truth]
-    return [(row["low"] <= truth[row["algorithm"]] <= row["high"], row["high"] - row["cost"]) for row in new]
+    rows = archive.compare("suite").table.to_pylist()
+    return against([row for row in rows if row["predicted"] and row["algorithm"] in truth], truth)
+
+
+def covered_after_runs(folder):
+    """The same for optimisers that are really run: on a suite of 8 first, and then on all 24 functions."""
+    archive = fresh(folder, PUBLISHED)
+    archive.suite("predictive", size=8, dimensions=5)
+    effort = {"algorithms": [f"minion:{name}" for name in COMPILED], "budget": "2000d", "jobs": 1}
+    archive.run(selection="suite", **effort)
+    new = [row for row in archive.compare("suite").table.to_pylist() if row["predicted"]]
+    archive.run("bbob", dimensions=5, **effort)
+    truth = {row["algorithm"]: row["cost"] for row in archive.compare("suite").table.to_pylist()}
+    return against(new, truth)
 
 
 def intervals(folder):
     def costs(table, dimensions):
         return f"""SELECT algorithm, suite, function, dimension, concat_ws('/', suite, function, dimension) AS problem,
-            avg(least(log10(ert / dimension), 8)) AS cost FROM '{table}' WHERE dimension IN {list(dimensions)} GROUP BY ALL"""
+            avg(least(log10(ert / dimension), 8)) AS cost
+            FROM '{table}' WHERE dimension IN {list(dimensions)} GROUP BY ALL"""
 
     def summary(label, cases):
         inside, half = np.concatenate(cases).T
@@ -136,6 +167,7 @@ def intervals(folder):
         for dimension, size in itertools.product((10, 30), (4, 8))
     ]
     rows.append(summary("CEC 2017, each entry", cases))
+    rows.append(summary("minionpy's, really run", [covered_after_runs(folder)]))
     print_table(["new algorithms", "intervals", "covered", "in the worst case", "half-width"], rows)
 
 

@@ -84,23 +84,23 @@ def compare(archive: Archive, output: Output, show: str | None, **options: Any) 
 
 @click.command("selector")
 @archive_argument
-@click.option("--portfolio", type=click.IntRange(1, 5), help="One of the paper's portfolios.  [default: 1]")
+@click.option("--portfolio", type=click.IntRange(1, 5), help="Run Nevergrad's own optimisers, from the paper's five.")
 @shared("algorithms")
-@click.option("--paper-budget", is_flag=True, help="Spend what the paper did: some 2e9 evaluations.")
-@click.option("--budget", metavar="N|Nd", help="Evaluations of each run.  [default: 30d; paper: 10000d]")
-@click.option("--runs", type=click.IntRange(1), help="Runs on each instance.  [default: 5; paper: 30]")
-@click.option("--size", metavar="N|Nd", help="Points in each sample.  [default: 100d; paper: 800d]")
-@click.option("--repeats", type=click.IntRange(1), help="Samples of each instance.  [default: 1; paper: 30]")
+@click.option("--paper-budget", is_flag=True, help="Spend what the paper did: 30 runs of 10000d, 30 samples of 800d.")
+@click.option("--budget", metavar="N|Nd", help="Evaluations of each run.  [default: 10000d; not compiled, 30d]")
+@click.option("--runs", type=click.IntRange(1), help="Runs on each instance.  [default: 10; not compiled, 5]")
+@click.option("--size", metavar="N|Nd", help="Points in each sample.  [default: 800d; not compiled, 100d]")
+@click.option("--repeats", type=click.IntRange(1), help="Samples of each instance.  [default: 1]")
 @click.option("--set", "feature_set", metavar="NAME", help="Use this stored feature set instead of sampling.")
 @click.option("--no-run", "run", flag_value=False, default=True, help="Use the runs that the archive has.")
 @click.option("--replace", is_flag=True, help="Replace runs made under other settings.")
 @shared(*PROBLEM_FILTERS, "seed", "name", "jobs", "scheduler")
-@_other_tables("reproduction", "suites", "outcomes")
+@_other_tables("reproduction", "suites", "outcomes", "published", "claims")
 @prints_table
 def reproduce_selector(archive: Archive, output: Output, show: str | None, **options: Any) -> None:
     """SELECTOR, by its own recipe and by kodkod's.
 
-    Samples and runs whatever the archive lacks, on BBOB and CEC in 10 dimensions. Then chooses suites in each
-    of the paper's ways, and compares the algorithms on them.
+    Samples and runs whatever the archive lacks, on BBOB and CEC in 10 dimensions, by default with compiled DE, PSO
+    and CMA-ES at the paper's budget. Then chooses suites in the paper's ways, and says which of its claims hold.
     """
     output.result(archive.reproduce_selector(**given(options)), show)

@@ -20,10 +20,10 @@ from .holdout import HoldOut, known_until
 from .methods import check_option, flag
 from .past import Past, settle_past
 from .prices import prices_of
-from .space import MAX_INSTANCES
 from .validation import SIZES, Draw, Trial, report, trials
 
 ACCURACY = 0.95
+MAX_INSTANCES = 10_000
 MAX_SIZE = SIZES[-1]
 # With prices, the shares of the full set's cost that are tried.
 SHARES = (0.001, 0.002, 0.005, 0.01, 0.02, 0.03, 0.05, 0.07, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.7, 1)

@@ -15,7 +15,7 @@ WAYS = {"year": "by year", "group": "by group", "random": "at random", "one": "o
 FOLDS = 5
 # With fewer algorithms, those held out together make too few pairs.
 FEW = 30
-MOST_ONE_AT_A_TIME = 100
+MOST_ONE_AT_A_TIME = 60
 # The shares of the algorithms that are known before each later period.
 CUTS = (1 / 3, 1 / 2, 2 / 3, 5 / 6)
 # Groups are merged while their results lie closer than this share of the median distance.
@@ -82,7 +82,8 @@ class HoldOut(NamedTuple):
                 f"--until needs 3 algorithms up to {self.until} and some later one; their years are "
                 f"{listing(sorted(set(filter(None, years))), 20)}"
             )
-        by_year = dated and labels is None and len(known) >= FEW and bool(_by_year([years[i] for i in known]))
+        later = sum(held.sum() for _, held in _by_year([years[place] for place in known]))
+        by_year = dated and labels is None and len(known) >= FEW and 3 * later >= len(known)
         way = self.way or ("year" if by_year else "group")
         if way == "one" and len(known) > MOST_ONE_AT_A_TIME:
             raise KodkodError(f"--hold-out one takes at most {MOST_ONE_AT_A_TIME} algorithms; use group or random")

@@ -19,12 +19,13 @@ from ..data.over_targets import richest_measure
 from ..jobs import Job
 from .choice import Choice, SuiteMethod
 from .holdout import HoldOut
-from .methods import choose_suites, takes
+from .methods import choose_suites
 from .past import Past, settle_past
 from .space import Space
 from .validation import SIZES, report, trials
 
 # Other sizes mean choosing again, which only small pools and quick methods can afford.
+QUICK = ("energy", "clusters", "dominating", "independent")
 SMALL_POOL, LARGEST, MOST_REPEATS = 1500, 40, 30
 
 
@@ -70,9 +71,7 @@ def judge_choice(
     options, seed = job.parameters["options"], job.seed or 0
     job = replace(job, parameters=job.parameters["judged"])
     size = round(np.mean([len(suite.members) for suite in choice.suites]))
-    resizable = (
-        takes(method, "size") and method != "minimum" and set(options) <= {"size", "repeats", "centroid", "nearest"}
-    )
+    resizable = method in QUICK and set(options) <= {"size", "repeats", "centroid", "nearest"}
     is_quick = len(space) <= SMALL_POOL and len(choice.suites) <= MOST_REPEATS
     sizes = [one for one in SIZES if one <= min(max(2 * size, 10), LARGEST, len(space) - 1)]
 

@@ -52,14 +52,10 @@ def _method(method: str | SuiteMethod) -> SuiteMethod:
     return METHODS[method]
 
 
-def takes(method: str | SuiteMethod, option: str) -> bool:
-    return option in inspect.signature(_method(method).choose).parameters
-
-
 def default_method(options: dict[str, Any]) -> str:
     """energy, unless an option is given that only clusters takes."""
-    given = [name for name, value in options.items() if value is not None and name != "repeats"]
-    return "clusters" if any(takes("clusters", name) and not takes("energy", name) for name in given) else "energy"
+    own = ("clusters", "min_clusters", "split", "centroid", "nearest")
+    return clusters.name if any(options.get(name) is not None for name in own) else energy.name
 
 
 def check_option(name: str, value: Any) -> None:
@@ -90,7 +86,7 @@ def checked_options(method: str | SuiteMethod, **options: Any) -> dict[str, Any]
     return {name: value for name, value in given.items() if name in accepted}
 
 
-def choose_suites(space: Space, method: str | SuiteMethod = "energy", **options: Any) -> Choice:
+def choose_suites(space: Space, method: str | SuiteMethod = "clusters", **options: Any) -> Choice:
     """Choose suites from `space` by one of `METHODS`, whose docstrings give the options, or by your own."""
     choice = _method(method).choose(space, **checked_options(method, **options))
     suites = [replace(drawn, members=np.unique(drawn.members)) for drawn in choice.suites]

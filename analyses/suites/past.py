@@ -42,7 +42,7 @@ class Past(NamedTuple):
     def stored(cls, job: Job, units: Sequence[Unit]) -> "Past":
         per = job.parameters["per"]
         past = cls.of(job.losses(per_instance=per == "instance"), units, per)
-        if np.isnan(past.costs).all(axis=0).any() or np.isnan(past.costs).all(axis=1).any():
+        if np.isnan(past.costs).all(axis=0).any():
             raise KodkodError(GONE)
         return past
 

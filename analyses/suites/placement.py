@@ -80,7 +80,7 @@ def settle_placement(
         gaps = np.isnan(past.costs[partial]).any(axis=0) & (weights > 0)
         fault = (
             f"the {own.title} on part of the suite ({listing((units[row] for row in np.flatnonzero(gaps)), 3)}): "
-            f"{listing(names[partial])}. `kodkod run --selection {label}` makes the runs"
+            f"{listing(names[partial])}. `kodkod run --selection` makes the runs"
         )
         if named:
             raise KodkodError(f"these lack {fault}")
@@ -118,9 +118,9 @@ def compute(job: Job) -> Outcome:
     shown = p["shown"] or past.algorithms
     table = table.take([row for row in np.lexsort((costs, in_field)) if past.algorithms[row] in shown])
     notes = [
-        f"Costs are the {job.measure.title}, on {len(units):,} instances or problems. Predictions rest on the "
-        f"weighted {np.count_nonzero(weights)} of {suite.analysis.label}, and their intervals on its errors for "
-        f"{len(errors):,} held-out algorithms."
+        f"The measure is the {job.measure.title}. Predictions rest on {np.count_nonzero(weights)} of {len(units):,} "
+        f"instances, as {suite.analysis.label} weighs them, and intervals on its errors for {len(errors):,} held-out "
+        "algorithms."
     ]
     return Outcome({COMPARISON_PLACES: table}, [*notes, _verdict(table.to_pylist(), len(ladder), p["alpha"])])
 

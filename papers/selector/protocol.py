@@ -59,9 +59,8 @@ class Protocol:
     run: bool
     replace: bool
 
-    def effort(self, algorithms: Any) -> dict[str, Any]:
-        listed = parse_names(algorithms) if isinstance(algorithms, str) else algorithms
-        compiled = all("minion:" in str(name) for name in listed or ())
+    def effort(self, algorithms: Names) -> dict[str, Any]:
+        compiled = all("minion:" in str(name) for name in parse_names(algorithms) or ())
         defaults = PAPER if self.paper_budget else WITHIN_AN_HOUR if compiled else QUICK
         return {key: value if getattr(self, key) is None else getattr(self, key) for key, value in defaults.items()}
 
@@ -113,6 +112,7 @@ def reproduce_selector(store: Store, scope: Scope, asked: Protocol, seed: int, n
         size, design = (None, None) if feature_set else (effort["size"], DESIGN)
         samples = {recipe: choose_samples(store, scope, Sampling(sets[recipe], size, design)) for recipe in SCALINGS}
     parameters = found.parameters | {"features": {recipe: chosen.parameters for recipe, chosen in samples.items()}}
+    parameters["further_methods"] = ["energy"]
     inputs = found.settled.inputs + [part for chosen in samples.values() for part in chosen.inputs()]
     return run_analysis(store, KIND, parameters, inputs, name=name, seed=seed, notes=notes + found.settled.notes)
 

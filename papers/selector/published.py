@@ -1,4 +1,4 @@
-"""The ways of choosing suites in SELECTOR (Cenikj et al., GECCO 2022), and their counterparts on scaled features."""
+"""SELECTOR (Cenikj et al., GECCO 2022): its outcomes, its ways of choosing suites, and their scaled counterparts."""
 
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -17,6 +17,21 @@ COMPILED = {"DE": "minion:DE", "RealSpacePSO": "minion:PSO", "CMA": "minion:CMAE
 SCALINGS = {"paper": "none", "kodkod": "rank"}
 CLUSTERS, DRAWS = 12, 30
 THRESHOLDS = (0.5, 0.7, 0.9, 0.95, 0.97)
+# The paper calls an outcome robust that 25 of 30 suites give.
+ROBUST = 25 / 30
+# Its results for the first portfolio: how many suites showed no difference between DE and RealSpacePSO, DE and CMA,
+# and RealSpacePSO and CMA, and how many it tested.
+NO_DIFFERENCE = {
+    "all": ((0, 1, 0), 1),
+    "bbob": ((0, 1, 0), 1),
+    "cec2013": ((1, 1, 1), 1),
+    "cec2014": ((1, 1, 1), 1),
+    "cec2015": ((0, 0, 1), 1),
+    "cec2017": ((0, 1, 0), 1),
+    "clusters split=10 nearest=25": ((15, 15, 0), 15),
+    "dominating threshold=0.9": ((30, 27, 5), 30),
+    "independent threshold=0.9": ((30, 27, 3), 30),
+}
 
 
 class Way(NamedTuple):
@@ -50,7 +65,7 @@ def paper_ways() -> Iterator[Way]:
 
 
 def default_ways() -> Iterator[Way]:
-    """Each method as `kodkod suite` runs it with no options."""
+    """Each of these methods as `kodkod suite` runs it with no other options."""
     yield Way("clusters", {})
     yield Way("dominating", {"repeats": DRAWS})
     yield Way("independent", {"repeats": DRAWS})

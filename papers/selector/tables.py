@@ -12,7 +12,7 @@ from ...analyses.data.features import Samples, read_pool
 from ...analyses.data.losses import Losses
 from ...analyses.jobs import Job, Kind
 from ...analyses.suites import quality
-from ...analyses.suites.agreement import trials
+from ...analyses.suites.agreement import Trials, trials
 from ...analyses.suites.choice import Choice
 from ...analyses.suites.friedman import MIN_PROBLEMS
 from ...analyses.suites.methods import choose_suites
@@ -33,6 +33,7 @@ from ...schema.declaration import (
     Column,
     result_table,
 )
+from . import claims
 from .published import SCALINGS, Way, default_ways, paper_ways
 
 _RECIPE = [
@@ -72,7 +73,7 @@ REPRODUCTION_OUTCOMES = result_table(
 
 @dataclass
 class _Study:
-    """`rows[i]` is the row of `ranks` for instance i of the spaces."""
+    """`rows[i]` is the row of `ranks` for instance i of the spaces. `papers` has the trials that the paper made too."""
 
     algorithms: list[str]
     ranks: np.ndarray
@@ -81,6 +82,7 @@ class _Study:
     seed: int
     suites: list[dict[str, Any]] = field(default_factory=list)
     outcomes: list[dict[str, Any]] = field(default_factory=list)
+    papers: dict[str, Trials] = field(default_factory=dict)
     skipped: list[str] = field(default_factory=list)
     replayable: bool = True
 
@@ -91,6 +93,7 @@ class _Study:
         row: dict[str, Any] = {"suites": len(suites), "smallest": min(sizes), "largest": max(sizes)}
         if tested:
             found = trials(self.ranks, tested, seed=self.seed)
+            self.papers |= {} if recipe == "kodkod" else {label: found}
             pairs = found.pairs(self.algorithms)
             self.outcomes += [key | pair for pair in pairs]
             row |= {"no_difference": [pair["no_difference"] for pair in pairs]}
@@ -155,14 +158,23 @@ def compute(job: Job) -> Outcome:
             if twin.options["size"] >= MIN_PROBLEMS and twin.label not in matched:
                 matched.add(twin.label)
                 work.choose("kodkod", twin)
-    for way in default_ways():
+    for way in (*default_ways(), *(Way(method, {}) for method in job.parameters.get("further_methods", ()))):
         work.choose("kodkod", way)
     if work.skipped:
         notes.append(f"Skipped, for want of instances to cluster: {listing(work.skipped, 12)}.")
     pairs = listing(map("/".join, combinations(losses.algorithms, 2)))
     notes.append(f"no_difference counts, of the tested suites, those that do not tell apart {pairs}.")
-    tables = {REPRODUCTION_SUITES: work.suites, REPRODUCTION_OUTCOMES: work.outcomes}
-    return Outcome({table: _ragged(rows) for table, rows in tables.items()}, notes, work.replayable)
+    published = claims.beside_published(work.papers, losses.algorithms)
+    decided = claims.claims(work.papers, losses.problems["suite"].unique().to_pylist(), losses.algorithms)
+    notes += [f"{'Holds' if one.holds else 'Does not hold'}: {one.claim} ({one.evidence})." for one in decided]
+    notes += [claims.verdict(decided, published)] if decided else []
+    tables = {
+        REPRODUCTION_SUITES: work.suites,
+        REPRODUCTION_OUTCOMES: work.outcomes,
+        claims.REPRODUCTION_PUBLISHED: published,
+        claims.REPRODUCTION_CLAIMS: [one._asdict() for one in decided],
+    }
+    return Outcome({table: _ragged(rows) for table, rows in tables.items() if rows}, notes, work.replayable)
 
 
 def _ragged(rows: list[dict[str, Any]]) -> pa.Table:
@@ -170,4 +182,8 @@ def _ragged(rows: list[dict[str, Any]]) -> pa.Table:
     return pa.table({name: [row.get(name) for row in rows] for name in {name: None for row in rows for name in row}})
 
 
-KIND = Kind("reproduction", compute, (REPRODUCTION_SUITES, REPRODUCTION_OUTCOMES))
+KIND = Kind(
+    "reproduction",
+    compute,
+    (REPRODUCTION_SUITES, REPRODUCTION_OUTCOMES, claims.REPRODUCTION_PUBLISHED, claims.REPRODUCTION_CLAIMS),
+)

@@ -50,7 +50,7 @@ def test_unscaled_edges_and_minimum_sets(published, threshold, edges, size):
 
 
 def test_scaled_clusters_are_balanced(published):
-    assert sizes(published.suite(size=21), "cluster")[0] <= 221 / 5
+    assert sizes(published.suite("clusters", size=21), "cluster")[0] <= 221 / 5
 
 
 @pytest.mark.parametrize("method", METHODS)

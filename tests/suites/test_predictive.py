@@ -1,0 +1,187 @@
+"""Choosing by results, judging, and placing new algorithms, through the archive."""
+
+import csv
+import gzip
+import json
+from collections import defaultdict
+from itertools import combinations
+
+import numpy as np
+import pytest
+from suites.helpers import add_features, add_hits, add_runs, by, problems
+
+import kodkod
+
+NAMES = [f"{2010 + place // 4}/a{place:02}" for place in range(36)]
+FAMILY = np.repeat([0, 1, 2], [6, 4, 2])
+_rng = np.random.default_rng(0)
+COSTS = 3 + _rng.uniform(-1, 1, (36, 3))[:, FAMILY] + _rng.normal(0, 0.05, (36, 12))
+
+
+def add_ert(archive, costs, names=NAMES):
+    """ERT on BBOB in 2 dimensions at two targets, whose mean cost is `costs`. NaN is not run."""
+    path = archive.path.with_name(f"{len(list(archive.path.parent.iterdir()))}.csv")
+    lines = [
+        f"{names[row]},bbob,{column + 1},2,{target},{2 * 10 ** (cost + shift)}"
+        for (row, column), cost in np.ndenumerate(costs)
+        for target, shift in ((1, -0.5), (0.001, 0.5))
+        if not np.isnan(cost)
+    ]
+    path.write_text("\n".join(["algorithm,suite,function,dimension,target,ert", *lines]))
+    archive.ingest(path)
+    return archive
+
+
+def weights_of(result):
+    weights = np.zeros(12)
+    weights[result.table["function"].to_numpy() - 1] = result.table["weight"].to_numpy()
+    return weights
+
+
+def chosen_row(result):
+    return [row for row in result["suite_validation"].to_pylist() if row["chosen"]][-1]
+
+
+def misordered(costs, weights):
+    return np.mean([(a - b).mean() * ((a - b) @ weights) < 0 for a, b in combinations(costs, 2)])
+
+
+def test_the_smallest_accurate_suite_from_ert_alone(archive, cli):
+    printed = cli("suite", add_ert(archive, COSTS), "--method", "predictive", "--format", "json")
+    rows, stored = json.loads(printed.stdout), archive.result("suite")
+    assert [FAMILY[row["function"] - 1] for row in rows] == [0, 1, 2]
+    assert [row["weight"] for row in rows] == pytest.approx([1 / 2, 1 / 3, 1 / 6], abs=0.05)
+    curve = by(stored["suite_validation"], "size", "misordered")
+    assert curve[2] > 0.05 >= curve[3]
+    assert stored.analysis.notes[-1].startswith("With algorithms held out by year")
+    costs = by(stored["suite_predictions"], "algorithm", "cost")
+    assert costs == pytest.approx({name: COSTS[NAMES.index(name)].mean() for name in costs})
+    assert archive.replay()["same"].to_pylist() == [True]
+
+
+def test_later_algorithms_judge_but_do_not_shape_the_suite(archive, tmp_path):
+    later = np.random.default_rng(1).uniform(2, 4, (8, 12))
+    one = add_ert(archive, COSTS).suite("predictive", until=2016, accuracy=0.85)
+    other = add_ert(kodkod.open(tmp_path / "b.duckdb"), np.r_[COSTS[:28], later])
+    other = other.suite("predictive", until=2016, accuracy=0.85)
+    assert one.table == other.table
+    assert chosen_row(other)["misordered"] == pytest.approx(misordered(later, weights_of(other)))
+
+
+def test_gaps_are_borne_and_sparse_algorithms_and_problems_are_named(archive):
+    costs = np.where(np.random.default_rng(0).random(COSTS.shape) < 0.1, np.nan, COSTS)
+    costs[0, 3:], costs[5:, 0] = np.nan, np.nan
+    found = add_ert(archive, costs).suite("predictive", size=3)
+    assert FAMILY[weights_of(found) > 0].tolist() == [0, 1, 2] and chosen_row(found)["ratio"] < 1
+    assert "bbob/1/2" in found.analysis.notes[0] and NAMES[0] in found.analysis.notes[1]
+    assert archive.replay()["same"].to_pylist() == [True]
+
+
+def test_what_problems_cost_to_run(archive):
+    prices = {f"bbob/{function}/2": 1 if function in (2, 9, 12) else 20 for function in range(1, 13)}
+    found = add_ert(archive, COSTS).suite("predictive", cost=prices, accuracy=0.9)
+    assert found.table["function"].to_pylist() == [2, 9, 12] and chosen_row(found)["share"] == 0.02
+    found = archive.suite("predictive", cost="evaluations", share=0.3)
+    lengths = (2 * 10 ** (COSTS + 0.5)).clip(max=20_000).mean(axis=0)
+    assert found["suite_candidates"]["share"].to_pylist() == pytest.approx(lengths / lengths.sum())
+    assert 0.2 < lengths[weights_of(found) > 0].sum() / lengths.sum() <= 0.3
+
+
+def test_other_measures_choose_instances(archive):
+    for name, costs in zip("abcdef", COSTS, strict=False):
+        add_runs(archive, name, problems(range(1, 7)), 10 ** costs[:, None], instances=(1, 2))
+    found = archive.suite("predictive", size=3, hold_out="one")
+    assert found.analysis.parameters["measure"] == "error" and found.table["instance"].null_count == 0
+    assert by(found["suite_predictions"], "algorithm", "cost") == pytest.approx(
+        dict(zip("abcdef", COSTS.mean(axis=1), strict=False))
+    )
+    assert chosen_row(found)["pairs"] == 6 * 5
+    assert archive.suite("predictive", size=3, per="problem").table["instance"].null_count == 3
+
+
+def test_a_new_algorithm_is_placed_from_the_weighted_suite(archive, cli):
+    weights = weights_of(add_ert(archive, COSTS[:35]).suite("predictive", size=3, name="three"))
+    add_ert(archive, np.where(weights > 0, COSTS[35:], np.nan), ["new"])
+    add_ert(archive, COSTS[:1, :1], ["begun"])
+    printed = cli("compare", archive, "--selection", "three", "--format", "json")
+    new, *field = json.loads(printed.stdout)
+    full = COSTS[:35].mean(axis=1)
+    assert [row["cost"] for row in field] == pytest.approx(np.sort(full))
+    assert (new["algorithm"], new["suite_cost"]) == ("new", pytest.approx(COSTS[35] @ weights))
+    assert new["cost"] == pytest.approx(np.polyval(np.polyfit(COSTS[:35] @ weights, full, 1), new["suite_cost"]))
+    assert new["low"] < COSTS[35].mean() < new["high"] < new["low"] + 0.3
+    assert [new[key] for key in ("best_place", "place", "worst_place")] == [
+        1 + (full < new[key]).sum() for key in ("low", "cost", "high")
+    ]
+    assert "begun" in printed.stderr and "new would take place" in archive.result("comparison").analysis.notes[-1]
+    assert archive.compare("three", algorithms="new").table.to_pylist() == [pytest.approx(new)]
+    assert set(archive.replay()["same"].to_pylist()) == {True}
+    with pytest.raises(kodkod.KodkodError, match="begun"):
+        archive.compare("three", algorithms="begun")
+    with pytest.raises(kodkod.KodkodError, match="own measure"):
+        archive.compare("three", place=True, target=1)
+
+
+def test_a_suite_of_problems_is_run_on_instances_and_tested_on_request(archive):
+    add_ert(archive, COSTS).suite("predictive", size=10, name="ten")
+    runs = archive.run(selection="ten", algorithms="scipy:Powell", budget=20, instances="3-4", jobs=1)
+    assert runs["runs"].to_pylist() == [20]
+    assert archive.compare("ten").table["algorithm"][0].as_py() == "scipy:Powell"
+    tested = archive.compare("ten", ranking="ert", target=1, algorithms=NAMES[:3])
+    assert "mean_rank" in tested.table.column_names and "each instance once" in " ".join(tested.analysis.notes)
+
+
+@pytest.mark.parametrize("method", ["energy", "minimum"])
+def test_results_judge_suites_chosen_by_features(archive, method):
+    add_features(add_ert(archive, COSTS), problems(range(1, 13), "bbob"), values=COSTS.T[:, :6])
+    found = archive.suite(method, size=4, until=2014)
+    assert set(found.table["weight"].to_pylist()) == {1 / len(found.table)}
+    assert chosen_row(found)["misordered"] == pytest.approx(misordered(COSTS[20:], weights_of(found)))
+    assert len(found["suite_validation"]) == (20 if method == "energy" else 2)
+    add_hits(archive, "new", problems(found.table["function"].to_pylist(), "bbob"), 2000)
+    first_and_last = np.log10([1 / 2, 2000 / 2]).mean()  # it starts at the easier target
+    assert archive.compare("suite", place=True).table["suite_cost"][0].as_py() == pytest.approx(first_and_last)
+    assert set(archive.replay()["same"].to_pylist()) == {True}
+
+
+def test_results_on_part_of_the_pool_do_not_stop_a_choice_by_features(archive):
+    add_features(add_ert(archive, COSTS), problems(range(1, 15), "bbob"))
+    found = archive.suite()
+    assert found.analysis.parameters["method"] == "energy" and "bbob/13/2" in found.analysis.notes[0]
+    assert "suite_validation" in archive.suite(target=1, nearest=50).analysis.tables
+
+
+def test_bad_options_are_refused_and_store_nothing(archive):
+    add_ert(archive, COSTS[:4], list("abcd"))
+    for options, message in [
+        ({"method": None}, "predictive"),
+        ({}, "too few to show an accuracy"),
+        ({"size": 3, "accuracy": 0.9}, "Give one"),
+        ({"accuracy": 95}, "between 0.5 and 1"),
+        ({"size": 3, "cost": "evaluations"}, "not `size`"),
+        ({"share": 0.5, "cost": "seconds"}, "has no seconds"),
+        ({"share": 0.01}, "raise `share`"),
+        ({"size": 3, "threshold": 0.5}, "no use for `threshold`"),
+        ({"size": 3, "until": 2014}, "no year"),
+        ({"size": 3, "groups": "("}, "regular expression"),
+        ({"size": 3, "groups": dict.fromkeys("abcd", 1)}, "cannot be held out"),
+        ({"size": 3, "algorithms": "a,b"}, "takes 3 algorithms"),
+        ({"size": 3, "target": 1e-8}, "imported for the targets"),
+    ]:
+        with pytest.raises(kodkod.KodkodError, match=message):
+            archive.suite(**{"method": "predictive"} | options)
+    assert not len(archive.results())
+
+
+def test_published_algorithms_after_2014(archive, data):
+    source, costs = data / "coco" / "published-ert-2009-2023.csv.gz", defaultdict(lambda: np.zeros(24))
+    with gzip.open(source, "rt") as file:
+        for row in csv.DictReader(file):
+            if row["dimension"] == "5" and row["algorithm"][:4] > "2014":
+                costs[row["algorithm"]][int(row["function"]) - 1] += min(np.log10(float(row["ert"]) / 5), 8) / 7
+    archive.ingest(source)
+    found = archive.suite("predictive", size=6, dimensions=5, until=2014)
+    weights = np.zeros(24)
+    weights[found.table["function"].to_numpy() - 1] = found.table["weight"].to_numpy()
+    assert chosen_row(found)["misordered"] == pytest.approx(misordered(costs.values(), weights), abs=0.002)
+    assert chosen_row(found)["ratio"] < 0.85
