@@ -6,10 +6,13 @@ from typing import Any
 from ...archive.inputs import Input
 from ...archive.scope import Scope
 from ...archive.store import Store
-from ...schema.targets import format_target
+from ...schema import ert
+from ...schema.sql import one_of
+from ...schema.targets import STANDARD_TARGETS, format_target
 from .fixed_budget import Error
 from .fixed_target import Ert
 from .measures import Measure
+from .recording import common_checkpoints, stopped_short
 from .scores import Score
 
 # log10(ERT / dimension) of a target that was not reached. Hardly any published run is longer.
@@ -40,8 +43,24 @@ class OverTargets(Measure):
         """No single run has an ERT."""
         return f"SELECT run_id, NULL AS loss FROM {runs} LIMIT 0"
 
+    def _each(self, store: Store, scope: Scope, per_instance: bool) -> str:
+        """SQL for the cells of `Ert` at each target. Where none needs adjusting, one pass gives them all."""
+        if not set(self.targets) <= set(STANDARD_TARGETS) or common_checkpoints(store, scope, ("checkpoints",)):
+            return " UNION ALL ".join(f"({Ert(target).cells(store, scope, per_instance)})" for target in self.targets)
+        keys = f"{ert.CELL}, instance" if per_instance else ert.CELL
+        figures = ert.ert_of(ert.standard_trials(ert.weighted(scope.runs, keys)), keys)
+        if not per_instance and scope.has_whole_problems:
+            figures = f"FROM ert WHERE {scope.on_cells}"
+        elif not per_instance:
+            figures = ert.with_imported(figures, f"(FROM imported_ert WHERE {scope.on_cells} AND {scope.has_imported})")
+        stopped = one_of("algorithm", stopped_short(store, scope, min(self.targets)))
+        return f"""
+        SELECT algorithm, problem, {"instance" if per_instance else "NULL::INTEGER"} AS instance, ert AS value,
+            coalesce(runs, 0) AS runs, is_upper_bound
+        FROM ({figures}) WHERE {one_of("target", self.targets)} AND NOT {stopped}"""
+
     def cells(self, store: Store, scope: Scope, per_instance: bool) -> str:
-        each = " UNION ALL ".join(f"({Ert(target).cells(store, scope, per_instance)})" for target in self.targets)
+        each = self._each(store, scope, per_instance)
         return f"""
         SELECT *, [value] AS losses, false AS raw FROM (
             SELECT algorithm, problem, instance, max(runs) AS runs, bool_or(is_upper_bound) AS is_upper_bound,

@@ -144,7 +144,9 @@ def report(
     }
     notes = [f"Judged by the {title} of {algorithms:,} algorithms; --show validation gives the figures by size."]
     if any(len(fold.rivals) > len(fold.held) for fold in found[0].folds):
-        notes.append("Each held-out algorithm is paired with all the others, so one of a pair may be known.")
+        notes.append(
+            "Each held-out algorithm is paired with all the others, so a pair can count twice, and one of it be known."
+        )
     for trial in found:
         row = trial.at(chosen)
         notes.append(

@@ -11,6 +11,11 @@ import pytest
 from suites.helpers import add_features, add_hits, add_runs, by, problems
 
 import kodkod
+from kodkod.analyses.data.fixed_target import Ert
+from kodkod.analyses.data.losses import read_losses
+from kodkod.analyses.data.over_targets import OverTargets, richest_measure
+from kodkod.archive.scope import Scope
+from kodkod.schema.targets import STANDARD_TARGETS
 
 NAMES = [f"{2010 + place // 4}/a{place:02}" for place in range(36)]
 FAMILY = np.repeat([0, 1, 2], [6, 4, 2])
@@ -97,6 +102,19 @@ def test_other_measures_choose_instances(archive):
     )
     assert chosen_row(found)["pairs"] == 6 * 5
     assert archive.suite("predictive", size=3, per="problem").table["instance"].null_count == 3
+
+
+@pytest.mark.parametrize(("filters", "per_instance"), [({}, False), ({"instances": 2}, False), ({}, True)])
+def test_the_mean_cost_is_that_of_the_single_targets(archive, filters, per_instance):
+    archive.run(
+        "bbob", algorithms="scipy:Powell", functions="1,8", dimensions=2, instances="1-2", runs=2, budget=90, jobs=1
+    )
+    store, scope = archive._store, Scope.of(archive._store, **filters)
+    assert richest_measure(store, scope).targets == tuple(STANDARD_TARGETS)
+    for targets in ((10.0, 1e-3), (10.0, 0.5)):
+        each = [read_losses(store, scope, Ert(target), per_instance=per_instance).costs for target in targets]
+        found = read_losses(store, scope, OverTargets(targets), per_instance=per_instance)
+        assert found.costs == pytest.approx(np.minimum(each, 8).mean(axis=0))
 
 
 def test_a_new_algorithm_is_placed_from_the_weighted_suite(archive, cli):
