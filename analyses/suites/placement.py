@@ -44,6 +44,11 @@ def margin(errors: np.ndarray, alpha: float) -> float:
     return float(max(conformal, stdtrit(count, 1 - alpha / 2) * np.sqrt((sizes**2).mean())))
 
 
+def _remoteness(known: np.ndarray, new: np.ndarray) -> np.ndarray:
+    """Standard deviations from the known algorithms' mean, or 1 if less. The line errs more where few have been."""
+    return np.maximum(np.abs(new - known.mean()) / (known.std() or 1), 1)
+
+
 def _design(suite: Result) -> tuple[list[Unit], np.ndarray]:
     """The full set, and each unit's weight in the suite."""
     members, units = suite["suite_members"], units_of(suite[pool_table(suite)])
@@ -104,7 +109,8 @@ def compute(job: Job) -> Outcome:
     costs[in_field] = field.mean(axis=1)
     held_out = suite["suite_predictions"].drop_null()
     errors = held_out["predicted"].to_numpy() - held_out["cost"].to_numpy()
-    half = np.where(in_field, np.nan, margin(errors, p["alpha"]) if len(errors) > 1 else np.nan)
+    half = margin(errors, p["alpha"]) * _remoteness(field @ weights, on_suite) if len(errors) > 1 else np.nan
+    half = np.where(in_field, np.nan, half)
 
     def place(cost: np.ndarray) -> pa.Array:
         return pa.array(np.searchsorted(ladder, cost) + 1, mask=np.isnan(cost))

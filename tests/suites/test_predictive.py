@@ -133,6 +133,9 @@ def test_a_new_algorithm_is_placed_from_the_weighted_suite(archive, cli):
     ]
     assert "begun" in printed.stderr and "new would take place" in archive.result("comparison").analysis.notes[-1]
     assert archive.compare("three", algorithms="new").table.to_pylist() == [pytest.approx(new)]
+    add_ert(archive, np.where(weights > 0, np.full((1, 12), 6.0), np.nan), ["remote"])
+    (remote,) = archive.compare("three", algorithms="remote").table.to_pylist()
+    assert remote["place"] == 36 and remote["high"] - remote["low"] > 3 * (new["high"] - new["low"])
     assert set(archive.replay()["same"].to_pylist()) == {True}
     with pytest.raises(kodkod.KodkodError, match="begun"):
         archive.compare("three", algorithms="begun")
