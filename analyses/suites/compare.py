@@ -23,7 +23,7 @@ from .friedman import MIN_PROBLEMS, Verdict, judge
 from .judged_outputs import COMPARISON_PLACES
 from .quality import in_words
 from .ranking import Ranking, comparable, stored_comparison
-from .selection import on_selection, suites_of
+from .selection import admits_pool, on_selection, suites_of
 
 UNWEIGHTED = (
     "These tests count each instance once. The suite's weights serve only its own measure, and apply when `compare` "
@@ -48,7 +48,7 @@ def placed(store: Store, scope: Scope, asked: Asked, alpha: float, name: str | N
     with store.hold():
         suite = result(store, scope.selection, kind="suite")
         judged, wanted = placement.judged_by(suite), asked.measure.parameters if asked.measure else {}
-        is_part = any((scope.suites, scope.functions, scope.dimensions, scope.instances))
+        is_part = scope.instances is not None or not admits_pool(store, scope, suite)
         is_other = is_part or asked.wants_tests or (judged and any(judged.get(k) != v for k, v in wanted.items()))
         if asked.place and is_other:
             raise KodkodError("--place goes by the suite's own measure and problems, and takes no options of the tests")

@@ -1,5 +1,6 @@
 """`suite --method predictive`: choose instances and weights by how earlier algorithms did."""
 
+import math
 from collections.abc import Mapping
 from functools import cache, partial
 from typing import Any, NamedTuple
@@ -74,9 +75,10 @@ def _drawer(prices: np.ndarray, seed: int, costs: np.ndarray) -> Draw:
 
 def _smallest(trial: Trial, limits: list[float], accuracy: float) -> float:
     """The first limit that meets the accuracy, as the next does too: one alone may do so by luck."""
-    if trial.pair_count * (1 - accuracy) < 1 - 1e-9:
+    pairs = min(trial.pair_count, math.comb(len(trial.past.algorithms), 2))  # among few algorithms, each counts twice
+    if pairs * (1 - accuracy) < 1 - 1e-9:
         raise KodkodError(
-            f"{trial.pair_count} pairs of held-out algorithms are too few to show an accuracy of {accuracy:g}; "
+            f"{pairs} pairs of held-out algorithms are too few to show an accuracy of {accuracy:g}; "
             "give --size or --share, or a lower --accuracy"
         )
     for place, limit in enumerate(limits):

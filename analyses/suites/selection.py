@@ -31,6 +31,12 @@ def _stored(store: Store, table: str, analysis_id: str, condition: str = "true")
     )
 
 
+def admits_pool(store: Store, scope: Scope, suite: Result) -> bool:
+    """Whether the filters leave all the problems that a suite was chosen from."""
+    left_out = f"NOT coalesce({replace(scope, members=None).on_problems}, false)"
+    return not len(_stored(store, pool_table(suite), suite.analysis.analysis_id, left_out))
+
+
 def as_compared(units: Iterable[Unit], per: str | None) -> list[Unit]:
     """Instances as the units of a comparison: where it works on problems, each problem comes once."""
     return list(dict.fromkeys(unit if per == "instance" else Unit(unit.problem, None) for unit in units))

@@ -132,7 +132,7 @@ def test_a_new_algorithm_is_placed_from_the_weighted_suite(archive, cli):
         1 + (full < new[key]).sum() for key in ("low", "cost", "high")
     ]
     assert "begun" in printed.stderr and "new would take place" in archive.result("comparison").analysis.notes[-1]
-    assert archive.compare("three", algorithms="new").table.to_pylist() == [pytest.approx(new)]
+    assert archive.compare("three", algorithms="new", dimensions=2).table.to_pylist() == [pytest.approx(new)]
     add_ert(archive, np.where(weights > 0, np.full((1, 12), 6.0), np.nan), ["remote"])
     (remote,) = archive.compare("three", algorithms="remote").table.to_pylist()
     assert remote["place"] == 36 and remote["high"] - remote["low"] > 3 * (new["high"] - new["low"])
@@ -141,6 +141,8 @@ def test_a_new_algorithm_is_placed_from_the_weighted_suite(archive, cli):
         archive.compare("three", algorithms="begun")
     with pytest.raises(kodkod.KodkodError, match="own measure"):
         archive.compare("three", place=True, target=1)
+    with pytest.raises(kodkod.KodkodError, match="own measure and problems"):
+        archive.compare("three", place=True, functions="1-11")
 
 
 def test_a_suite_of_problems_is_run_on_instances_and_tested_on_request(archive):
