@@ -47,7 +47,8 @@ def test_an_instance_is_the_median_of_its_repeats_and_gaps_are_named(archive):
     expected = np.nanmedian(values[:12, [0, 1, 3, 4]], axis=2)
     assert np.allclose(stored["suite_pool"]["vector"].to_pylist(), expected)
     assert by(stored["suite_features"], "feature", "position") == {"f0": 1, "f1": 2, "f2": None, "f3": 3, "f4": 4}
-    assert "toy/13/2" in stored.analysis.notes[0] and "f2" in stored.analysis.notes[1]
+    left_out, dropped = (note for note in stored.analysis.notes if "lack" in note)
+    assert "toy/13/2" in left_out and "f2" in dropped
 
 
 def test_several_sets_or_sample_sizes_must_be_chosen_between(archive, cli):
