@@ -13,11 +13,9 @@ _RESAMPLES = 250  # that the draws take in turn
 FEWEST_FUNCTIONS = 5  # with fewer, no interval holds its level
 
 
-def function_draws(validation: Validation, seed: int) -> tuple[np.ndarray, np.ndarray]:
-    """Each case's function, numbered from 0, and how often each draw has each function."""
-    _, function = np.unique(validation.cases.function, return_inverse=True)
-    count = function.max() + 1
-    return function, np.random.default_rng(seed).multinomial(count, np.full(count, 1 / count), DRAWS)
+def _draws(functions: int, seed: int) -> np.ndarray:
+    """How often each draw has each function."""
+    return np.random.default_rng(seed).multinomial(functions, np.full(functions, 1 / functions), DRAWS)
 
 
 def bounds(values: np.ndarray, functions: int) -> np.ndarray:
@@ -44,12 +42,20 @@ def comparisons(validation: Validation, seed: int) -> list[dict[str, Any]]:
     cases = validation.cases
     alone = [(name, Trials.free(loss)) for name, loss in zip(cases.performance.algorithms, cases.loss.T, strict=True)]
     rivals = [*validation.methods.items(), *alone]
-    function, draws = function_draws(validation, seed)
-    sums = np.array([np.bincount(function, case_costs(validation, trials)) for _, trials in rivals])
-    means, drawn = sums.sum(axis=1) / len(function), draws @ sums.T / (draws @ np.bincount(function))[:, None]
-    selector, single, oracle = (list(validation.methods).index(name) for name in ("selector", "single best", "oracle"))
-    leads = bounds(drawn - drawn[:, [selector]], draws.shape[1]).T
-    gaps = bounds(gap_closed(drawn, drawn[:, [single]], drawn[:, [oracle]]), draws.shape[1]).T
+    function = np.unique_inverse(cases.function).inverse_indices
+    sums = np.array([np.bincount(function, case_costs(validation, trials)) for _, trials in rivals]).T
+    counts, means = np.bincount(function), sums.sum(axis=0) / len(function)
+    selector, single, oracle, random = map(
+        list(validation.methods).index, ("selector", "single best", "oracle", "random")
+    )
+    # A selector that mostly chooses the single best shows too few of its other choices to tell their risk. So two
+    # imagined functions join in, on which it is that often as bad as chance, or as good as the oracle.
+    imagined, tied = np.array([means, means]), np.isclose(sums[:, selector], sums[:, single]).mean()
+    imagined[:, selector] += tied * (means[[random, oracle]] - means[single])
+    draws = _draws(len(counts) + 2, seed)
+    drawn = draws @ np.r_[sums, imagined * counts.mean()] / (draws @ np.r_[counts, [counts.mean()] * 2])[:, None]
+    leads = bounds(drawn - drawn[:, [selector]], len(counts)).T
+    gaps = bounds(gap_closed(drawn, drawn[:, [single]], drawn[:, [oracle]]), len(counts)).T
     return [
         {
             "rival": name,
@@ -75,7 +81,8 @@ def over_functions(
     """
     scorer, own = validation.scorer, validation.methods["selector"]
     resampled = validation.trials(chosen[:_RESAMPLES] for chosen in options)
-    function, draws = function_draws(validation, seed)
+    function = np.unique_inverse(validation.cases.function).inverse_indices
+    draws = _draws(function.max() + 1, seed)
     single, oracle = (case_costs(validation, validation.methods[name]) for name in ("single best", "oracle"))
     found = []
     for number, counts in enumerate(draws):

@@ -45,6 +45,12 @@ def test_intervals_over_functions_hold_their_level():
     assert np.isnan(bounds(leads, 4)).all()
 
 
+def test_a_selector_that_never_left_the_single_best_is_not_sure_to_equal_it():
+    validation = cross_validate(of_erts([[10, 1000]] * 9 + [[100, 10]]), Settings("by-dimension"))
+    single = comparisons(validation, 0)[1]
+    assert single["low"] < single["lead"] == 0 < single["high"]
+
+
 def test_a_bootstrap_interval_has_its_estimate_and_the_papers_interval_beside_it(study):
     rows = study.bootstrap_selector("regression", resamples=20, trees=5, jobs=1).table.to_pylist()
     assert {"par10", "gap_closed"} < {row["measure"] for row in rows} and "rho" not in {row["measure"] for row in rows}
