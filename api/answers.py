@@ -66,7 +66,7 @@ class Answers(Base):
     @explained()
     def minimize(
         self,
-        function: Function | Callable[..., Any],
+        function: Function | Callable[..., Any] | str,
         *,
         selector: str | None = None,
         budget: Budget = None,
@@ -82,7 +82,7 @@ class Answers(Base):
         Returns SciPy's `OptimizeResult`: the best point `x`, its value `fun`, and the evaluations `nfev`.
 
         Args:
-            function: A `Function`, whose direction counts, or a callable with `bounds`.
+            function: A `Function`, whose direction counts, or a callable or `module:name` with `bounds`.
             selector: The trained selector, if there are several.
             budget: Evaluations, or evaluations per dimension; by default those it was trained for, or 1000d.
             bounds: One `(low, high)` pair per variable, or a single pair for all.

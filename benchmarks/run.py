@@ -30,6 +30,8 @@ def steps(instances, repeats):
     """Label, command, method, positional arguments and options, in an order in which each can run."""
     bbob = {"suite": "bbob", "dimensions": "2,5,10,20"}
     forest = {"algorithms": FOUR, "model": "pairwise-forest", "folds": 4}
+    members = ",".join(f"{name}=minion:DE" for name in FOUR.split(","))
+    rosenbrock = {"function": "scipy.optimize:rosen", "bounds": "-2:2", "dimensions": 5, "members": members}
     for label, method, arguments, options in [
         ("ingest", "ingest", ["../runs"], {}),
         ("query", "query", [ERT], {}),
@@ -45,10 +47,14 @@ def steps(instances, repeats):
         ("features", "features", [], {"feature_set": "core-unit"}),
         ("portfolio", "portfolio", [], {}),
         ("selector validate", "validate_selector", [], {"algorithms": FOUR}),
+        ("selector validate --budget", "validate_selector", [], {"algorithms": FOUR, "budget": "100d"}),
         ("selector bootstrap", "bootstrap_selector", [], forest | {"resamples": 20}),
         ("selector train", "train_selector", [], {"algorithms": FOUR}),
         ("selector recommend", "recommend", ["../sample.csv"], {}),
+        ("selector minimize", "minimize", [], rosenbrock),
         ("suite", "suite", [], {"method": "clusters", "size": 20}),
+        ("suite --method", "suite", [], {"method": "predictive", "size": 12, "name": "twelve"}),
+        ("table", "table", ["ert"], {"dimensions": 5}),
         ("compare", "compare", [], {}),
         ("report", "report", [], {"path": "report.html"}),
         ("plot", "plot", ["ecdf"], {"path": "ecdf.png", "dimensions": 5}),

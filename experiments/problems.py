@@ -102,7 +102,7 @@ class Function:
         return Problem(self.suite.lower(), self.name, dimension, direction=self.direction, lower=lower, upper=upper)
 
 
-def described(function: Function | Callable[..., Any], bounds: Any) -> Function:
+def described(function: Function | Callable[..., Any] | str, bounds: Any) -> Function:
     """A `Function` for work that is not stored, and so needs no name."""
     if isinstance(function, Function):
         return function if bounds is None else dataclasses.replace(function, bounds=bounds, dimension=None)
