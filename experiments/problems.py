@@ -106,9 +106,7 @@ def described(function: Function | Callable[..., Any] | str, bounds: Any) -> Fun
     """A `Function` for work that is not stored, and so needs no name."""
     if isinstance(function, Function):
         return function if bounds is None else dataclasses.replace(function, bounds=bounds, dimension=None)
-    return load_function(
-        function, name=name_of(function) or "function", **({} if bounds is None else {"bounds": bounds})
-    )
+    return load_function(function, name="function", **({} if bounds is None else {"bounds": bounds}))
 
 
 def load_function(function: str | Callable[..., Any], **settings: Any) -> Function:
