@@ -46,7 +46,7 @@ class Publishing(Base):
             path: The file to write.
             title: By default the archive's own, or else its file's name.
         """
-        from ..report.page import report
+        from ..report.page.writing import report
         from ..report.subject import Subject
 
         filters: dict[str, Any] = {
@@ -104,7 +104,7 @@ class Publishing(Base):
         one_list(target, targets)
         scope = self._scope(algorithms, suite, functions, dimensions, instances, selection)
         judge = measure_if_given(measure, target, budget)
-        subject = Subject(self._store, scope, judge, seed or 0, True, against, targets, by, xscale, yscale)
+        subject = Subject(self._store, scope, judge, seed or 0, against, targets, by, xscale, yscale)
         return plot(subject, kind, path, ax, result, given)
 
     @explained()

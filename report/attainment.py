@@ -16,7 +16,8 @@ from ..errors import KodkodError
 from ..progress import listing
 from .charts import SMALL, Chart
 from .names import counted, in_dimension
-from .style import Palette, scale_axis, title
+from .palette import Palette
+from .style import scale_axis, title
 from .subject import Subject
 
 SHADES = {"0–20%": "#dbe7f3", "20–40%": "#a9c6e3", "40–60%": "#6d9fce", "60–80%": "#3470ad", "80–100%": "#123a66"}

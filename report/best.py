@@ -15,8 +15,9 @@ from ..analyses.data.measures import Measure
 from ..schema import sql
 from ..schema.targets import STANDARD_TARGETS, format_target
 from .charts import Chart
-from .names import in_dimension
-from .style import COLOURS, GREY, MUTED, PLAIN, Palette, label, owned, power, short
+from .names import in_dimension, power, short
+from .palette import GREY, MUTED, Palette
+from .style import PLAIN, label
 from .subject import Problem, Subject
 
 MOST_ROWS, MOST_COLUMNS = 60, 8
@@ -84,10 +85,10 @@ def draw(
         x, y = columns.index(winner.problem.dimension or 0), rows.index(winner.problem.family)
         name, easier, tied = winner.algorithms[0], winner.target != target, len(winner.algorithms) - 1
         colour = to_rgba(palette.colour(name), 0.09 if easier else 0.36)
-        owned(ax.add_artist(Rectangle((x + 0.012, y + 0.06), 0.976, 0.88, facecolor=colour, linewidth=0)), name)
+        ax.add_artist(Rectangle((x + 0.012, y + 0.06), 0.976, 0.88, facecolor=colour, linewidth=0))
         marks = (f" +{tied}" if tied else "") + ("*" if winner.rivals < field else "")
         text = short(name, max(room - len(marks) - 6 * easier, 6)) + marks
-        owned(label(ax, x + 0.04, y + 0.54, text, **({"color": MUTED} if easier else {})), name)
+        label(ax, x + 0.04, y + 0.54, text, **({"color": MUTED} if easier else {}))
         if easier:
             reached = format_target(float(f"{winner.target:.2g}"))
             ax.text(x + 0.965, y + 0.54, reached, ha="right", va="center", color=MUTED, fontsize="x-small", **PLAIN)
@@ -120,8 +121,6 @@ def charts(subject: Subject) -> Iterator[Chart]:
     known = [problem for problem in subject.problems if problem.key in judged]
     families = list(dict.fromkeys(problem.family for problem in known))
     dimensions = sorted({problem.dimension for problem in known}, key=lambda dimension: dimension or 0)
-    wins = Counter(winner.algorithms[0] for winner in winners)
-    palette = subject.palette if field <= len(COLOURS) else Palette(name for name, _ in wins.most_common())
     pages = [
         (families[row : row + MOST_ROWS], dimensions[column : column + MOST_COLUMNS])
         for row in range(0, len(families), MOST_ROWS)
@@ -132,8 +131,7 @@ def charts(subject: Subject) -> Iterator[Chart]:
         if shown := [w for w in winners if w.problem.family in rows and w.problem.dimension in columns]:
             yield Chart(
                 f"part {number}",
-                [partial(draw, winners=shown, problems=problems, target=target, palette=palette, field=field)],
+                [partial(draw, winners=shown, problems=problems, target=target, palette=subject.palette, field=field)],
                 (min(1.9 * len(columns), 8.6), 0.21 * len({problem.family for problem in problems})),
                 list(_notes(shown, subject.measure, field)),
-                lines=4 * len(shown),
             )

@@ -14,8 +14,9 @@ from ..analyses.data.fixed_target import Ert, FirstHit
 from ..analyses.data.losses import Losses
 from ..progress import listing
 from .charts import SMALL, Chart
-from .names import in_dimension
-from .style import INK, PLAIN, Palette, beyond, extent, owned, power, scale_axis, short, title
+from .names import in_dimension, power, short
+from .palette import INK, Palette
+from .style import PLAIN, beyond, extent, scale_axis, title
 from .subject import Subject
 
 
@@ -47,22 +48,22 @@ def draw(
         least, first, median, third, most = np.quantile(np.minimum(runs, top), [0, 0.25, 0.5, 0.75, 1])
         colour = palette.colour(algorithm)
         whiskers: Any = [place, place, np.nan, place, place], [least, first, np.nan, third, most]
-        owned(ax.plot(*whiskers, color=colour, linewidth=0.7, marker="_", markevery=[0, 4], markersize=3)[0], algorithm)
+        ax.plot(*whiskers, color=colour, linewidth=0.7, marker="_", markevery=[0, 4], markersize=3)
         look: Any = {"facecolor": to_rgba(colour, 0.25), "edgecolor": colour, "linewidth": 0.7}
-        owned(ax.add_artist(Rectangle((place - 0.32, first), 0.64, third - first, **look)), algorithm)
+        ax.add_artist(Rectangle((place - 0.32, first), 0.64, third - first, **look))
         look = palette.line(algorithm, 3.6) | {
             "color": INK if named else colour,
             "linewidth": 1,
             "markevery": [1],
             "zorder": 3,
         }
-        middle = ax.plot(
+        ax.plot(
             place + np.array([-0.32, 0, 0.32]),
             [median] * 3,
             label=algorithm,
             **look | ({"marker": ""} if named else {}),
         )
-        owned(middle[0], algorithm)
+
     ax.set(xlim=(-0.6, len(samples) - 0.4), xticks=[])
     if named:
         labels = [short(algorithm) for algorithm in losses.algorithms]

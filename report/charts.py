@@ -11,7 +11,8 @@ from matplotlib.figure import Figure
 from matplotlib.transforms import Bbox
 
 from ..errors import KodkodError
-from .style import Palette, legend
+from .palette import Palette
+from .style import legend
 
 SMALL = (1.22, 1.0)
 MOST_PANELS = 30
@@ -27,16 +28,10 @@ class Chart:
     size: tuple[float, float]
     notes: list[str] = field(default_factory=list)
     legend: Palette | None = None
-    lines: int = 0
     gap: float = 0  # between large panels side by side; without one they are stacked
-    place: tuple[float, ...] = ()  # among its siblings, which come most telling first
+    place: int = 0  # among its siblings, which come most telling first
     columns: int = 0  # of small panels in a paper's figure, where they fall into natural rows
     same_axes: bool = False  # then only the outer panels number their ticks
-
-    @property
-    def cost(self) -> int:
-        """Roughly the work of drawing it, counted in lines."""
-        return 40 * len(self.panels) + self.lines
 
 
 def joined(charts: Sequence[Chart]) -> Chart:

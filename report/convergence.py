@@ -13,8 +13,9 @@ from ..progress import listing
 from ..schema.targets import FINAL_TARGET
 from .charts import MOST_PANELS, SMALL, Chart
 from .names import in_dimension
-from .style import HUGE, Palette, owned, scale_axis, title
-from .subject import Problem, Subject
+from .palette import Palette
+from .style import HUGE, scale_axis, title
+from .subject import Subject
 
 MOST_BANDS = 6
 
@@ -43,36 +44,23 @@ def draw(
         marked = points == 1 or (curve.sparse and coloured and points <= 8)
         look: Any = palette.line(algorithm, 3.8) if marked else palette.curve(algorithm)
         look |= {"linewidth": 1.1} if coloured else {}
-        owned(ax.plot(curve.evaluations, band[1], label=algorithm, **look)[0], algorithm)
+        ax.plot(curve.evaluations, band[1], label=algorithm, **look)
         known = np.isfinite(band).all(axis=0)
         if len(palette.names) <= MOST_BANDS and known.sum() > 1:
             outline = np.r_[np.c_[curve.evaluations, band[0]][known], np.c_[curve.evaluations, band[2]][known][::-1]]
-            owned(ax.add_artist(Polygon(outline, facecolor=look["color"], alpha=0.14, linewidth=0)), algorithm)
+            ax.add_artist(Polygon(outline, facecolor=look["color"], alpha=0.14, linewidth=0))
     ax.grid(True, axis="y")
     ax.set(xlabel="evaluations", ylabel=f"best {convergence.measure}")
     title(ax, name or convergence.problem)
 
 
-def _pages(subject: Subject) -> Iterator[tuple[str, tuple[int, int], list[Problem]]]:
-    if subject.alone or len(subject.problems) <= MOST_PANELS:
-        for start in range(0, len(subject.problems), MOST_PANELS):
-            yield "all problems", (0, start), subject.problems[start : start + MOST_PANELS]
-        return
-    for dimension in subject.dimensions:
-        problems = [problem for problem in subject.problems if problem.dimension == dimension]
-        for start in range(0, len(problems), MOST_PANELS):
-            part = f", part {start // MOST_PANELS + 1}" if len(problems) > MOST_PANELS else ""
-            yield in_dimension(dimension) + part, (dimension or 0, start), problems[start : start + MOST_PANELS]
-
-
 def charts(subject: Subject) -> Iterator[Chart]:
-    """A panel per problem, and a chart per dimension unless the problems are few."""
-    if not subject.store.rows(f"SELECT 1 FROM {subject.scope.runs} WHERE resolution != 'target' LIMIT 1"):
+    """A panel per problem."""
+    if not subject.has_values:
         return
-    for heading, place, problems in _pages(subject):
-        titles = {
-            p.key: p.title + (f", {in_dimension(p.dimension)}" if heading == "all problems" else "") for p in problems
-        }
+    for start in range(0, len(subject.problems), MOST_PANELS):
+        problems = subject.problems[start : start + MOST_PANELS]
+        titles = {problem.key: f"{problem.title}, {in_dimension(problem.dimension)}" for problem in problems}
         ends = {problem.key: subject.most_evaluations(problem.dimension) for problem in problems}
         found = read_convergence(
             subject.store, subject.scope.runs, list(titles), ends, finely=subject.xscale == "linear"
@@ -80,7 +68,7 @@ def charts(subject: Subject) -> Iterator[Chart]:
         if not found:
             continue
         drawn = {(algorithm, each.problem) for each in found for algorithm in each.curves}
-        palette = subject.palette if subject.alone else subject.palette.among(algorithm for algorithm, _ in drawn)
+        palette = subject.palette
         notes = []
         if absent := sorted({algorithm for algorithm, problem in subject.cells - drawn if problem in titles}):
             notes.append(f"Left out where their data gives no median curve: {listing(absent)}.")
@@ -92,4 +80,4 @@ def charts(subject: Subject) -> Iterator[Chart]:
         panels = [
             partial(draw, convergence=each, palette=palette, name=titles[each.problem], **scales) for each in found
         ]
-        yield Chart(heading, panels, SMALL, notes, palette, len(drawn), place=place)
+        yield Chart("all problems", panels, SMALL, notes, palette)

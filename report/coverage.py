@@ -11,8 +11,9 @@ from matplotlib.patches import Patch
 
 from ..analyses.data.fixed_target import Ert
 from .charts import Chart
-from .names import in_dimension
-from .style import GREY, MUTED, label, legend, name_rows, power
+from .names import in_dimension, power
+from .palette import GREY, MUTED
+from .style import label, legend, name_rows
 from .subject import Problem, Subject
 
 STATES = {

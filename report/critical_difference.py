@@ -10,7 +10,8 @@ from matplotlib.axes import Axes
 
 from ..archive.results import Result
 from .charts import Chart
-from .style import COLOURS, INK, MUTED, RULE, label, name_rows, owned
+from .palette import COLOURS, INK, MUTED, RULE
+from .style import label, name_rows
 
 MOST_CLASSIC = 16
 MOST_SUITES = 3
@@ -35,9 +36,9 @@ def _classic(ax: Axes, names: list[str], ranks: np.ndarray, groups: list[tuple[i
         left = place < half
         y, edge, outward = top + (place if left else count - 1 - place), 1 if left else count, -1 if left else 1
         end = edge + outward * 0.1 * (count - 1)
-        owned(ax.plot([rank, rank, end], [0, y, y], color=MUTED, linewidth=0.7, clip_on=False)[0], name)
+        ax.plot([rank, rank, end], [0, y, y], color=MUTED, linewidth=0.7, clip_on=False)
         side = "right" if left else "left"
-        owned(label(ax, end + outward * 0.012 * (count - 1), y, name, ha=side, fontsize="medium"), name)
+        label(ax, end + outward * 0.012 * (count - 1), y, name, ha=side, fontsize="medium")
         label(ax, end, y, f"{rank:.2f}", va="bottom", ha="left" if left else "right", color=MUTED, fontsize="x-small")
     for row, (first, last) in enumerate(groups):
         ax.plot(
@@ -56,8 +57,8 @@ def _rows(ax: Axes, names: list[str], ranks: np.ndarray, groups: list[tuple[int,
     """A row per algorithm, and the groups as upright bars on the right."""
     name_rows(ax, names, start=1)
     ax.hlines(np.arange(len(names)) + 1, 1, len(names), color=RULE, linewidth=0.5)
-    for row, (name, rank) in enumerate(zip(names, ranks, strict=True), 1):
-        owned(ax.plot(rank, row, "o", color=INK, markersize=3.5, clip_on=False)[0], name)
+    for row, rank in enumerate(ranks, 1):
+        ax.plot(rank, row, "o", color=INK, markersize=3.5, clip_on=False)
     look: Any = {
         "color": COLOURS[0],
         "transform": ax.get_yaxis_transform(),
@@ -133,5 +134,4 @@ def charts(result: Result) -> Iterator[Chart]:
             ],
             classic if len(ranks) <= MOST_CLASSIC else (4.2, 0.125 * len(ranks)),
             [note + ("." if rejected else ", so no pair counts as different.")],
-            lines=4 * len(ranks),
         )

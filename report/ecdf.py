@@ -9,15 +9,15 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.font_manager import FontProperties
 
-from ..analyses.data.fixed_target import Ert
 from ..analyses.data.hits import read_hits
 from ..analyses.data.reference import Targets
-from ..analyses.performance.ecdf import RUN_LENGTHS, SAMPLES, Ecdf, complete, distributions, target_sets
+from ..analyses.performance.ecdf import RUN_LENGTHS, SAMPLES, Ecdf, complete, distributions
 from ..progress import listing
 from ..schema import sql
 from .charts import SMALL, Chart
-from .names import counted, in_dimension
-from .style import MUTED, REFERENCE, Palette, decades, label, legend, owned, power, spread, title
+from .names import counted, in_dimension, targets_in_words
+from .palette import MUTED, REFERENCE, Palette
+from .style import decades, label, legend, spread, title
 from .subject import Subject
 
 MOST_NAMED = 60
@@ -32,16 +32,9 @@ def _name_ends(ax: Axes, ecdf: Ecdf, palette: Palette) -> None:
     for a, y in zip(named, spread(ecdf.shares[named, -1], gap), strict=True):
         name, end = ecdf.algorithms[a], ecdf.shares[a, -1]
         look: Any = palette.line(name, 3.8 if name in palette.slots else 0) | {"linewidth": 0.5, "markevery": [2]}
-        owned(ax.plot([1, 1.06, 1.072], [end, y, y], transform=ax.transAxes, clip_on=False, **look)[0], name)
+        ax.plot([1, 1.06, 1.072], [end, y, y], transform=ax.transAxes, clip_on=False, **look)
         colour = palette.colour(name) if name in palette.slots else MUTED
-        owned(label(ax, 1.094, y, name, color=colour, transform=ax.transAxes), name)
-
-
-def _targets(ecdf: Ecdf) -> str:
-    if not ecdf.targets:
-        return "run-length-based targets"
-    first, last = power(ecdf.targets[0]), power(ecdf.targets[-1])
-    return f"target {last}" if len(ecdf.targets) == 1 else f"{len(ecdf.targets)} targets from {first} to {last}"
+        label(ax, 1.094, y, name, color=colour, transform=ax.transAxes)
 
 
 def _until(ecdf: Ecdf, budget: float) -> Ecdf:
@@ -66,7 +59,7 @@ def draw_small(ax: Axes, ecdf: Ecdf, palette: Palette, name: tuple[str, ...], ti
     for own, shares, limit, loose in zip(ecdf.algorithms, ecdf.shares, ecdf.limits, ecdf.is_lower_bound, strict=True):
         look: Any = palette.curve(own) | {"clip_on": False, "in_layout": False} | ({"linestyle": "--"} if loose else {})
         look["zorder"] += 1
-        owned(ax.plot(ecdf.budgets, shares, label=own, **look)[0], own)
+        ax.plot(ecdf.budgets, shares, label=own, **look)
         if own in palette.slots and ecdf.budgets[0] <= limit <= ecdf.budgets[-1]:
             cross: Any = look | {
                 "marker": "x",
@@ -74,7 +67,7 @@ def draw_small(ax: Axes, ecdf: Ecdf, palette: Palette, name: tuple[str, ...], ti
                 "markeredgewidth": 1.2,
                 "markevery": None,
             }
-            owned(ax.plot(limit, shares[np.searchsorted(ecdf.budgets, limit, "right") - 1], **cross)[0], own)
+            ax.plot(limit, shares[np.searchsorted(ecdf.budgets, limit, "right") - 1], **cross)
     ax.grid(True)
     ax.set_xlabel("evaluations / dimension" if ecdf.dimension else "evaluations")
     ax.set_ylabel("share of problems solved" if len(ecdf.targets) == 1 else "share of targets reached")
@@ -87,7 +80,9 @@ def draw(ax: Axes, ecdf: Ecdf, palette: Palette | None = None) -> None:
     ecdf, first = _until(ecdf, _level_from(ecdf)), ecdf.problems[0]
     many = counted(len(ecdf.problems), f"{first.split('/')[0]} problem")
     problems = first.rpartition("/")[0] if len(ecdf.problems) == 1 else many
-    draw_small(ax, ecdf, palette, (f"{problems}, {in_dimension(ecdf.dimension)}, {_targets(ecdf)}",), 10)
+    draw_small(
+        ax, ecdf, palette, (f"{problems}, {in_dimension(ecdf.dimension)}, {targets_in_words(ecdf.targets)}",), 10
+    )
     _name_ends(ax, ecdf, palette)
     if palette.extras and ecdf.reference is not None:
         legend(ax, palette.extras, loc="upper left")
@@ -108,17 +103,13 @@ def _notes(subject: Subject, ecdf: Ecdf | None, keys: list[str]) -> Iterator[str
 
 
 def _size(algorithms: int, subject: Subject) -> tuple[float, float]:
-    if algorithms <= 16 and subject.alone and len(subject.dimensions) > 2:
+    if algorithms <= 16 and len(subject.dimensions) > 2:
         return 3.0, 2.0
-    return (5.0 if subject.alone else 6.0, 3.1) if algorithms <= 26 else (6.2, 0.112 * min(algorithms, MOST_NAMED))
+    return (5.0, 3.1) if algorithms <= 26 else (6.2, 0.112 * min(algorithms, MOST_NAMED))
 
 
-def _target_sets(subject: Subject) -> list[Targets]:
-    if asked := Targets.parse(subject.wanted_targets, RUN_LENGTHS):
-        return [asked]
-    if isinstance(subject.asked, Ert):
-        return [Targets((subject.asked.target,))]
-    return list(map(Targets, target_sets(subject.store, subject.scope.runs)))[: 1 if subject.alone else None]
+def _chosen_targets(subject: Subject) -> Targets | None:
+    return Targets.parse(subject.wanted_targets, RUN_LENGTHS) or next(map(Targets, subject.target_sets), None)
 
 
 def _read(subject: Subject, dimension: int | None, targets: Targets) -> dict[str, Ecdf]:
@@ -149,7 +140,7 @@ def _in_parts(subject: Subject, dimension: int | None, found: dict[str, Ecdf]) -
             else (f"{name}, {in_dimension(dimension)}",)
         )
         panels.append(partial(draw_small, ecdf=_until(ecdf, end), palette=palette, name=heading))
-    notes = [f"The curves are over {_targets(next(iter(found.values())))}."]
+    notes = [f"The curves are over {targets_in_words(next(iter(found.values())).targets)}."]
     notes += [
         note for name, keys in subject.parts(dimension).items() for note in _notes(subject, found.get(name), keys)
     ]
@@ -160,28 +151,27 @@ def _in_parts(subject: Subject, dimension: int | None, found: dict[str, Ecdf]) -
         SMALL,
         list(dict.fromkeys(notes)),
         palette,
-        place=(dimension or 0,),
+        place=dimension or 0,
         columns=columns,
         same_axes=True,
     )
 
 
 def charts(subject: Subject) -> Iterator[Chart]:
-    """One for each set of targets and each dimension: as in COCO, dimensions are never pooled."""
-    sets = _target_sets(subject)
+    """One for each dimension: as in COCO, dimensions are never pooled."""
+    if (targets := _chosen_targets(subject)) is None:
+        return
     for dimension in subject.dimensions:
-        for number, targets in enumerate(sets):
-            found = _read(subject, dimension, targets)
-            if found and subject.by:
-                yield _in_parts(subject, dimension, found)
-            elif ecdf := found.get(""):
-                count, palette = len(ecdf.algorithms), subject.with_reference(subject.palette.among(ecdf.algorithms))
-                yield Chart(
-                    in_dimension(dimension) + (f", {counted(len(targets.values), 'target')}" if len(sets) > 1 else ""),
-                    [partial(draw, ecdf=ecdf, palette=palette)],
-                    _size(count, subject),
-                    list(_notes(subject, ecdf, subject.parts(dimension)[""])),
-                    lines=3 * count,
-                    gap=1.1 + 0.06 * min(max(map(len, ecdf.algorithms)), 36),
-                    place=(number, dimension or 0),
-                )
+        found = _read(subject, dimension, targets)
+        if found and subject.by:
+            yield _in_parts(subject, dimension, found)
+        elif ecdf := found.get(""):
+            palette = subject.with_reference(subject.palette.among(ecdf.algorithms))
+            yield Chart(
+                in_dimension(dimension),
+                [partial(draw, ecdf=ecdf, palette=palette)],
+                _size(len(ecdf.algorithms), subject),
+                list(_notes(subject, ecdf, subject.parts(dimension)[""])),
+                gap=1.1 + 0.06 * min(max(map(len, ecdf.algorithms)), 36),
+                place=dimension or 0,
+            )

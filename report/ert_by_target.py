@@ -14,7 +14,8 @@ from ..progress import listing
 from ..schema.targets import STANDARD_TARGETS
 from .charts import SMALL, Chart
 from .names import in_dimension
-from .style import REFERENCE, Palette, extent, owned, scale_axis, title
+from .palette import REFERENCE, Palette
+from .style import extent, scale_axis, title
 from .subject import Subject
 
 
@@ -40,7 +41,7 @@ def draw(
         reached = np.flatnonzero(np.isfinite(own))
         every = np.arange(len(reached))[:: -max(len(targets) // 5, 1)].tolist()  # so that each line ends in its marker
         look = palette.line(algorithm, 3.4) | {"markevery": every}
-        owned(ax.plot(targets[reached], own[reached], label=algorithm, **look)[0], algorithm)
+        ax.plot(targets[reached], own[reached], label=algorithm, **look)
     ax.grid(True, axis="y")
     ax.set(xlabel="target", ylabel=unit)
     title(ax, name)

@@ -15,7 +15,7 @@ _SYMBOLS = (
     | {"Ω": r"\Omega", "µ": r"\mu", "±": r"\pm", "∞": r"\infty", "−": "-", "★": r"\star", "↓": r"\downarrow"}
     | {"≤": r"\le", "≥": r"\ge", "×": r"\times"}
 )
-_LATEX = (
+LATEX = (
     {c: "\\" + c for c in "&%$#_{}"}
     | {c: f"{{{c}}}" for c in "[]*"}  # after a line's end, these would be read as its options
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "–": "--"}
@@ -23,7 +23,7 @@ _LATEX = (
     | {symbol: f"${command}$" for symbol, command in _SYMBOLS.items()}
 )
 # The others would join what precedes them in a ligature.
-_SPECIAL = re.compile(f"[{re.escape(''.join(_LATEX))}]|(?<=-)-|(?<=')'|`")
+SPECIAL = re.compile(f"[{re.escape(''.join(LATEX))}]|(?<=-)-|(?<=')'|`")
 # An underscore between letters or digits is no markup.
 _MARKUP = re.compile(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])")
 
@@ -33,7 +33,7 @@ def one_line(text: str) -> str:
 
 
 def latex_text(text: str) -> str:
-    return _SPECIAL.sub(lambda found: _LATEX.get(found[0], "{}" + found[0]), text)
+    return SPECIAL.sub(lambda found: LATEX.get(found[0], "{}" + found[0]), text)
 
 
 def markdown_text(text: str) -> str:

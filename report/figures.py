@@ -31,7 +31,6 @@ class Kind(NamedTuple):
 
     module: str
     title: str
-    caption: str
     needs: str
     tables: tuple[str, ...] = ()
     command: str | None = None
@@ -46,96 +45,31 @@ class Kind(NamedTuple):
 
 OPTIONS = ("against", "targets", "by", "xscale", "yscale")
 KINDS = {
-    "coverage": Kind(
-        "coverage", "Coverage", "Which algorithm has data on which problem; each column is one problem.", "runs or ERT"
-    ),
+    "coverage": Kind("coverage", "Coverage", "runs or ERT"),
     "ecdf": Kind(
         "ecdf",
         "Runtime distributions",
-        "The share of problems and targets reached within a budget, when a run that fails is followed by a restart. "
-        "Higher is better. Right of its cross, a curve rests mostly on simulated restarts.",
         "runs that recorded when they reached their targets",
         options=("against", "targets", "by"),
     ),
-    "ert": Kind(
-        "scaling",
-        "ERT against dimension",
-        "Expected evaluations to reach the target, divided by the dimension. Lower is better. "
-        "A number counts the successes where only some runs had one.",
-        "ERT of one function in several dimensions",
-        options=("against",),
-    ),
-    "targets": Kind(
-        "ert_by_target",
-        "ERT against target",
-        "Expected evaluations to reach each target, divided by the dimension. A line ends at the hardest one reached.",
-        "ERT",
-        options=("against", "targets"),
-    ),
-    "convergence": Kind(
-        "convergence",
-        "Convergence",
-        "The median over runs of the best result so far; bands lie between the quartiles. Errors stop at 10⁻⁸.",
-        "runs that recorded their values",
-        options=("xscale", "yscale"),
-    ),
-    "box": Kind(
-        "box",
-        "Box plots",
-        "The quartiles and the median of the runs' results; whiskers reach the best and the worst.",
-        "runs with a result",
-        options=("yscale",),
-    ),
+    "ert": Kind("scaling", "ERT against dimension", "ERT of one function in several dimensions", options=("against",)),
+    "targets": Kind("ert_by_target", "ERT against target", "ERT", options=("against", "targets")),
+    "convergence": Kind("convergence", "Convergence", "runs that recorded their values", options=("xscale", "yscale")),
+    "box": Kind("box", "Box plots", "runs with a result", options=("yscale",)),
     "attainment": Kind(
         "attainment",
         "Attainment functions, or their difference",
-        "The share of runs that reached a result within a number of evaluations.",
         "runs that recorded their values as they went",
         options=("against", "by", "xscale", "yscale"),
     ),
-    "best": Kind(
-        "best",
-        "Best algorithm",
-        "The algorithm with the least ERT, or other loss, on each function and dimension.",
-        "a target that some algorithm reached",
-    ),
-    "map": Kind(
-        "instance_map",
-        "Instance space",
-        "Each instance by its scaled landscape features. The members of the first suite drawn are ringed.",
-        "a suite",
-        ("suite_pool",),
-        "suite",
-    ),
-    "graph": Kind(
-        "graph",
-        "Similarity graph",
-        "Lines join instances whose features are similar.",
-        "a suite",
-        ("suite_pool",),
-        "suite",
-    ),
-    "dendrogram": Kind(
-        "dendrogram",
-        "Dendrogram",
-        "Complete linkage of the instances under cosine distance.",
-        "a suite",
-        ("suite_pool",),
-        "suite",
-    ),
-    "cd": Kind(
-        "critical_difference",
-        "Critical differences",
-        "A bar joins algorithms whose mean ranks do not differ significantly, by Friedman's and Nemenyi's tests.",
-        "a comparison",
-        ("comparison_ranks",),
-        "compare",
-    ),
+    "best": Kind("best", "Best algorithm", "a target that some algorithm reached"),
+    "map": Kind("instance_map", "Instance space", "a suite", ("suite_pool",), "suite"),
+    "graph": Kind("graph", "Similarity graph", "a suite", ("suite_pool",), "suite"),
+    "dendrogram": Kind("dendrogram", "Dendrogram", "a suite", ("suite_pool",), "suite"),
+    "cd": Kind("critical_difference", "Critical differences", "a comparison", ("comparison_ranks",), "compare"),
     "selector": Kind(
         "selectors",
         "Success rate against cost",
-        "The share of held-out cases solved at a given cost or less. Higher is better. The oracle always picks the "
-        "fastest algorithm; the single best is the one algorithm that did best in training.",
         "a validated selector",
         ("selector_curves", "sampling_effects_figure6"),
         "selector validate",

@@ -8,7 +8,7 @@ from typing import Any
 
 from ..archive.results import Result
 from ..progress import listing
-from .names import counted, function_label, in_dimension
+from .names import counted, evaluations_in_words, function_label, in_dimension
 from .sheets import Cell, Row, Sheet
 
 Record = dict[str, Any]
@@ -101,14 +101,10 @@ def _statistic(part: _Part, records: ByAlgorithm, name: str, *, marked: bool) ->
     return [cell._replace(mark=MARKS[sign]) for cell, sign in zip(row, signs, strict=True)]
 
 
-def _evaluations(budget: str) -> str:
-    return f"{budget.replace('d', ' × D')} evaluations"
-
-
 def _errors_caption(part: _Part, statistics: list[str], parameters: dict[str, Any]) -> str:
     quantities = {record["quantity"] for record in part.records}
     what = " or ".join(sorted(quantities))
-    when = f"after {_evaluations(parameters['budget'])}" if parameters.get("budget") else "at the end"
+    when = f"after {evaluations_in_words(parameters['budget'])}" if parameters.get("budget") else "at the end"
     listed = ", ".join("mean ± standard deviation" if name == "mean" else name for name in statistics)
     caption = f"{what[0].upper()}{what[1:]} {when} {part.where}. Over {run_counts(part.records)}: {listed}."
     if raw := dict.fromkeys(function_label(r["problem"]) for r in part.records if r["quantity"] == "value"):
@@ -167,7 +163,7 @@ def _area(record: Record) -> str:
 
 
 def _anytime_caption(part: _Part, parameters: dict[str, Any]) -> str:
-    budget = _evaluations(parameters["budget"]) if parameters["budget"] else "the runs' budget"
+    budget = evaluations_in_words(parameters["budget"]) if parameters["budget"] else "the runs' budget"
     low, high = parameters["bounds"] or (1e-8, 1e2)
     ways = {
         False: f"errors from {high:g} to {low:g} on a {'log' if low > 0 else 'linear'} scale",

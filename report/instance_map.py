@@ -7,7 +7,8 @@ from matplotlib.axes import Axes
 
 from ..archive.results import Result
 from .charts import Chart
-from .instances import Instances, principal_plane, read_instances, scatter
+from .instance_marks import scatter
+from .instances import Instances, principal_plane, read_instances
 
 
 def draw(ax: Axes, pool: Instances) -> None:

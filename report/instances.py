@@ -1,24 +1,19 @@
-"""The instances behind a stored suite, and how the plots of them mark and name the chosen ones."""
+"""The instances behind a stored suite, and where the map, the graph and the dendrogram put them."""
 
 from dataclasses import dataclass, replace
-from itertools import cycle
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow.compute as pc
-from matplotlib.artist import Artist
-from matplotlib.axes import Axes
-from matplotlib.font_manager import FontProperties
-from matplotlib.lines import Line2D
-from matplotlib.typing import ColorType
 
-from ..analyses.suites.space import directions
+from ..analyses.suites.clusters import linkage
+from ..analyses.suites.graph import DEFAULT_THRESHOLDS
+from ..analyses.suites.space import Space, directions
 from ..archive.results import Result
 from ..errors import KodkodError
-from .style import COLOURS, INK, MARKERS, PLAIN, Palette, legend, short
+from .palette import COLOURS, GREY, MARKERS, distinct_colours
 
-MOST_LABELS = 60
-_SIDES = np.array([(1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, 1), (1, -1), (-1, -1)])
+MOST_NODES, MOST_LEAVES, MOST_LABELS = 480, 4000, 60
 
 
 @dataclass(frozen=True)
@@ -29,8 +24,7 @@ class Instances:
     names: np.ndarray
     groups: np.ndarray
     chosen: np.ndarray
-    palette: Palette
-    numbered: bool = False  # too many groups to name, so their colours repeat
+    palette: dict[str, str]  # each group's colour
 
     def __len__(self) -> int:
         return len(self.names)
@@ -43,15 +37,19 @@ class Instances:
             self, **{name: getattr(self, name)[kept] for name in ("directions", "names", "groups", "chosen")}
         )
 
+    def remarks(self, most: int) -> list[str]:
+        """On what `thinned` leaves out."""
+        return [f"Shown: the chosen instances and a random sample, {most:,} of {len(self):,} in all."] * (
+            len(self) > most
+        )
+
     @property
     def colours(self) -> np.ndarray:
-        repeating = dict(zip(self.palette.names, cycle(COLOURS)))
-        return np.array([repeating[group] if self.numbered else self.palette.colour(group) for group in self.groups])
+        return np.array([self.palette[group] for group in self.groups])
 
     def marker(self, group: str) -> str:
         """What tells the groups apart in grey."""
-        slot = self.palette.names.index(group) if self.numbered else self.palette.slots.get(group, 0)
-        return MARKERS[slot % len(MARKERS)]
+        return MARKERS[list(self.palette).index(group) % len(MARKERS)]
 
 
 def read_instances(result: Result, *, by_cluster: bool = False) -> Instances:
@@ -73,13 +71,13 @@ def read_instances(result: Result, *, by_cluster: bool = False) -> Instances:
         return " ".join(words + [f"i{row['instance']}"] * (row["suite"] in repeated))
 
     repeated = {row["suite"] for row in rows if row["instance"] not in (None, 1)}
+    colours = COLOURS if len(keys) <= len(COLOURS) else distinct_colours(len(keys))
     return Instances(
         directions(flat.reshape(len(rows), -1)),
         np.array([name(row) for row in rows], object),
         np.array([pattern.format(row[key]) for row in rows], object),
         np.array([(row["problem"], row["instance"]) in first for row in rows]),
-        Palette(pattern.format(value) for value in keys),
-        key == "cluster" and len(keys) > len(COLOURS),
+        dict(zip(map(pattern.format, keys), colours, strict=False)),
     )
 
 
@@ -92,56 +90,44 @@ def principal_plane(vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return centred @ axes, np.maximum(variances[:-3:-1], 0) / (variances.sum() or 1)
 
 
-def name_points(ax: Axes, points: np.ndarray, names: list[str]) -> None:
-    """Write each name beside its point, wherever it covers no other of them; leave it out if there is no room."""
-    size = FontProperties(size="small").get_size_in_points()
-    ax.autoscale_view()
-    centres = ax.transData.transform(points) * 72 / ax.figure.dpi
-    frame = np.array(ax.bbox.extents) * 72 / ax.figure.dpi
-    taken = np.c_[centres - 3.5, centres + 3.5]
-    for point, centre, name in zip(points, centres, map(short, names), strict=True):
-        half = np.array([0.29 * size * len(name), 0.55 * size])
-        for reach, side in ((r, s) for r in (5, 14, 26) for s in _SIDES):
-            offset = side * (half + reach)
-            low, high = centre + offset - half, centre + offset + half
-            inside = (low > frame[:2]).all() and (high < frame[2:]).all()
-            if inside and not ((taken[:, :2] < high) & (taken[:, 2:] > low)).all(axis=1).any():
-                taken = np.r_[taken, [np.r_[low, high]]]
-                tie = {"arrowstyle": "-", "color": INK, "linewidth": 0.4, "shrinkA": 0, "shrinkB": 4}
-                box = {"facecolor": "white", "alpha": 0.7, "linewidth": 0, "boxstyle": "round,pad=0.08"}
-                look = {"ha": "center", "va": "center", "fontsize": size, "bbox": box, "zorder": 5, **PLAIN}
-                ax.annotate(
-                    name, point, offset, textcoords="offset points", arrowprops=tie if reach > 5 else None, **look
-                )
-                break
+def graph_threshold(result: Result) -> tuple[float, list[str]]:
+    """That of a stored suite, and a remark if it has none of its own."""
+    if (threshold := next(iter(result["suite_draws"]["threshold"].to_pylist()), None)) is not None:
+        return threshold, []
+    remark = "This suite was not chosen from the graph, so the threshold is the default one."
+    return DEFAULT_THRESHOLDS.get(str(result.analysis.parameters.get("scaling")), 0.5), [remark]
 
 
-def scatter(ax: Axes, pool: Instances, points: np.ndarray) -> None:
-    """The instances at these points, the chosen ones ringed and named."""
-    colours, many = pool.colours, len(pool) > 2000
-    for group in dict.fromkeys(pool.groups):
-        own, marker = pool.groups == group, pool.marker(group)
-        look: Any = {"s": 5 if many else 15, "alpha": 0.65, "linewidths": 0, "zorder": 2, "rasterized": many}
-        ringed: Any = {"s": 48, "edgecolors": INK, "linewidths": 1.1, "zorder": 4}
-        for rows, more in ((own, look), (own & pool.chosen, ringed)):
-            ax.scatter(points[rows, 0], points[rows, 1], c=colours[rows], marker=marker, **more)
-    ax.margins(0.07)
-    if pool.chosen.sum() <= MOST_LABELS:
-        name_points(ax, points[pool.chosen], list(pool.names[pool.chosen]))
-    explain(ax, pool)
+def similarity_graph(pool: Instances, threshold: float) -> tuple[np.ndarray, np.ndarray]:
+    """Spring positions, and edges. A faint spring between all pairs keeps separate components in the picture."""
+    import networkx as nx
+
+    edges, springs = Space(pool.directions, "none").edges(threshold), np.full((len(pool), len(pool)), 0.01)
+    degrees = np.bincount(edges.ravel(), minlength=len(pool))
+    springs[tuple(edges.T)] = springs[tuple(edges.T[::-1])] = 6 / np.sqrt(degrees[edges].prod(axis=1))
+    start = principal_plane(pool.directions)[0] + np.random.default_rng(0).normal(0, 0.01, (len(pool), 2))
+    places = nx.spring_layout(nx.from_numpy_array(springs), pos=dict(enumerate(start)), iterations=60, seed=0)
+    return np.array(list(places.values())), edges
 
 
-def explain(ax: Axes, pool: Instances) -> None:
-    """A legend of the groups, right of the axes."""
+class Tree(NamedTuple):
+    """Each instance's place between 0 and 1, and each branch as three points and a colour."""
 
-    def dot(colour: ColorType, edge: str, size: float, marker: str = "o") -> Artist:
-        return Line2D([], [], linestyle="", marker=marker, markersize=size, color=colour, markeredgecolor=edge)
+    leaves: np.ndarray
+    branches: np.ndarray
+    colours: list[str]
 
-    entries = {f"chosen ({pool.chosen.sum()})": dot("white", INK, 7)}
-    if pool.numbered:
-        entries[f"{len(pool.palette.names)} clusters, by colour and marker"] = dot(COLOURS[0], "none", 5)
-    else:
-        entries |= {
-            name: dot(line.get_color(), "none", 5, pool.marker(name)) for name, line in pool.palette.entries().items()
-        }
-    legend(ax, entries, loc="upper left", bbox_to_anchor=(1.01, 1), borderaxespad=0, handletextpad=0.2)
+
+def linkage_tree(pool: Instances) -> Tree:
+    """By complete linkage under cosine distance. A branch whose leaves are of one group has its colour."""
+    from scipy.cluster.hierarchy import leaves_list
+
+    tree, count = linkage(pool.directions), len(pool)
+    x = list((np.argsort(leaves_list(tree)) + 0.5) / count)
+    y, colours, branches, children = [0.0] * count, pool.colours.tolist(), [], tree[:, :2].astype(int)
+    for (left, right), height in zip(children, tree[:, 2], strict=True):
+        x.append((x[left] + x[right]) / 2)
+        y.append(height)
+        colours.append(colours[left] if colours[left] == colours[right] else GREY)
+        branches += [[(x[child], y[child]), (x[child], height), (x[-1], height)] for child in (left, right)]
+    return Tree(np.array(x[:count]), np.array(branches), [colours[child] for child in children.ravel()])

@@ -1,8 +1,13 @@
-"""What tables and plots call functions, dimensions and counts."""
+"""What tables and plots call functions, dimensions and numbers."""
 
+import math
 import re
+from collections.abc import Sequence
 
+from ..analyses.data.measures import Measure
 from ..schema.suites import SUITES
+
+_SUPERSCRIPT = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 def in_dimension(dimension: int | None) -> str:
@@ -26,3 +31,45 @@ def function_name(suite: str, function: int | None) -> str | None:
     if function is None or not 1 <= function <= len(names):
         return None
     return re.sub(r"(?<=[a-z])(?=[A-Z\d])", " ", names[function - 1])
+
+
+def short(name: object, most: int = 36) -> str:
+    """A name on one line, without its middle if it is too long."""
+    text = re.sub(r"[\x00-\x1f\x7f-\x9f\ufffe\uffff]", " ", str(name))
+    return text if len(text) <= most else f"{text[: most - most // 3 - 1]}…{text[-(most // 3) :]}"
+
+
+def power(value: float, _: object = None) -> str:
+    """A number, as a power of ten if it is one."""
+    exponent = round(math.log10(value)) if 0 < value < math.inf else 0
+    if exponent in (0, 1) or not math.isclose(value, 10.0**exponent):
+        return f"{value:.3g}"
+    return "10" + str(exponent).translate(_SUPERSCRIPT)
+
+
+def targets_in_words(targets: Sequence[float]) -> str:
+    """There are none if they differ between problems."""
+    if not targets:
+        return "run-length-based targets"
+    first, last = power(targets[0]), power(targets[-1])
+    return f"target {last}" if len(targets) == 1 else f"{len(targets)} targets from {first} to {last}"
+
+
+def evaluations_in_words(budget: object) -> str:
+    return f"{str(budget).replace('d', ' × D')} evaluations"
+
+
+def measure_in_words(measure: Measure) -> str:
+    budget = getattr(measure, "budget", None)
+    titles = {
+        "ert": f"ERT to the target {power(measure.target)}",
+        "error": f"error after {evaluations_in_words(budget)}" if budget else "final error",
+        "anytime": f"anytime performance within {evaluations_in_words(budget) if budget else 'the budget'}",
+    }
+    return titles.get(measure.name, measure.title)
+
+
+def loss_label(measure: Measure) -> str:
+    """For an axis."""
+    labels = {"ert": f"ERT({power(measure.target)}) / D", "error": "median error", "anytime": "1 − AOCC"}
+    return labels.get(measure.name, measure.name)

@@ -11,15 +11,13 @@ from matplotlib.ticker import NullLocator
 
 from ..analyses.data.fixed_target import Ert
 from ..analyses.data.losses import Losses
-from ..analyses.data.measures import Measure
 from ..errors import KodkodError
 from ..progress import listing
 from .charts import MOST_PANELS, SMALL, Chart
-from .style import REFERENCE, Palette, beyond, extent, owned, power, scale_axis, title
+from .names import loss_label, power
+from .palette import REFERENCE, Palette
+from .style import PLAIN, beyond, extent, scale_axis, title
 from .subject import Subject
-
-EASIER_TARGETS = (1e-2, 1e1)
-
 
 MOST_COUNTED = 6  # algorithms whose successes are written beside their markers
 
@@ -37,7 +35,7 @@ def _draw_unsolved(ax: Axes, losses: Losses, palette: Palette) -> None:
                 losses.algorithms[a],
             )
             look: Any = palette.line(name, 2.8) | {"linestyle": "", "clip_on": False}
-            owned(ax.plot(x, [top] * len(x), label=f"{name}: unsolved", **look)[0], name)
+            ax.plot(x, [top] * len(x), label=f"{name}: unsolved", **look)
 
 
 def _write_successes(ax: Axes, losses: Losses, cost: np.ndarray, palette: Palette) -> None:
@@ -45,7 +43,7 @@ def _write_successes(ax: Axes, losses: Losses, cost: np.ndarray, palette: Palett
     for row, a in np.argwhere((successes > 0) & (successes < losses.runs)):
         name = losses.algorithms[a]
         look: Any = {"color": palette.colour(name), "fontsize": 5.5, "ha": "right", "va": "bottom", "in_layout": False}
-        owned(ax.text(losses.dimensions[row] / 1.04, cost[a, row] * 1.08, f"{successes[row, a]:.0f}", **look), name)
+        ax.text(losses.dimensions[row] / 1.04, cost[a, row] * 1.08, f"{successes[row, a]:.0f}", **look)
 
 
 def draw(
@@ -63,8 +61,7 @@ def draw(
     ticks = dimensions[:: -(-len(dimensions) // 7)]
     ax.set_xticks(ticks, [f"{dimension:.0f}" for dimension in ticks])
     ax.xaxis.set_minor_locator(NullLocator())
-    labels = {"ert": f"ERT({power(measure.target)}) / D", "error": "median error", "anytime": "1 − AOCC"}
-    ax.set_ylabel(labels.get(measure.name, measure.name), parse_math=measure.name in labels)
+    ax.set_ylabel(loss_label(measure), **PLAIN)
     title(ax, name)
     held = (
         np.full(len(dimensions), np.nan)
@@ -87,7 +84,7 @@ def draw(
         look = palette.line(algorithm, 3.8)
         if algorithm not in palette.slots:  # markers only where there is no line to see
             look["markevery"] = solved[a] & (np.convolve(solved[a], [1, 0, 1])[1:-1] == 0) & ~bounds
-        owned(ax.plot(dimensions, cost[a], label=algorithm, **look)[0], algorithm)
+        ax.plot(dimensions, cost[a], label=algorithm, **look)
         if bounds.any():
             hollow: Any = look | {
                 "markevery": None,
@@ -95,10 +92,12 @@ def draw(
                 "markerfacecolor": "white",
                 "markeredgewidth": 0.7,
             }
-            owned(ax.plot(dimensions[bounds], cost[a, bounds], **hollow)[0], algorithm)
+            ax.plot(dimensions[bounds], cost[a, bounds], **hollow)
 
 
-def _charts_by(subject: Subject, measure: Measure) -> Iterator[Chart]:
+def charts(subject: Subject) -> Iterator[Chart]:
+    """A panel per function."""
+    measure = subject.measure
     losses, functions = subject.losses(measure), defaultdict(list)
     rows = {unit.problem: row for row, unit in enumerate(losses.units)}
     for problem in subject.problems:
@@ -138,13 +137,4 @@ def _charts_by(subject: Subject, measure: Measure) -> Iterator[Chart]:
             SMALL,
             notes,
             palette,
-            lines=sum(int(np.isfinite(parts[name].values).any(axis=0).sum()) for name in page),
         )
-
-
-def charts(subject: Subject) -> Iterator[Chart]:
-    """A panel per function: by the main measure, then at easier targets unless the user chose it."""
-    yield from _charts_by(subject, subject.measure)
-    for target in EASIER_TARGETS if subject.asked is None and not subject.alone else ():
-        if target in subject.targets and target > subject.measure.target:
-            yield from _charts_by(subject, Ert(target))

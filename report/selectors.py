@@ -1,6 +1,5 @@
 """Selectors' success rate against cost."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from functools import partial
 from typing import Any
@@ -12,28 +11,16 @@ from matplotlib.ticker import PercentFormatter
 
 from ..archive.results import Result
 from .charts import Chart
-from .style import COLOURS, INK, MARKERS, MUTED, decades, legend, title
-
-BASELINES: dict[str, dict[str, Any]] = {
-    "oracle": {"color": INK, "linestyle": "--", "linewidth": 1.1},
-    "single best": {"color": COLOURS[1], "linestyle": "-.", "linewidth": 1.3},
-    "random": {"color": MUTED, "linestyle": ":", "linewidth": 1.1},
-}
-_COLUMNS = ("log_ert", "success_rate", "low", "high")
-
-
-def _own_look(slot: int) -> dict[str, Any]:
-    markers = {"marker": MARKERS[slot], "markersize": 4, "markevery": (0.02 * slot, 0.15)}
-    return {"color": COLOURS[slot], "linewidth": 1.6, "zorder": 3} | markers
+from .selector_curves import looks, read_curves
+from .style import decades, legend, title
 
 
 def draw(ax: Axes, curves: Mapping[str, np.ndarray], name: str = "") -> None:
     """Each method's rows of log10 cost, success rate, and the ends of that rate's interval (NaN for none)."""
     entries: dict[str, Any] = {}
-    slots = iter([0, *range(2, len(COLOURS))] * len(curves))
-    for method in sorted(curves, key=lambda method: method in BASELINES):
+    for method, look in looks(curves).items():
         log_cost, rate, low, high = curves[method].T
-        look = BASELINES.get(method) or _own_look(next(slots))
+        look = look | {"markersize": 4, "markevery": 0.15}
         entries[f"{method} ({rate[-1]:.1%})"] = ax.plot(10**log_cost, rate, label=method, clip_on=False, **look)[0]
         if np.isfinite(low).any():
             ax.fill_between(10**log_cost, low, high, color=look["color"], alpha=0.25, linewidth=0)
@@ -47,25 +34,6 @@ def draw(ax: Axes, curves: Mapping[str, np.ndarray], name: str = "") -> None:
     legend(ax, entries, loc="upper left")
 
 
-def _curves(rows: list[dict[str, Any]]) -> dict[str, np.ndarray]:
-    points = defaultdict(list)
-    for row in rows:
-        size = f", {row['size']} points / dimension" if row.get("size") else ""
-        points[f"{row['method']}{size}"].append([row.get(column) for column in _COLUMNS])
-    return {method: np.array(values, float) for method, values in points.items()}
-
-
 def charts(result: Result) -> Iterator[Chart]:
-    """A validation or bootstrap gives one; the sampling-effects study, one per portfolio and split."""
-    if "selector_curves" in result.analysis.tables:
-        groups = {"": result["selector_curves"].to_pylist()}
-    else:
-        rows = result["sampling_effects_figure6"].to_pylist()
-        groups = {"single algorithms": [row for row in rows if row["portfolio"] is None]}
-        # A portfolio that both splits share has its baselines stored once, with no split.
-        for portfolio, split in dict.fromkeys((row["portfolio"], row["split"]) for row in rows if row["split"]):
-            own = [row for row in rows if row["portfolio"] == portfolio and row["split"] in (split, None)]
-            groups[f"{portfolio}, {split}s held out"] = own
-    for name, rows in groups.items():
-        if rows:
-            yield Chart(name, [partial(draw, curves=_curves(rows), name=name)], (5.4, 3.3), gap=0.8)
+    for name, curves in read_curves(result).items():
+        yield Chart(name, [partial(draw, curves=curves, name=name)], (5.4, 3.3), gap=0.8)

@@ -109,7 +109,7 @@ _FONTS = (_Font(r"\small", 4.7, 11, 4), _Font(r"\footnotesize", 4.35, 9.5, 4), _
 _COLUMN_WIDTH, _PAGE_WIDTH, _MOST_WIDTH = 240, 345, 500
 _PAGE_HEIGHT, _RULE = 505, 5  # less a table's heading
 # Only where graphicx is loaded does this shrink a table that is too wide.
-_SHRINK = r"\providecommand{\resizebox}[3]{#3}\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"
+SHRINK = r"\providecommand{\resizebox}[3]{#3}\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"
 _DIGITS = dict.fromkeys(" .,:()ilI", 0.62) | dict.fromkeys("±+−=-%", 1.55) | {"∞": 2.0}
 
 
@@ -181,7 +181,7 @@ def latex(sheets: Sequence[Sheet]) -> Iterator[str]:
             sides = "l" * part.keys + "r" * (len(part.header) - part.keys)
             for page in _pages(part, font, caption):
                 yield f"\\begin{{{kind}}}[tp]\n\\centering\n\\caption{{{latex_text(caption)}}}\\smallskip\n"
-                yield f"{font.command}\\setlength{{\\tabcolsep}}{{{font.padding}pt}}\n{_SHRINK}\n"
+                yield f"{font.command}\\setlength{{\\tabcolsep}}{{{font.padding}pt}}\n{SHRINK}\n"
                 yield f"\\begin{{tabular}}{{{sides}}}\n\\toprule\n{_latex_header(part)}"
                 for block in page:
                     yield "\\midrule\n" + "".join(_latex_row(row, part.keys) for row in block)

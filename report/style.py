@@ -1,33 +1,22 @@
-"""What all plots share: colours, logarithmic axes, and labels that show users' names as they are."""
+"""What all plots for papers share: logarithmic axes, and labels that show users' names as they are."""
 
 import math
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
-from matplotlib.lines import Line2D
 from matplotlib.text import Text
 from matplotlib.ticker import FixedLocator, FuncFormatter, MaxNLocator, NullLocator
 
 from ..errors import KodkodError
+from .names import power, short
+from .palette import INK, MUTED, RULE
 
-A = TypeVar("A", bound=Artist)
-
-INK, MUTED, RULE, GREY = "#1f2933", "#616e7c", "#e4e7eb", "#b8c0ca"
-COLOURS = (
-    *("#2166ac", "#e6701e", "#1b9e77", "#d1335b", "#7b52ab", "#c79a00"),
-    *("#25b0d4", "#8c5a3c", "#e377c2", "#7fae1b", "#33404d", "#0b6b6b"),
-)
-MARKERS = "os^DPv*X<>dp"
-GLYPHS = dict(zip(MARKERS, "●■▲◆✚▼★✖◀▶⧫⬟", strict=True))  # for the legends of the report
-_MARKER_SIZES = {"D": 0.85, "s": 0.9, "*": 1.6, **dict.fromkeys("^v<>PX", 1.2)}  # so that they look equally large
-DASHES = ("-", ":", "-.", (0, (6, 1, 1, 1, 1, 1)))
-REFERENCE: Any = {"color": "#cfd4da", "linewidth": 3.5, "zorder": 1.8, "solid_capstyle": "butt"}
 HUGE = 1e150  # matplotlib's arithmetic overflows near the largest floats
 RC: Any = {
     "font.size": 8.5,
@@ -54,73 +43,6 @@ RC: Any = {
         "major.pad": 2.5}.items()},
 }  # fmt: skip
 PLAIN: Any = {"parse_math": False, "usetex": False}
-_SUPERSCRIPT = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
-
-
-class Palette:
-    """Looks for names, given best first. Where there are too many, the first ten get one and the rest are grey.
-
-    With `for_all`, each gets one, and colours return with other markers and dashes. `extras` join the legend.
-    """
-
-    def __init__(self, names: Iterable[str], extras: Mapping[str, Line2D] | None = None, for_all: bool = False) -> None:
-        self.names, self.extras, self.for_all = list(names), dict(extras or {}), for_all
-        self.slots = {name: slot for slot, name in enumerate(self.names[: self._room()])}
-
-    def _room(self) -> int:
-        return max(len(COLOURS), len(self.names)) if self.for_all or len(self.names) <= len(COLOURS) else 10
-
-    def among(self, names: Iterable[str], *, for_all: bool = False) -> "Palette":
-        """For some of the names: each keeps its colour, and the colours that fall free go to the next best.
-
-        With `for_all`, they keep the order in which they are given.
-        """
-        wanted = dict.fromkeys(names)
-        order = wanted if for_all else dict.fromkeys([*(name for name in self.names if name in wanted), *wanted])
-        part = Palette(order, for_all=for_all or self.for_all)
-        part.slots = {name: slot for name, slot in self.slots.items() if name in wanted}
-        free = [slot for slot in range(part._room()) if slot not in part.slots.values()]
-        part.slots |= dict(zip([name for name in part.names if name not in part.slots], free, strict=False))
-        return part
-
-    def colour(self, name: str) -> str:
-        return COLOURS[self.slots[name] % len(COLOURS)] if name in self.slots else GREY
-
-    def line(self, name: str, marker_size: float = 0) -> dict[str, Any]:
-        """The properties of a name's line."""
-        if name not in self.slots:
-            look = {"linewidth": 0.6, "zorder": 2, "marker": "o", "markersize": marker_size / 2}
-        else:
-            turn, slot = divmod(self.slots[name], len(COLOURS))
-            marker, dashes = MARKERS[(slot + turn) % len(MARKERS)], DASHES[turn % len(DASHES)]
-            look = {"linewidth": 1.3, "zorder": 2.4 - slot / 100, "marker": marker, "linestyle": dashes}
-            look["markersize"] = marker_size * _MARKER_SIZES.get(marker, 1)
-        return look | {"color": self.colour(name), "markeredgewidth": 0} | ({} if marker_size else {"marker": ""})
-
-    def curve(self, name: str) -> dict[str, Any]:
-        """Those of a line of many points. Its markers tell it apart in grey, and miss those of a line below it."""
-        if name not in self.slots:
-            return self.line(name)
-        return self.line(name, 4.2) | {"markevery": (0.03 + self.slots[name] * 0.11 % 0.28, 0.28)}
-
-    def entries(self) -> dict[str, Line2D]:
-        """Labels and handles for a legend."""
-        handles = {n: Line2D([], [], **self.line(n, 4)) for n in self.names if n in self.slots}
-        if others := len(self.names) - len(self.slots):
-            handles[f"{others} others"] = Line2D([], [], color=GREY, linewidth=0.8)
-        return handles | self.extras
-
-
-def short(name: object, most: int = 36) -> str:
-    """A name on one line, without its middle if it is too long."""
-    text = re.sub(r"[\x00-\x1f\x7f-\x9f\ufffe\uffff]", " ", str(name))
-    return text if len(text) <= most else f"{text[: most - most // 3 - 1]}…{text[-(most // 3) :]}"
-
-
-def owned(artist: A, algorithm: str) -> A:
-    """Mark an artist as an algorithm's, so that the report can highlight it."""
-    artist.algorithm = algorithm  # type: ignore[attr-defined]
-    return artist
 
 
 def label(ax: Axes, x: float, y: float, text: str, **options: Any) -> Text:
@@ -149,7 +71,7 @@ def name_rows(ax: Axes, names: Sequence[str], start: int = 0) -> None:
     """Write algorithms' names left of the rows `start`, `start` + 1, ..."""
     ax.set_yticks([])
     for row, name in enumerate(names, start):
-        owned(label(ax, -0.008, row, name, ha="right", transform=ax.get_yaxis_transform()), name)
+        label(ax, -0.008, row, name, ha="right", transform=ax.get_yaxis_transform())
 
 
 def spread(wanted: np.ndarray, gap: float) -> np.ndarray:
@@ -158,14 +80,6 @@ def spread(wanted: np.ndarray, gap: float) -> np.ndarray:
     slack = wanted - steps
     level = (np.maximum.accumulate(slack) + np.minimum.accumulate(slack[::-1])[::-1]) / 2
     return np.clip(level, 0, 1 - steps[-1]) + steps
-
-
-def power(value: float, _: object = None) -> str:
-    """A number, as a power of ten if it is one."""
-    exponent = round(math.log10(value)) if 0 < value < math.inf else 0
-    if exponent in (0, 1) or not math.isclose(value, 10.0**exponent):
-        return f"{value:.3g}"
-    return "10" + str(exponent).translate(_SUPERSCRIPT)
 
 
 def decades(axis: Axis, low: float, high: float, most: int = 5) -> None:

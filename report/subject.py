@@ -9,13 +9,13 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from matplotlib.lines import Line2D
 
 from ..analyses.data.fixed_target import Ert
 from ..analyses.data.losses import Losses, read_losses
 from ..analyses.data.measures import Measure
 from ..analyses.data.recording import stopped_short, what_was_recorded
 from ..analyses.data.reference import ErtByTarget, Reference, TargetList
+from ..analyses.performance.ecdf import target_sets
 from ..archive.filters import Names
 from ..archive.scope import Scope
 from ..archive.store import Store
@@ -23,7 +23,7 @@ from ..errors import KodkodError
 from ..schema.groups import GROUPS
 from ..schema.targets import FINAL_TARGET
 from .names import function_label, function_name
-from .style import REFERENCE, Palette
+from .palette import REFERENCE, Palette
 
 
 class Problem(NamedTuple):
@@ -49,7 +49,7 @@ class Problem(NamedTuple):
 
 @dataclass(frozen=True)
 class Subject:
-    """`asked` is the user's measure, if any. A plot that stands `alone` is one figure, where the report has views.
+    """`asked` is the user's measure, if any.
 
     The fields from `against` on are options that only some plots take.
     """
@@ -58,7 +58,6 @@ class Subject:
     scope: Scope
     asked: Measure | None = None
     seed: int = 0
-    alone: bool = False
     against: Names = None
     wanted_targets: TargetList = None
     by: str | None = None
@@ -84,6 +83,11 @@ class Subject:
         """Where curves over evaluations end: at the measure's budget, if it has one."""
         budget = getattr(self.asked, "budget", None)
         return budget.at(dimension or 1) if budget else np.inf
+
+    @cached_property
+    def has_values(self) -> bool:
+        """Whether any run recorded more than when it hit a target."""
+        return bool(self.store.rows(f"SELECT 1 FROM {self.scope.runs} WHERE resolution != 'target' LIMIT 1"))
 
     @cached_property
     def cells(self) -> set[tuple[str, str]]:
@@ -161,6 +165,8 @@ class Subject:
 
     def with_reference(self, palette: Palette) -> Palette:
         """The palette, with the reference in its legend if there is one."""
+        from matplotlib.lines import Line2D
+
         extended = copy(palette)
         extended.extras = {f"ERT of {self.reference.name}": Line2D([], [], **REFERENCE)} if self.reference else {}
         return extended
@@ -184,6 +190,13 @@ class Subject:
     def targets(self) -> list[float]:
         """The targets at which it has any ERT, hardest first."""
         return self.store.values(f"SELECT DISTINCT target FROM ert WHERE {self.scope.on_cells} ORDER BY target")
+
+    @cached_property
+    def target_sets(self) -> list[tuple[float, ...]]:
+        """Those over which runtime distributions can be drawn, the most telling first."""
+        if isinstance(self.asked, Ert):
+            return [(self.asked.target,)]
+        return target_sets(self.store, self.scope.runs)
 
     @cached_property
     def measure(self) -> Measure:

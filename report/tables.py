@@ -17,7 +17,7 @@ CHUNK = 5000
 _FLOATS = ("float", "double")
 # A spreadsheet would run text that starts like this, unless it is a plain number or a lone sign. Text that looks
 # guarded already is guarded again, so that reading can always take one apostrophe off.
-_FORMULA, _NUMBER = r"^'*(\s*[=+\-@]|[\t\r])", r"[+-]?\d+\.?\d*([eE][+-]?\d+)?|[=+-]"
+FORMULA, NUMBER = r"^'*(\s*[=+\-@]|[\t\r])", r"[+-]?\d+\.?\d*([eE][+-]?\d+)?|[=+-]"
 
 
 def _is_number(kind: Any) -> bool:
@@ -62,7 +62,7 @@ def _csv_cell(column: str, kind: Any) -> str:
     # Half the time of the csv module on a million rows. Importing Arrow's writer nearly doubles a short query's.
     text = f"{column}::VARCHAR"
     if not _is_number(kind):
-        risky = f"regexp_matches({text}, {literal(_FORMULA)}) AND NOT regexp_full_match({text}, '{_NUMBER}')"
+        risky = f"regexp_matches({text}, {literal(FORMULA)}) AND NOT regexp_full_match({text}, '{NUMBER}')"
         text = f"if({risky}, '''' || {text}, {text})"
         text = f"""if(regexp_matches({text}, '^$|[",;\t\r\n]'), '"' || replace({text}, '"', '""') || '"', {text})"""
     return f"coalesce({text}, '')"
@@ -70,7 +70,7 @@ def _csv_cell(column: str, kind: Any) -> str:
 
 def csv(relation: Relation) -> Iterator[str]:
     """NULL is an empty field. Text that a spreadsheet would take for a formula gets a leading apostrophe."""
-    names = ["'" + name if re.search(_FORMULA, name) else name for name in relation.columns]
+    names = ["'" + name if re.search(FORMULA, name) else name for name in relation.columns]
     header = ",".join('"' + n.replace('"', '""') + '"' if re.search('[",;\t\r\n]', n) else n for n in names) + "\n"
     for rows in _chunks(relation, [f"concat_ws(',', {', '.join(_cells(relation, _csv_cell))})"]):
         yield header + "\n".join([row for (row,) in rows]) + "\n"

@@ -1,8 +1,10 @@
 """A stored result as a table for people, with headings in words and a caption."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
+
+import pyarrow as pa
 
 from ..analyses.data.ranges import is_spread, meaning_of
 from ..archive.results import Result
@@ -13,7 +15,7 @@ from . import ert_table, function_tables
 from .function_tables import scientific
 from .sheets import RENDERERS, Cell, Sheet
 
-_LAYOUTS: dict[str, Callable[[Result], Iterator[Sheet]]] = {
+LAYOUTS: dict[str, Callable[[Result], Iterator[Sheet]]] = {
     "table_errors": function_tables.errors,
     "table_anytime": function_tables.anytime,
     "table_ert": ert_table.sheets,
@@ -30,7 +32,7 @@ _ONLY_IF_ANY = ("missing", "is_upper_bound")
 _ALIKE = ("suite", "problems", "control", "critical_difference", "suites")  # often the same in every row
 
 
-def _heading(column: str) -> str:
+def heading(column: str) -> str:
     words = " ".join(_WORDS.get(word, word) for word in column.split("_"))
     return _HEADINGS.get(column, words[:1].upper() + words[1:])
 
@@ -59,18 +61,16 @@ def _cells(name: str, values: list[Any], is_contest: bool) -> list[Cell]:
     return [Cell(text, text == best) for text in texts]
 
 
-def _plain(result: Result, declared: ResultTable) -> Iterator[Sheet]:
+def plain(table: pa.Table, caption: list[str], comments: Mapping[str, str]) -> Sheet:
     """The rows as they are stored. Columns of text come first, and those with one value go to the caption."""
     columns = {
         name: values
-        for name, values in result[declared.name].to_pydict().items()
+        for name, values in table.to_pydict().items()
         if any(value if name in _ONLY_IF_ANY else value is not None for value in values)
     }
-    names, comments = columns.get("algorithm", []), {column.name: column.comment for column in declared.columns}
+    names = columns.get("algorithm", [])
     cells = {name: _cells(name, values, 1 < len(names) == len(set(names))) for name, values in columns.items()}
-    headings, caption = {name: _heading(name) for name in cells}, [f"{declared.comment}."]
-    if rules := result.analysis.parameters.get("rules"):
-        caption.append(f"By the rules of CEC {rules[3:]}.")
+    headings, caption = {name: heading(name) for name in cells}, list(caption)
     for name in [name for name in cells if name in _ALIKE and len(set(columns[name])) == 1]:
         caption.append(f"{headings[name]}: {cells.pop(name)[0].text}.")
     if "low" in cells and "high" in cells:
@@ -87,7 +87,7 @@ def _plain(result: Result, declared: ResultTable) -> Iterator[Sheet]:
     keys = [name for name in cells if name != "sign" and any(isinstance(value, str) for value in columns[name])]
     order = [*keys, *(name for name in cells if name not in keys)]
     rows = [list(row) for row in zip(*(cells[name] for name in order), strict=True)]
-    yield Sheet(
+    return Sheet(
         " ".join(caption),
         [headings[name] for name in order] or [""],
         [rows],
@@ -97,9 +97,16 @@ def _plain(result: Result, declared: ResultTable) -> Iterator[Sheet]:
     )
 
 
+def _as_declared(result: Result, declared: ResultTable) -> Iterator[Sheet]:
+    caption = [f"{declared.comment}."]
+    if rules := result.analysis.parameters.get("rules"):
+        caption.append(f"By the rules of CEC {rules[3:]}.")
+    yield plain(result[declared.name], caption, {column.name: column.comment for column in declared.columns})
+
+
 def typeset(result: Result, declared: ResultTable, style: str) -> str:
     if style not in RENDERERS:
         raise KodkodError(f"--format must be one of {listing(RENDERERS)}, not {style!r}")
     with distrusting(result.analysis.label):
-        sheets = _LAYOUTS[declared.name](result) if declared.name in _LAYOUTS else _plain(result, declared)
+        sheets = LAYOUTS[declared.name](result) if declared.name in LAYOUTS else _as_declared(result, declared)
         return "".join(RENDERERS[style](list(sheets)))

@@ -63,10 +63,32 @@ def runtime_ecdf(
     order = np.argsort(problem, kind="stable")
     problem = np.unique(problem[order], return_inverse=True)[1]
     weights = np.ones(len(order)) if weights is None else weights[order]
-    restarts, total = Restarts(hits[order], lengths[order], problem, weights), np.zeros(len(budgets) + 1)
-    for part in restarts.times(-(-samples // restarts.cells), seed):
-        total += np.bincount(np.searchsorted(budgets, part.time), part.mass, len(total))
-    return np.minimum(np.cumsum(total[:-1]) / restarts.cells, 1)
+    each = -(-samples // (hits.shape[1] * (problem[-1] + 1)))
+    return np.minimum(
+        shares_by_group(hits[order], lengths[order], problem, weights, budgets, each, seed).mean(axis=0), 1
+    )
+
+
+def shares_by_group(
+    hits: np.ndarray,
+    lengths: np.ndarray,
+    group: np.ndarray,
+    weights: np.ndarray,
+    budgets: np.ndarray,
+    each: int,
+    seed: int,
+) -> np.ndarray:
+    """The same for each of the groups of `Restarts`, from `each` simulated runs per group and target."""
+    groups, width = group[-1] + 1, len(budgets) + 1
+    total = np.zeros(groups * width)
+    for part in Restarts(hits, lengths, group, weights).times(each, seed):
+        total += np.bincount(part.cell % groups * width + np.searchsorted(budgets, part.time), part.mass, len(total))
+    return np.cumsum(total.reshape(groups, width)[:, :-1], axis=1) / hits.shape[1]
+
+
+def budgets_beyond(longest: float) -> np.ndarray:
+    """Those that reach about a hundred times as far as the longest run, in whole decades."""
+    return BUDGETS[: 1 + 25 * int(np.ceil(np.log10(max(longest, 2)) + 1.99))]
 
 
 def target_sets(store: Store, runs: str) -> list[tuple[float, ...]]:
@@ -85,9 +107,15 @@ def target_sets(store: Store, runs: str) -> list[tuple[float, ...]]:
     return list(dict.fromkeys([*([standard] if has_standard else []), *map(tuple, recorded)]))
 
 
+def longest_failures(hits: np.ndarray, lengths: np.ndarray, group: np.ndarray) -> np.ndarray:
+    """The length of each group's longest run that missed a target; 0 if none did."""
+    longest = np.zeros(group.max() + 1)
+    np.maximum.at(longest, group, lengths * np.isinf(hits).any(axis=1))
+    return longest
+
+
 def _limit(hits: np.ndarray, lengths: np.ndarray, problem: np.ndarray) -> float:
-    longest = np.zeros(problem.max() + 1)
-    np.maximum.at(longest, problem, lengths * np.isinf(hits).any(axis=1))
+    longest = longest_failures(hits, lengths, problem)
     return float(np.median(longest[longest > 0])) if longest.any() else np.nan
 
 
@@ -122,7 +150,7 @@ def distributions(
     problems, targets = [hits.problems[place] for place in places], hits.targets[first]
     is_new = np.diff(hits.targets, prepend=np.nan) != 0
     counted, share = np.where(is_new, hits.hits, np.inf), is_new[first].mean()
-    budgets = BUDGETS[: 1 + 25 * int(np.ceil(np.log10(max(hits.lengths.max(initial=longest) / unit, 2)) + 1.99))]
+    budgets = budgets_beyond(hits.lengths.max(initial=longest) / unit)
     groups = np.split(np.arange(len(hits.ids)), np.flatnonzero(np.diff(hits.algorithm)) + 1)
     shares = [
         runtime_ecdf(

@@ -2,11 +2,12 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from ...archive.filters import Names
-from ...archive.inputs import reads
+from ...archive.inputs import Input, reads
 from ...archive.results import Outcome, Result
 from ...archive.scope import REFERENCES, Scope
 from ...archive.store import Store
@@ -64,9 +65,10 @@ def _usual_targets(store: Store, scope: Scope) -> Targets:
     return Targets(tuple([target for target in TARGETS if target in held] or reversed(some)))
 
 
-def ert_table(
-    store: Store, scope: Scope, against: Names, given: TargetList, alpha: float, seed: int, name: str | None
-) -> Result:
+def plan(
+    store: Store, scope: Scope, against: Names, given: TargetList, alpha: float
+) -> tuple[dict[str, Any], list[Input], list[str]]:
+    """The table's parameters, inputs and remarks."""
     check_level(alpha)
     with store.hold():
         reference = Reference.of(store, scope, against)
@@ -86,8 +88,14 @@ def ert_table(
     asked = {"shown": shown, "reference": references, "alpha": alpha}
     parameters = scope.parameters | asked | {"targets": targets.values, "by_run_length": targets.by_run_length}
     imported = reads("imported_ert", algorithm=scope.algorithms if scope.has_imported else references, problem=problems)
-    inputs = [*scope.inputs(imported=False), imported]
-    return run_analysis(store, KIND, parameters, inputs, name=name, seed=seed, notes=dict.fromkeys(notes))
+    return parameters, [*scope.inputs(imported=False), imported], list(dict.fromkeys(notes))
+
+
+def ert_table(
+    store: Store, scope: Scope, against: Names, given: TargetList, alpha: float, seed: int, name: str | None
+) -> Result:
+    parameters, inputs, notes = plan(store, scope, against, given, alpha)
+    return run_analysis(store, KIND, parameters, inputs, name=name, seed=seed, notes=notes)
 
 
 def _read(job: Job, targets: Targets) -> Runtimes:

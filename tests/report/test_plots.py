@@ -12,7 +12,8 @@ from kodkod import KodkodError
 from kodkod.archive.scope import Scope
 from kodkod.report import critical_difference, selectors
 from kodkod.report.best import read_winners
-from kodkod.report.style import COLOURS, GREY, Palette, spread
+from kodkod.report.palette import COLOURS, GREY, Palette
+from kodkod.report.style import spread
 from kodkod.report.subject import Subject
 from kodkod.schema.records import Problem
 

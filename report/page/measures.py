@@ -1,0 +1,135 @@
+"""A suite's losses by each measure that the reader can choose, and the tables for papers that go with them."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ...analyses.data.fixed_budget import Anytime, Error
+from ...analyses.data.fixed_target import Ert, FirstHit
+from ...analyses.data.losses import Losses
+from ...analyses.data.measures import Measure
+from ...analyses.data.ranks import average_ranks
+from ...analyses.jobs import Job
+from ...analyses.performance import anytime_table, errors_table, ert_table
+from ...analyses.performance.cells import rows_of
+from ...analyses.suites.dsc import means
+from ...archive.filters import Evaluations
+from ...errors import KodkodError
+from ...schema.targets import FINAL_TARGET
+from ..names import loss_label, measure_in_words
+from ..subject import Subject
+from .packing import Json, lists, packed
+
+EASIER_TARGETS = (1e-2, 1e1)
+MOST_RUNS = 1_700_000  # results of single runs in the whole page, over all measures
+_KEYS = ["problem", "algorithm"]
+
+
+def _common_budget(subject: Subject) -> Evaluations | None:
+    """The user's; none if all runs state theirs; or else one that each algorithm mostly spent before it gave up."""
+    if budget := getattr(subject.asked, "budget", None):
+        return budget
+    runs = subject.scope.runs
+    if not subject.store.rows(
+        f"SELECT 1 FROM {runs} GROUP BY problem HAVING min(coalesce(budget, 0)) != coalesce(max(budget), 1) LIMIT 1"
+    ):
+        return None
+    ((least, has_dimensions),) = subject.store.rows(f"""
+        SELECT coalesce(min(failed), max(spent)), bool_and(known) FROM (
+            SELECT median(length) FILTER (coalesce(best_error > {FINAL_TARGET}, true)) AS failed, max(length) AS spent,
+                count(dimension) = count(*) AS known
+            FROM (SELECT *, coalesce(budget, evaluations) / coalesce(dimension, 1) AS length FROM {runs})
+            GROUP BY algorithm)""")
+    digits = str(int(max(least or 1, 1)))
+    return Evaluations(int(digits[0].ljust(len(digits), "0")), has_dimensions)
+
+
+def _candidates(subject: Subject) -> Iterator[Measure]:
+    """The main measure first."""
+    main = subject.measure
+    yield main
+    if subject.has_values:
+        budget = _common_budget(subject)
+        if not isinstance(main, Error):
+            is_stated = subject.store.rows(f"SELECT 1 FROM {subject.scope.runs} WHERE budget NOT NULL LIMIT 1")
+            yield Error(budget if is_stated or getattr(main, "budget", None) else None)
+        if not isinstance(main, Anytime):
+            yield Anytime(budget)
+    if subject.asked is None:
+        yield from (Ert(target) for target in EASIER_TARGETS if target in subject.targets and target > main.target)
+
+
+def _losses(subject: Subject, losses: Losses) -> Json:
+    """`rank` and `cost` are what `compare` ranks and tests by."""
+    present, scores = losses.present, np.full(losses.values.shape, np.nan)
+    scores[present] = means([list(losses.samples[present])])[0]
+    with np.errstate(all="ignore"):
+        costs = losses.measure.cost(scores, np.ones((len(scores), 1)))
+    figures = {"value": losses.values, "rank": average_ranks(scores), "cost": costs, "runs": losses.runs}
+    figures |= {"is_bound": losses.is_bound, "is_raw": losses.is_raw}
+    if isinstance(losses.measure, Ert):
+        held = [subject.reference_ert.get(unit.problem, {}).get(losses.measure.target, np.nan) for unit in losses.units]
+        figures |= {"successes": losses.further["successes"], "reference": np.array(held)[:, None]}
+    rows = rows_of(losses.problems, losses.algorithms, present, **figures)
+    return packed(rows.select([*_KEYS, *figures]), value=6, cost=9)
+
+
+def _runs(losses: Losses) -> Json:
+    """Each run's rank on its problem, which is all that a rank-sum test needs."""
+    samples, present = losses.padded, losses.present
+    ranks = average_ranks(samples.reshape(len(samples), -1), 0).reshape(samples.shape)
+    own = [row[:count] for row, count in zip(ranks[present], losses.runs[present], strict=True)]
+    return packed(rows_of(losses.problems, losses.algorithms, present).select(_KEYS).append_column("ranks", lists(own)))
+
+
+def _table(subject: Subject, losses: Losses) -> Json:
+    """The rows of `table anytime` or `table errors`. Their tests and totals depend on the reader's filters."""
+    job = Job(subject.store, {"against": None}, known=losses)
+    if isinstance(losses.measure, Anytime):
+        rows = anytime_table.compute(job).tables[anytime_table.ANYTIME]
+        figures = ["aocc", "low", "high", "std"]
+        return {"anytime": packed(rows.select([*_KEYS, "runs", *figures]), **dict.fromkeys(figures, 5))}
+    rows = errors_table.compute(job).tables[errors_table.ERRORS]
+    figures = ["mean", "std", "median", "best", "worst"]
+    digits = 12 if losses.is_raw.any() else 4
+    kept = rows.select([*_KEYS, "runs", *figures, "rank", "quantity", "direction"])
+    return {"errors": packed(kept, **dict.fromkeys(figures, digits))}
+
+
+def _remarks(subject: Subject, measure: Measure) -> list[str] | None:
+    """None where the runs do not compare by it."""
+    try:
+        return measure.remarks(subject.store, subject.scope)
+    except KodkodError:
+        return None
+
+
+def measures(subject: Subject, share: float) -> list[Json]:
+    """Those that the data supports. One under which nothing is finite comes last."""
+    found, room = [], MOST_RUNS * share
+    for measure in _candidates(subject):
+        losses = subject.losses(measure)
+        if not losses.units or (remarks := _remarks(subject, measure)) is None:
+            continue
+        is_ert = isinstance(measure, Ert)
+        entry: Json = {"name": measure.name, "title": measure_in_words(measure), "label": loss_label(measure)}
+        entry |= {"target": measure.target, "remarks": remarks, "losses": _losses(subject, losses)}
+        if 0 < losses.runs.sum() <= room:
+            room -= losses.runs.sum()
+            single = subject.losses(FirstHit(measure.target)) if is_ert else losses
+            entry |= {"runs": _runs(single)} if single.units else {}
+        found.append((not np.isfinite(losses.values).any(), entry | ({} if is_ert else _table(subject, losses))))
+    return [entry for _, entry in sorted(found, key=lambda pair: pair[0])]
+
+
+def ert_by_target(subject: Subject) -> Json | None:
+    """The rows of `table ert`, with its defaults."""
+    try:
+        parameters, _, _ = ert_table.plan(subject.store, subject.scope, None, None, 0.05)
+        rows = ert_table.compute(Job(subject.store, parameters, subject.seed)).tables[ert_table.ERT]
+    except KodkodError:  # no ERT at its targets
+        return None
+    digits = {"ert": 5, "reference_ert": 5, "p10": 3, "p90": 3, "p_adjusted": 2}
+    names = [*_KEYS, "target", "runs", "successes", "solved", "median_length", "better_runs", *digits, "sign"]
+    kept = rows.select([name for name in [*names, "is_upper_bound"] if name in rows.column_names])
+    return {"targets": parameters["targets"], "rows": packed(kept, **digits)}

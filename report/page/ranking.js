@@ -1,0 +1,146 @@
+// Who is best, how surely, and which pairs differ.
+
+const FEWEST_PROBLEMS = 10; // with fewer, the runs are the sample, as in `kodkod compare`
+const MOST_DOTS = 20;
+
+function rank(view) {
+  if (!view.measure) return { rows: [] };
+  const { losses, runs } = view.measure;
+  const block = view.block(losses, view.problems);
+  if (!block.problems.length) return { rows: [] };
+  const cellsOf = (table) => block.problems.map((problem) => block.algorithms.map((name) => table.at(problem, name)));
+  const cells = cellsOf(losses);
+  const samples = runs && block.problems.length < FEWEST_PROBLEMS && cellsOf(runs);
+  const onRuns = samples && samples.flat().every(Boolean);
+  const evidence = onRuns ? overRuns(samples.map((row) => row.map(({ ranks }) => ranks))) : overProblems(cells);
+  return { ...block, ...standings(evidence, block.algorithms), cells, onRuns };
+}
+
+function verdictOf(view, { rows, problems, cells }) {
+  const [best, ...others] = rows;
+  const where = `In ${view.where}, on ${problems.length > 1 ? counted(problems.length, "problem") : problems[0].title}`;
+  const by = `by the ${view.measure.title}`;
+  if (!others.length) return `${where}, only ${best.algorithm} has a figure ${by}, so there is nothing to rank.`;
+  if (!cells.flat().some(({ value }) => Number.isFinite(value))) {
+    return `${where}, no algorithm has a finite ${view.measure.title}, so none is best. Choose another measure.`;
+  }
+  const level = rows.filter((row) => row.mean_rank === best.mean_rank).map((row) => row.algorithm);
+  const sure = "low" in best ? `95% interval ${best.low.toFixed(2)} to ${best.high.toFixed(2)}` : "too little data for an interval";
+  const lead = level.length > 1 ? `${listing(level, 4)} share the lead` : `${best.algorithm} is ahead`;
+  const close = others.filter((row) => row.sign !== "-").map((row) => row.algorithm);
+  const subject = level.length > 1 ? best.algorithm : "It";
+  const beaten = `${subject} is significantly better than`;
+  let tests = `${beaten} ${others.length - close.length} of the ${others.length} others, but not than ${listing(close, 4)}.`;
+  if (!close.length) tests = `${beaten} ${others.length > 1 ? `all ${others.length} others` : others[0].algorithm}.`;
+  if (close.length === others.length) tests = "The tests cannot show that it is better than any other.";
+  return `${where}, ${lead} ${by}, with the mean rank ${best.mean_rank.toFixed(2)} (${sure}). ${tests}`;
+}
+
+// A row for each algorithm, from the top: a dot at its mean rank, and a bar over its interval.
+function rankPanel(view, rows) {
+  const points = rows.map((row, y) => ({ algorithm: row.algorithm, x: row.mean_rank, y }));
+  const ends = rows.map(({ low, high }) => (low ? ` (${low.toFixed(2)} to ${high.toFixed(2)})` : ""));
+  const dots = marksOf(view, points, { size: 10 }, "<b>%{text}</b><br>mean rank %{x:.2f}%{customdata}<extra></extra>");
+  const bars = {
+    x: rows.flatMap(({ low, high }) => [low, high, null]), y: rows.flatMap((_, y) => [y, y, null]),
+    mode: "lines", line: { color: MUTED, width: 1.5 }, hoverinfo: "skip",
+  };
+  const names = rows.map((row) => short(row.algorithm, innerWidth < 600 ? 18 : 40));
+  const y = { tickvals: range(rows.length), ticktext: names.map(literal), range: [rows.length - 0.5, -0.5] };
+  return {
+    traces: [bars, { ...dots, customdata: ends }], left: 16 + 7 * greatest(names.map((name) => name.length)),
+    x: { title: "mean rank (1 is best)" }, y: { ...y, tickfont: { color: INK }, automargin: true },
+  };
+}
+
+const rankHeight = (rows) => 56 + (rows.length > 40 ? 14 : 24) * rows.length;
+
+function rankingSheet(view, { rows, algorithms, cells, resamples }) {
+  const solved = ({ algorithm }) => cells.filter((row) => row[algorithms.indexOf(algorithm)].value < Infinity).length;
+  const outcomes = { "-": "worse", "+": "better", "=": "no clear difference" };
+  const columns = [
+    ["Algorithm", (row) => nameCell(row.algorithm)],
+    ["Mean rank", (row) => cell(row.mean_rank.toFixed(2), { bold: row.mean_rank === rows[0].mean_rank })],
+    resamples && ["95% interval", (row) => cell(`${row.low.toFixed(2)} to ${row.high.toFixed(2)}`)],
+    resamples && ["First in", (row) => cell(percent(row.first), { value: row.first })],
+    view.measure.name === "ert" && ["Solved", (row) => cell(`${solved(row)} of ${cells.length}`)],
+    ["Against the leader", (row) => cell(outcomes[row.sign] ?? "")],
+    ["Adjusted p", (row) => cell(row.sign ? compact(row.p_adjusted) : "")],
+  ].filter(Boolean);
+  return { header: columns.map(([name]) => name), blocks: [rows.map((row) => columns.map(([, own]) => own(row)))], keys: 1 };
+}
+
+function rankingCard(view) {
+  if (!view.measure) return absent(view, "ERT, or results of runs that compare");
+  const { ranking, measure } = view;
+  const { rows, cells, onRuns, resamples } = ranking;
+  if (!rows.length) return NOTHING_CHOSEN;
+  const unsolved = cells.filter((row) => row.every(({ value }) => value === Infinity)).length;
+  const verdict = verdictOf(view, ranking);
+  if (rows.length < 2 || unsolved === cells.length) return { verdict, notes: ranking.notes };
+  const shown = rows.filter((row, place) => place < MOST_DOTS || row.algorithm === view.highlight);
+  const method = onRuns
+    ? "With so few problems, the runs are the sample, so this says nothing of other problems. On each, the algorithms " +
+      "are ranked by their runs' mean rank. The tests are rank-sum tests"
+    : "The algorithms are ranked on each problem, and the ranks averaged. The tests are Wilcoxon's signed-rank tests";
+  const resampling = ` The intervals come from ${counted(resamples, "resample")} of the ${onRuns ? "runs" : "problems"}, ` +
+    "and “first in” is the share of those in which an algorithm leads.";
+  return {
+    verdict,
+    caption: `${MEANINGS[measure.name] ?? ""} ${method} at the level 0.05, with Holm's correction over all pairs.` +
+      (resamples ? resampling : ""),
+    figure: { panels: [rankPanel(view, shown)], height: rankHeight(shown) },
+    sheet: rankingSheet(view, ranking),
+    records: rows,
+    notes: [
+      shown.length < rows.length && `The figure shows the first ${MOST_DOTS}, and the table all ${rows.length}.`,
+      unsolved && `On ${counted(unsolved, "problem")} none succeeded, so all tie there.`,
+      cells.flat().some((own) => own.is_bound) && "Some figures are upper bounds: runs ended early, or did not record that exact point.",
+      ...ranking.notes,
+      ...measure.remarks,
+    ],
+  };
+}
+
+const MEANINGS = {
+  ert: "ERT, the expected running time, is the evaluations spent per run that reached the target. " +
+    "A problem is solved if any run did.",
+  error: "The error is the distance from the optimum, or the raw value where that is unknown.",
+  anytime: "Anytime performance is the area over the convergence curve (AOCC), from 0 to 1.",
+};
+
+const tally = (outcomes) => [..."+=-"].map((sign) => [...outcomes.values()].filter((own) => own.sign === sign).length);
+
+function pairsCard(view) {
+  const runs = view.measure?.runs;
+  if (!runs) return absent(view, "the results of single runs by the chosen measure, and room for them in the page");
+  const ranked = distinct([...view.ranking.rows.map((row) => row.algorithm), ...view.algorithms]);
+  const { shown, note } = view.featured(ranked.filter((name) => view.problems.some((problem) => runs.at(problem, name))));
+  if (shown.length < 2) return { absent: "It needs two algorithms with runs on the chosen functions and dimension." };
+  const counts = shown.map((own, row) =>
+    shown.slice(0, row).map((other) => tally(testsByProblem(runs, view.problems, own, other))));
+  const outcome = (row, column) => counts[row][column] ?? counts[column][row]?.toReversed();
+  const entry = (row, column) => {
+    if (row === column) return cell("");
+    const [wins, ties, losses] = outcome(row, column);
+    const lead = (wins - losses) / (wins + ties + losses || 1);
+    const style = `background: rgb(${lead > 0 ? "33 102 172" : "209 51 91"} / ${0.4 * Math.abs(lead)})`;
+    return cell(`${wins} / ${ties} / ${losses}`, { bold: wins > losses, value: lead, style });
+  };
+  const places = range(shown.length);
+  const record = (row, column) => {
+    const [wins, ties, losses] = outcome(row, column);
+    return { algorithm: shown[row], against: shown[column], wins, ties, losses };
+  };
+  return {
+    caption: "On how many problems the algorithm of a row is significantly better than that of a column / not clearly " +
+      `different / significantly worse, by the ${view.measure.title.replace("ERT", "evaluations")} of single runs. ` +
+      "The tests are two-sided rank-sum tests at the level 0.05, with Holm's correction over the functions of a dimension.",
+    sheet: {
+      header: ["Algorithm", ...shown], keys: 1,
+      blocks: [places.map((row) => [nameCell(shown[row]), ...places.map((column) => entry(row, column))])],
+    },
+    records: () => places.flatMap((row) => places.filter((column) => column !== row).map((column) => record(row, column))),
+    notes: [note],
+  };
+}
