@@ -22,7 +22,7 @@ REFERENCE: Any = {"color": "#cfd4da", "linewidth": 3.5, "zorder": 1.8, "solid_ca
 
 def distinct_colours(count: int) -> list[str]:
     """As many as are asked for, round the colour wheel, with neighbours differing in lightness."""
-    shades = (colorsys.hls_to_rgb(place / count, (0.32, 0.5, 0.68)[place % 3], 0.7) for place in range(count))
+    shades = (colorsys.hls_to_rgb(place / count, (0.28, 0.44, 0.6)[place % 3], 0.65) for place in range(count))
     return ["#" + "".join(f"{round(255 * part):02x}" for part in shade) for shade in shades]
 
 

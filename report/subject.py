@@ -139,7 +139,8 @@ class Subject:
     @cached_property
     def palette(self) -> Palette:
         """Handed out over whole suites, so that an algorithm has one colour under any filter."""
-        whole = Subject(self.store, Scope(suites=tuple(self.suites), rivals_only=True))
+        scope = Scope(suites=tuple(self.suites), scored_only=True, rivals_only=True)
+        whole = self if scope == self.scope else Subject(self.store, scope)
         return Palette(whole.algorithms).among(self.order, for_all=self._are_named)
 
     @property

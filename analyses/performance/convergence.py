@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 import numpy as np
 import pyarrow as pa
@@ -60,6 +61,7 @@ def quartiles(costs: np.ndarray) -> np.ndarray:
     return below * (1 - share) + above * share
 
 
+@lru_cache(1024)
 def _grid(last: int, finely: bool) -> np.ndarray:
     density = STEPS_PER_DECADE * (5 if finely else 1)
     steps = np.arange(np.log10(max(last, 1)) * density) / density

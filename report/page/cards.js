@@ -6,12 +6,10 @@ let isWorking = false;
 
 function inSight(element) {
   const { top, bottom } = element.getBoundingClientRect();
-  return bottom > 0 && top < innerHeight;
+  return bottom > Math.max(document.getElementById("filters")?.getBoundingClientRect().bottom ?? 0, 0) && top < innerHeight;
 }
 
-function doNext() {
-  const elements = [...waiting.keys()];
-  const element = elements.find(inSight) ?? elements[0];
+function doJob(element) {
   const job = waiting.get(element);
   waiting.delete(element);
   if (element.isConnected) job();
@@ -21,8 +19,8 @@ function doNext() {
 // What is in sight is drawn in one go. Between the other jobs, the page answers the reader.
 function work() {
   try {
-    if (waiting.size) doNext();
-    while ([...waiting.keys()].some(inSight)) doNext();
+    const urgent = () => [...waiting.keys()].find(inSight);
+    for (let next = urgent() ?? waiting.keys().next().value; next; next = urgent()) doJob(next);
   } finally {
     isWorking = waiting.size > 0;
     document.body.setAttribute("aria-busy", isWorking);
@@ -35,6 +33,11 @@ function schedule(element, job) {
   for (const busy of [element, document.body]) busy.setAttribute("aria-busy", "true");
   if (!isWorking) setTimeout(work);
   isWorking = true;
+}
+
+// A map's loop also reaches the jobs that are added on the way.
+function finish(selector) {
+  for (const element of waiting.keys()) if (element.matches(selector)) doJob(element);
 }
 
 function legendList(entries = []) {
@@ -64,7 +67,7 @@ function enlarge(figure, panel, title) {
 // `spare` has the plots that the card held before: Plotly redraws faster than it starts afresh.
 function gridOf(figure, title, spare) {
   const { panels } = figure;
-  const height = panels.length > 1 ? 220 : figure.height ?? (innerWidth < 600 ? 320 : 420);
+  const height = panels.length > 1 ? 250 : figure.height ?? (innerWidth < 600 ? 320 : 420);
   return html("div", { class: panels.length > 1 ? "panels many" : "panels" }, panels.map((panel) => {
     const plot = spare.shift() ?? html("div", { class: "plot" });
     plot.style.height = `${height}px`;

@@ -113,7 +113,7 @@ function scalingPanel(view, problems) {
   for (const trace of name === "ert" ? lines.filter(({ owner }) => owner) : []) {
     const { rows } = curves.find(({ algorithm }) => algorithm === trace.owner);
     trace.customdata = rows.map((row) => (row?.runs ? `<br>${row.successes} of ${row.runs} runs succeeded` : ""));
-    trace.hovertemplate = hover.replace("<extra>", "%{customdata}<extra>");
+    trace.hovertemplate = trace.hovertemplate.replace("<extra>", "%{customdata}<extra>");
   }
   const traces = [
     hasReference && lineOf(view.suite.reference, REFERENCE, x, held, hover),

@@ -17,10 +17,10 @@ from ..subject import Subject
 from .packing import Json, lists, packed
 
 # Points of each kind of curve in the whole page. Curves get coarser to fit.
-MOST_POINTS = 1_200_000
+MOST_POINTS = 1_000_000
 # Restarted runs for all of a suite's curves, and the fewest for one algorithm on one problem.
 ALL_SAMPLES, FEWEST_SAMPLES = 3_000_000, 1000
-_LEVELS = 4096  # of a share
+_LEVELS = 1024  # of a share
 
 
 def _usable(hits: Hits) -> Hits:

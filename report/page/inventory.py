@@ -43,7 +43,7 @@ def totals(subject: Subject) -> dict[str, Any]:
             (SELECT count(DISTINCT (problem, instance)) FROM features), (SELECT count(*) FROM analyses)
         FROM {subject.scope.records}""")
     counts = {
-        "algorithms": len(subject.algorithms),
+        "algorithms": len({algorithm for algorithm, _ in subject.cells}),
         "problems": len(subject.problems),
         "runs": runs,
         "evaluations": evaluations,

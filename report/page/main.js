@@ -6,10 +6,10 @@ const QUESTIONS = [
   { id: "ecdf", link: "Runtime distributions", card: ecdfCard },
   { id: "convergence", link: "Convergence", card: convergenceCard },
   { id: "scaling", link: "Against dimension", card: scalingCard, spans: true },
-  { id: "best", link: "Best algorithm on each problem", card: bestCard, spans: true },
+  { id: "best", link: "Best algorithm", card: bestCard, spans: true },
   { id: "pairs", link: "The pairs that differ", card: pairsCard },
   { id: "errors", link: "Errors", card: errorsCard },
-  { id: "ert", link: "Expected running time (ERT)", card: ertCard },
+  { id: "ert", link: "ERT table", card: ertCard },
   { id: "anytime", link: "Anytime performance", card: anytimeCard },
   { id: "coverage", link: "Coverage", card: coverageCard, spans: true },
 ];
@@ -50,22 +50,19 @@ function drawAll() {
   shown.width = document.querySelector("main").clientWidth;
   refresh();
   for (const [id, cards] of Object.entries(DATA.cards)) {
-    const context = document.querySelector(`nav [href="#${id}"]`)?.firstChild.textContent;
+    const context = document.querySelector(`nav [href="#${id}"]`)?.title;
     document.querySelectorAll(`#${id} article`).forEach((article, place) =>
       schedule(article, () => showCard(article, storedCard(cards[place]), context)));
   }
   if (!waiting.size) document.body.setAttribute("aria-busy", "false");
 }
 
-function finishDrawing() {
-  while (waiting.size) doNext();
-}
-
 // The printer does not wait, so all is drawn at once, at a width that fits A4 and Letter.
 function setPrinting(isPrinting) {
   document.body.classList.toggle("printing", isPrinting);
+  for (const provenance of document.querySelectorAll("details.card")) provenance.open = isPrinting;
   drawAll();
-  if (isPrinting) finishDrawing();
+  if (isPrinting) finish("*");
 }
 
 // A link within the page must not take the filters out of its address.
@@ -75,7 +72,7 @@ function followClick(event) {
   if (!link) return;
   event.preventDefault();
   history.pushState(null, "", location.href);
-  finishDrawing(); // or what is above would still change its height
+  finish("article"); // or what is above would still change its height
   document.querySelector(link.getAttribute("href")).scrollIntoView();
 }
 

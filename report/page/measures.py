@@ -10,18 +10,18 @@ from ...analyses.data.losses import Losses
 from ...analyses.data.measures import Measure
 from ...analyses.data.ranks import average_ranks
 from ...analyses.jobs import Job
-from ...analyses.performance import anytime_table, errors_table, ert_table
+from ...analyses.performance import errors_table, ert_table
 from ...analyses.performance.cells import rows_of
-from ...analyses.suites.dsc import means
+from ...analyses.suites.dsc import HUGE, means
 from ...archive.filters import Evaluations
 from ...errors import KodkodError
 from ...schema.targets import FINAL_TARGET
-from ..names import loss_label, measure_in_words
+from ..names import loss_label, measure_in_words, power
 from ..subject import Subject
 from .packing import Json, lists, packed
 
 EASIER_TARGETS = (1e-2, 1e1)
-MOST_RUNS = 1_700_000  # results of single runs in the whole page, over all measures
+MOST_RUNS = 1_200_000  # results of single runs in the whole page, over all measures
 _KEYS = ["problem", "algorithm"]
 
 
@@ -39,7 +39,7 @@ def _common_budget(subject: Subject) -> Evaluations | None:
             SELECT median(length) FILTER (coalesce(best_error > {FINAL_TARGET}, true)) AS failed, max(length) AS spent,
                 count(dimension) = count(*) AS known
             FROM (SELECT *, coalesce(budget, evaluations) / coalesce(dimension, 1) AS length FROM {runs})
-            GROUP BY algorithm)""")
+            GROUP BY algorithm, dimension)""")
     digits = str(int(max(least or 1, 1)))
     return Evaluations(int(digits[0].ljust(len(digits), "0")), has_dimensions)
 
@@ -61,8 +61,9 @@ def _candidates(subject: Subject) -> Iterator[Measure]:
 
 def _losses(subject: Subject, losses: Losses) -> Json:
     """`rank` and `cost` are what `compare` ranks and tests by."""
-    present, scores = losses.present, np.full(losses.values.shape, np.nan)
-    scores[present] = means([list(losses.samples[present])])[0]
+    present, scores = losses.present, losses.values.clip(-HUGE, HUGE)
+    if not isinstance(losses.measure, Ert):  # whose cells hold one figure
+        scores[present] = means([list(losses.samples[present])])[0]
     with np.errstate(all="ignore"):
         costs = losses.measure.cost(scores, np.ones((len(scores), 1)))
     figures = {"value": losses.values, "rank": average_ranks(scores), "cost": costs, "runs": losses.runs}
@@ -71,7 +72,7 @@ def _losses(subject: Subject, losses: Losses) -> Json:
         held = [subject.reference_ert.get(unit.problem, {}).get(losses.measure.target, np.nan) for unit in losses.units]
         figures |= {"successes": losses.further["successes"], "reference": np.array(held)[:, None]}
     rows = rows_of(losses.problems, losses.algorithms, present, **figures)
-    return packed(rows.select([*_KEYS, *figures]), value=6, cost=9)
+    return packed(rows.select([*_KEYS, *figures]), value=6, cost=7)
 
 
 def _runs(losses: Losses) -> Json:
@@ -86,9 +87,12 @@ def _table(subject: Subject, losses: Losses) -> Json:
     """The rows of `table anytime` or `table errors`. Their tests and totals depend on the reader's filters."""
     job = Job(subject.store, {"against": None}, known=losses)
     if isinstance(losses.measure, Anytime):
+        from ...analyses.performance import anytime_table  # which loads SciPy
+
         rows = anytime_table.compute(job).tables[anytime_table.ANYTIME]
         figures = ["aocc", "low", "high", "std"]
-        return {"anytime": packed(rows.select([*_KEYS, "runs", *figures]), **dict.fromkeys(figures, 5))}
+        kept, (low, high) = rows.select([*_KEYS, "runs", *figures]), losses.measure.bounds or (FINAL_TARGET, 1e2)
+        return {"anytime": packed(kept, **dict.fromkeys(figures, 5)), "bounds": f"{power(high)} to {power(low)}"}
     rows = errors_table.compute(job).tables[errors_table.ERRORS]
     figures = ["mean", "std", "median", "best", "worst"]
     digits = 12 if losses.is_raw.any() else 4

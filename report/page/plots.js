@@ -20,7 +20,7 @@ const valuesAt = (x, y, digits = 4) =>
 
 function lineOf(name, look, x, y, hovertemplate) {
   return {
-    x, y, hovertemplate, text: literal(name), mode: look.marker ? "lines+markers" : "lines",
+    x, y, hovertemplate: hovertemplate.replace("%{text}", literal(name)), mode: look.marker ? "lines+markers" : "lines",
     line: { color: look.color, width: widthOf(look), dash: DASHES[look.linestyle] ?? "solid" },
     marker: { ...markerOf(look, 7), maxdisplayed: x.length > 8 ? 5 : 0 },
   };
@@ -50,8 +50,10 @@ function linesOf(view, curves, hovertemplate) {
     }
   }
   const coloured = curves.filter((curve) => view.look(curve.algorithm)).reverse();
+  const isCrowded = coloured.length < curves.length && curves[0].x.length > 8; // markers would be lost, and are slow
   const traces = coloured.map(({ algorithm, x, y, linestyle }) => {
     const look = { ...view.look(algorithm), ...(linestyle && { linestyle }) };
+    if (isCrowded && x.length > 1) delete look.marker;
     if (algorithm === view.highlight) look.linewidth = 2.2;
     return { ...lineOf(algorithm, look, x, y, hovertemplate), owner: algorithm, opacity: fading(view, algorithm) };
   });
@@ -85,11 +87,11 @@ function swatch(look) {
     (look.glyph ?? look.marker) && svg("text", glyph, look.glyph ?? SYMBOLS[look.marker][1]));
 }
 
-// It spans at least a decade, with a tick at no more than `most` powers of ten.
+// It has a tick at two powers of ten or more, and at about `most`.
 function logAxis(title, low, high, most = 5) {
-  const [from, to] = [low, high].map(Math.log10);
-  const margin = Math.max(0.04 * (to - from), (1.1 - (to - from)) / 2);
-  const dtick = Math.ceil((to - from + 2 * margin) / most);
+  let [from, to] = [low, high].map(Math.log10);
+  if (Math.floor(to) <= Math.ceil(from)) [from, to] = [Math.floor(from), Math.max(Math.ceil(to), Math.floor(from) + 1)];
+  const [margin, dtick] = [0.04 * (to - from), Math.ceil((to - from) / most)];
   return { title, type: "log", range: [from - margin, to + margin], dtick, exponentformat: "power", minexponent: 2 };
 }
 
@@ -104,7 +106,7 @@ function axisOf({ title = "", ...axis }, isEnlarged) {
 function drawPanel(element, panel, width, height, isEnlarged = false) {
   const layout = {
     width, height, showlegend: false, hovermode: "closest", hoverdistance: 40, dragmode: isEnlarged && "zoom",
-    margin: { l: panel.left ?? 56, r: 14, t: 8, b: 42 }, font: { family: FONT, size: isEnlarged ? 13 : 11, color: MUTED },
+    margin: { l: (panel.left ?? 62) * (isEnlarged ? 1.25 : 1), r: 14, t: 8, b: 42 }, font: { family: FONT, size: isEnlarged ? 13 : 11, color: MUTED },
     xaxis: axisOf(panel.x, isEnlarged), yaxis: axisOf(panel.y, isEnlarged),
     shapes: panel.shapes, annotations: panel.annotations,
     hoverlabel: { bgcolor: INK, bordercolor: INK, font: { color: "#fff", size: 12, family: FONT }, align: "left" },

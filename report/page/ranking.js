@@ -13,7 +13,7 @@ function rank(view) {
   const samples = runs && block.problems.length < FEWEST_PROBLEMS && cellsOf(runs);
   const onRuns = samples && samples.flat().every(Boolean);
   const evidence = onRuns ? overRuns(samples.map((row) => row.map(({ ranks }) => ranks))) : overProblems(cells);
-  return { ...block, ...standings(evidence, block.algorithms), cells, onRuns };
+  return { ...block, ...standings(evidence, block.algorithms), cells, onRuns, evidence };
 }
 
 function verdictOf(view, { rows, problems, cells }) {
@@ -30,7 +30,8 @@ function verdictOf(view, { rows, problems, cells }) {
   const close = others.filter((row) => row.sign !== "-").map((row) => row.algorithm);
   const subject = level.length > 1 ? best.algorithm : "It";
   const beaten = `${subject} is significantly better than`;
-  let tests = `${beaten} ${others.length - close.length} of the ${others.length} others, but not than ${listing(close, 4)}.`;
+  let tests = `${beaten} ${others.length - close.length} of the ${others.length} others`;
+  tests += close.length <= 3 ? `, but not clearly better than ${close.join(" or ")}.` : ".";
   if (!close.length) tests = `${beaten} ${others.length > 1 ? `all ${others.length} others` : others[0].algorithm}.`;
   if (close.length === others.length) tests = "The tests cannot show that it is better than any other.";
   return `${where}, ${lead} ${by}, with the mean rank ${best.mean_rank.toFixed(2)} (${sure}). ${tests}`;
@@ -109,38 +110,45 @@ const MEANINGS = {
   anytime: "Anytime performance is the area over the convergence curve (AOCC), from 0 to 1.",
 };
 
-const tally = (outcomes) => [..."+=-"].map((sign) => [...outcomes.values()].filter((own) => own.sign === sign).length);
+// The outcome of each of some ranked algorithms against each ranked below it. The leader's are those of the ranking.
+function outcomesAmong({ rows, algorithms, evidence }, names) {
+  const places = names.map((name) => algorithms.indexOf(name));
+  return places.map((control, row) => {
+    const tests = row ? testsAgainst(evidence, control, places.slice(row + 1))
+      : names.slice(1).map((name) => rows.find(({ algorithm }) => algorithm === name));
+    return tests.map(({ p, p_adjusted, sign }, below) => {
+      const gaps = evidence.ranks.map((ranks) => ranks[places[row + 1 + below]] - ranks[control]);
+      const [ahead, behind] = [1, -1].map((side) => gaps.filter((gap) => side * gap > 0).length);
+      const outcome = { "-": "better", "+": "worse", "=": "unclear" }[sign];
+      return { algorithm: names[row], against: names[row + 1 + below], outcome, ahead, behind, p, p_adjusted };
+    });
+  });
+}
+
+function pairCell({ outcome, ahead, behind }, isMirrored) {
+  const text = isMirrored ? { better: "worse", worse: "better", unclear: "unclear" }[outcome] : outcome;
+  const style = { better: "background: #2166ac38", worse: "background: #d1335b24" }[text];
+  return cell(text, { bold: text === "better", mark: isMirrored ? ` ${behind}:${ahead}` : ` ${ahead}:${behind}`, style });
+}
 
 function pairsCard(view) {
-  const runs = view.measure?.runs;
-  if (!runs) return absent(view, "the results of single runs by the chosen measure, and room for them in the page");
-  const ranked = distinct([...view.ranking.rows.map((row) => row.algorithm), ...view.algorithms]);
-  const { shown, note } = view.featured(ranked.filter((name) => view.problems.some((problem) => runs.at(problem, name))));
-  if (shown.length < 2) return { absent: "It needs two algorithms with runs on the chosen functions and dimension." };
-  const counts = shown.map((own, row) =>
-    shown.slice(0, row).map((other) => tally(testsByProblem(runs, view.problems, own, other))));
-  const outcome = (row, column) => counts[row][column] ?? counts[column][row]?.toReversed();
-  const entry = (row, column) => {
-    if (row === column) return cell("");
-    const [wins, ties, losses] = outcome(row, column);
-    const lead = (wins - losses) / (wins + ties + losses || 1);
-    const style = `background: rgb(${lead > 0 ? "33 102 172" : "209 51 91"} / ${0.4 * Math.abs(lead)})`;
-    return cell(`${wins} / ${ties} / ${losses}`, { bold: wins > losses, value: lead, style });
-  };
-  const places = range(shown.length);
-  const record = (row, column) => {
-    const [wins, ties, losses] = outcome(row, column);
-    return { algorithm: shown[row], against: shown[column], wins, ties, losses };
-  };
+  const { rows } = view.ranking;
+  if (rows.length < 2) return { absent: "It needs two algorithms with figures on the chosen functions and dimension." };
+  const { shown, note } = view.featured(rows.map((row) => row.algorithm));
+  const outcomes = outcomesAmong(view.ranking, shown);
+  const entry = (row, column) =>
+    row === column ? cell("") : pairCell(outcomes[Math.min(row, column)][Math.abs(row - column) - 1], row > column);
+  const [pairs, places] = [outcomes.flat(), range(shown.length)];
+  const differing = pairs.filter(({ outcome }) => outcome !== "unclear").length;
   return {
-    caption: "On how many problems the algorithm of a row is significantly better than that of a column / not clearly " +
-      `different / significantly worse, by the ${view.measure.title.replace("ERT", "evaluations")} of single runs. ` +
-      "The tests are two-sided rank-sum tests at the level 0.05, with Holm's correction over the functions of a dimension.",
+    verdict: `Of ${counted(pairs.length, "pair")} here, the tests tell ${differing || "none"} apart.`,
+    caption: `Whether the algorithm of a row is significantly better or worse than that of a column by the ${view.measure.title}, ` +
+      "with the tests of the ranking. 17:3 means that it is ahead on 17 problems and behind on 3.",
     sheet: {
-      header: ["Algorithm", ...shown], keys: 1,
+      header: ["Algorithm", ...shown], keys: 1, isFixed: true,
       blocks: [places.map((row) => [nameCell(shown[row]), ...places.map((column) => entry(row, column))])],
     },
-    records: () => places.flatMap((row) => places.filter((column) => column !== row).map((column) => record(row, column))),
-    notes: [note],
+    records: pairs,
+    notes: [note, note && "The correction counts the pairs of all of them, so picking fewer makes the tests sharper."],
   };
 }

@@ -9,12 +9,17 @@ const NOT_RUN = cell("–");
 // The key columns, with each run of the others that fits beside them.
 function columnRuns(widths, keys, room) {
   const repeated = range(sum(widths.slice(0, keys)) < 0.55 * room ? keys : 1);
-  const runs = [];
-  for (const column of range(widths.length).slice(repeated.length)) {
-    if (runs.length && sum([...runs.at(-1), column].map((own) => widths[own])) <= room) runs.at(-1).push(column);
-    else runs.push([...repeated, column]);
-  }
-  return runs.length ? runs : [repeated];
+  const runs = (most) => {
+    const found = [[...repeated]];
+    for (const column of range(widths.length).slice(repeated.length)) {
+      const fits = sum([...found.at(-1), column].map((own) => widths[own])) <= most;
+      if (fits || column === repeated.length) found.at(-1).push(column);
+      else found.push([...repeated, column]);
+    }
+    return found;
+  };
+  const evenest = range(11).map((step) => runs(room * (0.5 + step / 20)));
+  return evenest.find(({ length }) => length === evenest.at(-1).length);
 }
 
 function sortedRows(rows, { column, sign }) {
@@ -36,7 +41,7 @@ function tableOf(sheet, columns, sortBy) {
     html("td", { class: side(column), "data-owner": owner, style }, bold ? html("b", {}, text) : text, mark);
   const line = (row) => html("tr", {}, columns.map((column) => entry(row[column], column)));
   const blocks = sheet.blocks.map((rows, place) => (sheet.order && !place ? sortedRows(rows, sheet.order) : rows));
-  return html("div", { class: "scroll" }, html("table", {},
+  return html("div", { class: blocks.flat().length > 40 ? "scroll long" : "scroll" }, html("table", {},
     html("thead", {}, html("tr", {}, columns.map(heading))), blocks.map((rows) => html("tbody", {}, rows.map(line)))));
 }
 
@@ -51,7 +56,8 @@ function showSheet(holder, sheet) {
   holder.replaceChildren(whole);
   if (whole.scrollWidth <= whole.clientWidth) return;
   const widths = [...whole.querySelectorAll("th")].map((heading) => heading.getBoundingClientRect().width);
-  holder.replaceChildren(...columnRuns(widths, sheet.keys, whole.clientWidth - 1).map((run) => tableOf(sheet, run, sortBy)));
+  const runs = columnRuns(widths, sheet.keys, whole.clientWidth - 1);
+  holder.replaceChildren(...runs.map((run) => tableOf(sheet, run, sortBy)));
 }
 
 function markHighlight() {

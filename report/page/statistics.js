@@ -150,19 +150,23 @@ function bootstrap(evidence, resamples) {
   }));
 }
 
-// A row for each algorithm, best first, tested against the best. That could have been any, so all pairs count.
+// Some algorithms against one. That could have been any, so Holm's correction counts all pairs.
+function testsAgainst(evidence, control, others) {
+  const [count, tests] = [evidence.ranks[0].length, others.map((own) => evidence.test(own, control))];
+  const adjusted = holm(tests.map((test) => test.p), (count * (count - 1)) / 2 - others.length);
+  return tests.map(({ lead, p }, place) => ({ p, p_adjusted: adjusted[place], sign: signOf(lead, adjusted[place]) }));
+}
+
+// A row for each algorithm, best first, tested against the best.
 function standings(evidence, algorithms) {
   const meanRanks = columnMeans(evidence.ranks);
-  const [leader, ...others] = range(algorithms.length).sort((a, b) => meanRanks[a] - meanRanks[b]);
-  const tests = others.map((own) => evidence.test(own, leader));
-  const adjusted = holm(tests.map((test) => test.p), (others.length * (others.length - 1)) / 2);
+  const order = range(algorithms.length).sort((a, b) => meanRanks[a] - meanRanks[b]);
+  const tests = [{}, ...testsAgainst(evidence, order[0], order.slice(1))];
   const affordable = 50 * Math.round(MOST_DRAWS / evidence.draws / 50);
   const resamples = evidence.draws && Math.min(Math.max(affordable, 200), 2000);
   const intervals = resamples ? bootstrap(evidence, resamples) : [];
-  const row = (own) => ({ algorithm: algorithms[own], mean_rank: meanRanks[own], ...intervals[own] });
-  const tested = ({ lead, p }, place) =>
-    ({ ...row(others[place]), p, p_adjusted: adjusted[place], sign: signOf(lead, adjusted[place]) });
-  return { rows: [row(leader), ...tests.map(tested)], resamples };
+  const row = (own, place) => ({ algorithm: algorithms[own], mean_rank: meanRanks[own], ...intervals[own], ...tests[place] });
+  return { rows: order.map(row), resamples };
 }
 
 // The outcome of one algorithm against another on each problem, with Holm's correction within each dimension.

@@ -13,7 +13,7 @@ function instancesFigure({ points, groups, lines, x, y }) {
     return {
       x: own.map((point) => point.x), y: own.map((point) => point.y), mode: "markers", hoverinfo: "text",
       text: own.map((point) => literal(`${point.instance}, ${point.group}${point.chosen ? ", chosen" : ""}`)),
-      marker: { ...markerOf(look, by(11, 6)), opacity: by(1, 0.65), line: { color: INK, width: by(1.5, 0) } },
+      marker: { ...markerOf(look, by(12, 7)), opacity: by(1, 0.8), line: { color: INK, width: by(1.5, 0) } },
     };
   });
   const chosen = points.filter((point) => point.chosen);
@@ -24,7 +24,7 @@ function instancesFigure({ points, groups, lines, x, y }) {
   const axis = (title) => ({ title, visible: Boolean(title), showgrid: false, ...(isTree && { rangemode: "tozero" }) });
   const named = groups.length > MOST_LABELS ? [] : groups.map((look) => ({ name: look.name, look: { ...look, linewidth: 0 } }));
   const legend = [{ name: `chosen (${chosen.length})`, look: { color: INK, glyph: "◯", linewidth: 0 } }, ...named];
-  const panel = { traces: [...paths, ...dots], annotations, x: axis(x), y: axis(y), left: y ? 56 : 8 };
+  const panel = { traces: [...paths, ...dots], annotations, x: axis(x), y: axis(y), left: y ? undefined : 8 };
   return { figure: { panels: [panel], legend }, records: points };
 }
 

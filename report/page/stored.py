@@ -1,14 +1,16 @@
 """The sections on stored results: each with a heading, a verdict, figures and tables, and its terms explained."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from typing import Any
 
 import pyarrow as pa
 
 from ...archive.results import Analysis, Result, read_analyses, stale_ids
 from ...archive.store import Store
 from ...errors import KodkodError, distrusting
+from ..names import in_dimension
 from ..typesetting import LAYOUTS, heading, plain
 from . import wording
 from .cards import MOST_ROWS, sheet_card, table_card
@@ -40,14 +42,18 @@ class Section:
 
 
 def _in_words(result: Result, rows: pa.Table) -> pa.Table:
-    """With its selector named by the model, and kodkod's own names of measures and outcomes in words."""
+    """With its selector named by the model, and kodkod's own names in words. As text, a dimension names its row."""
     selector = wording.selector_name(result.analysis)
-    for place, each in enumerate(rows.schema):
-        if each.name in ("method", "measure", "full_outcome") and pa.types.is_string(each.type):
-            texts = [
-                selector if text == "selector" else text and wording.plainly(text) for text in rows[place].to_pylist()
-            ]
-            rows = rows.set_column(place, each.name, pa.array(texts, pa.string()))
+    writers: dict[str, Callable[[Any], str]] = {
+        "method": lambda method: selector if method == "selector" else method,
+        "measure": wording.plainly,
+        "full_outcome": wording.plainly,
+        "dimension": in_dimension,
+    }
+    for place, name in enumerate(rows.column_names):
+        if name in writers:
+            texts = [value and writers[name](value) for value in rows[name].to_pylist()]
+            rows = rows.set_column(place, name, pa.array(texts, pa.string()))
     return rows
 
 

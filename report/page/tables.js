@@ -2,6 +2,8 @@
 
 const MARKS = { "+": " +", "=": " =", "-": " −" };
 
+const tally = (outcomes) => Object.keys(MARKS).map((sign) => [...outcomes.values()].filter((own) => own.sign === sign).length);
+
 // The algorithms and problems of the view that a table has, and those of them that there is room for.
 function partOf(view, table) {
   const algorithms = view.algorithms.filter((name) => view.problems.some((problem) => table.at(problem, name)));
@@ -74,6 +76,9 @@ function errorsCard(view) {
     records,
     notes: [
       measure.name === "error" && "Errors up to 10⁻⁸ count as 0.",
+      control && tests.every((own) => tally(own)[1] === own.size) && table.rows(part.rows, [control]).every((row) => row.runs < 8) &&
+        "With so few runs the tests can hardly find a difference; over fewer functions they need less.",
+      measure.runs === undefined && "The page has no room for the tests of so many runs; `kodkod table` makes them.",
       raw.length && `Raw values stand in where the optimum is unknown: ${listing(raw.map((own) => view.label(own)))}.`,
       measure.losses.rows(part.rows, part.shown).some((row) => row.is_bound) &&
         "Some runs ended earlier, or recorded their result only earlier.",
@@ -109,8 +114,8 @@ function anytimeCard(view) {
   const body = part.rows.map((problem) => line(view.label(problem), part.shown.map((name) => table.at(problem, name))));
   return {
     title: capitalised(measure.title),
-    caption: "The area over the convergence curve, from 0 to 1; higher is better. It covers errors from 10² to 10⁻⁸ on a " +
-      "log scale. Mean over the runs, with its 95% confidence interval. Bold is the best of its row, as printed.",
+    caption: `The area over the convergence curve, from 0 to 1; higher is better. It covers errors from ${measure.bounds}. ` +
+      "Mean over the runs, with its 95% confidence interval. Bold is the best of its row, as printed.",
     sheet: { header: ["Function", ...part.shown], blocks: [body, foot.slice(0, part.shown.length)], keys: 1 },
     records: () => table.records(part.problems, part.algorithms),
     notes: [
@@ -171,6 +176,7 @@ function ertCard(view) {
     hasMark("↓") && "↓: over 90% of the runs took less than the reference's ERT.",
   ];
   return {
+    title: "Expected running time (ERT) to each target",
     caption: caption.filter(Boolean).join(" "),
     sheet: { header: ["Algorithm", ...ert.targets.map((target) => compact(target, 3)), "Solved"], blocks, keys: 1, isFixed: true },
     records: () => ert.rows.records(part.problems, part.algorithms),

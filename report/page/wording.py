@@ -25,6 +25,7 @@ TERMS = {
     "redundancy": "How similar the chosen instances are to each other. Lower is better.",
     "rank error": "How far the algorithms' mean ranks lie from those on the full set. Lower is better.",
     "agreement": "The share of pairs of algorithms for which the tests give the same outcome as on the full set.",
+    "all agree": "How often every pair has that outcome.",
     "critical difference": "Mean ranks further apart than this differ significantly, by Nemenyi's test.",
 }
 _TITLES = {
@@ -50,6 +51,7 @@ _TABLE_TITLES = {
     "comparison": "The ranking on {compared}",
     "comparison_pairs": "The pairs that differ on {compared}",
 }
+_NAMED_TERMS = re.compile("|".join(term.replace(" ", "_") for term in TERMS))
 _RANGES = re.compile(r"In [\w, ]+, \w*low and \w*high bound ")  # the tables' captions say the same
 
 
@@ -190,6 +192,8 @@ _VERDICTS: dict[str, Callable[[Result], str]] = {
 
 def verdict_and_remarks(result: Result) -> tuple[str, list[str]]:
     analysis = result.analysis
-    notes = [note for note in analysis.notes if not _RANGES.match(note)]
+    notes = [
+        _NAMED_TERMS.sub(lambda name: plainly(name[0]), note) for note in analysis.notes if not _RANGES.match(note)
+    ]
     judges = (_VERDICTS[name] for name in analysis.tables if name in _VERDICTS)
     return next((judge(result) for judge in judges), ""), notes[:30]

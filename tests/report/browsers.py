@@ -29,9 +29,8 @@ class Browser:
 
     def send(self, command, method="POST", **body):
         data = None if method == "GET" else json.dumps(body).encode()
-        request = urllib.request.Request(
-            self.address + command, data, {"Content-Type": "application/json"}, method=method
-        )
+        headers = {"Content-Type": "application/json"}
+        request = urllib.request.Request(self.address + command, data, headers, method=method)
         try:
             with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request, timeout=150) as response:
                 return json.load(response)["value"]
@@ -46,7 +45,6 @@ class Browser:
 
     def resize(self, width, height=900):
         """Of the page. No window is as narrow as a phone, so that needs emulation or, in Firefox, a frame."""
-        self.width = width
         if self.name == "chromium":
             metrics = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": width < 600}
             self.send("/goog/cdp/execute", cmd="Emulation.setDeviceMetricsOverride", params=metrics)

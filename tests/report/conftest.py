@@ -1,4 +1,7 @@
+import os
+
 import pytest
+from report.browsers import PROGRAMS, launched, programs
 from report.studies import AWKWARD, add_features, add_study
 
 import kodkod
@@ -19,3 +22,25 @@ def study(tmp_path_factory):
 @pytest.fixture(scope="package")
 def page(study):
     return study.report(study.path.with_name("report.html"), jobs=1)
+
+
+def running(name, factory):
+    if not programs(name):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} and its driver are not both on PATH")
+    with launched(name, factory.mktemp(name)) as browser:
+        yield browser
+
+
+@pytest.fixture(scope="package")
+def chromium(tmp_path_factory):
+    yield from running("chromium", tmp_path_factory)
+
+
+@pytest.fixture(scope="package")
+def firefox(tmp_path_factory):
+    yield from running("firefox", tmp_path_factory)
+
+
+@pytest.fixture(params=PROGRAMS)
+def browser(request):
+    return request.getfixturevalue(request.param)

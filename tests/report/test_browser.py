@@ -1,96 +1,181 @@
-"""The report in headless Chromium, driven over the WebDriver protocol."""
+"""The report as its readers use it."""
 
-import json
-import os
+import csv
 import re
 import shutil
 import subprocess
-import urllib.request
+import xml.etree.ElementTree as ET
 
+import numpy as np
 import pytest
-from report.studies import AWKWARD
+from matplotlib.image import imread
+from report.studies import AWKWARD, add, add_curves, add_hits, add_study
 
-FLAGS = [
-    *("--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking"),
-    *("--disable-component-update", "--disable-sync", "--window-size=1400,900"),
-    *(["--no-sandbox"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []),
-]
+import kodkod
+from kodkod.report.palette import COLOURS
+from kodkod.schema.records import Problem
 
-
-class Browser:
-    def __init__(self, address):
-        self.address = address
-
-    def send(self, command, method="POST", **body):
-        request = urllib.request.Request(self.address + command, json.dumps(body).encode(), method=method)
-        with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request, timeout=120) as response:
-            return json.load(response)["value"]
-
-    def open(self, path):
-        self.send("/url", url="about:blank")
-        self.traces()
-        self.send("/url", url=path.as_uri())
-
-    def traces(self):
-        """The console's messages and the addresses requested since the last call."""
-        events = [json.loads(entry["message"])["message"] for entry in self.send("/se/log", type="performance")]
-        urls = [e["params"]["request"]["url"] for e in events if e["method"] == "Network.requestWillBeSent"]
-        return self.send("/se/log", type="browser"), [url for url in urls if not url.startswith("data:")]
-
-    def click(self, selector):
-        (element,) = self.send("/element", using="css selector", value=selector).values()
-        self.send(f"/element/{element}/click")
-
-    def texts(self, selector):
-        script = "return [...document.querySelectorAll(arguments[0])].map(element => element.textContent)"
-        return self.send("/execute/sync", script=script, args=[selector])
+NAMES = [*AWKWARD, "%{x} <a href='x'>&lt;&x;"]
+SIGHT = """return [...document.querySelectorAll(arguments[0])].map((element) => {
+    const { left, right, width } = element.getBoundingClientRect();
+    return { left, right, width, hidden: element.scrollWidth - element.clientWidth };
+})"""
 
 
 @pytest.fixture(scope="module")
-def browser(tmp_path_factory):
-    chromium, driver = shutil.which("chromium"), shutil.which("chromedriver")
-    if not (chromium and driver):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("chromium and chromedriver are not both on PATH")
-    with subprocess.Popen([driver, "--port=0"], stdout=subprocess.PIPE, text=True) as process:
-        try:
-            port = next(
-                found[1] for line in process.stdout if (found := re.search(r"successfully on port (\d+)", line))
-            )
-            browser = Browser(f"http://127.0.0.1:{port}/session")
-            wanted = {
-                "goog:chromeOptions": {
-                    "binary": chromium,
-                    "args": [*FLAGS, f"--user-data-dir={tmp_path_factory.mktemp('profile')}"],
-                },
-                "goog:loggingPrefs": {"browser": "ALL", "performance": "ALL"},
-            }
-            browser.address += "/" + browser.send("", capabilities={"alwaysMatch": wanted})["sessionId"]
-            yield browser
-            browser.send("", "DELETE")
-        finally:
-            process.terminate()
+def small(tmp_path_factory):
+    """Few panels, which are slow to draw, and tables too wide for paper."""
+    archive = kodkod.open(tmp_path_factory.mktemp("small") / "small.duckdb")
+    add_study(archive, NAMES, functions=(1, 6), dimensions=(2, 5))
+    add_hits(archive, "other", Problem("cec2017", 1, 10), [5], [5])
+    return archive.report(archive.path.with_suffix(".html"), jobs=1)
 
 
-def test_errors_and_requests_would_be_seen(browser, tmp_path):
+def tool(name):
+    return shutil.which(name) or pytest.skip(f"{name} is not on PATH")
+
+
+def test_errors_and_requests_would_be_seen(chromium, tmp_path):
     (tmp_path / "bad.html").write_text("<img src='gone.png'><script>undefinedFunction()</script>")
-    browser.open(tmp_path / "bad.html")
-    messages, requests = browser.traces()
+    chromium.open(tmp_path / "bad.html")
+    messages, requests = chromium.traces()
     assert "undefinedFunction" in str(messages)
     assert (tmp_path / "gone.png").as_uri() in requests
 
 
-def test_it_works_with_no_console_message_and_no_request(browser, page):
-    browser.open(page)
-    assert len(browser.texts("script")) == 1
-    assert set(AWKWARD) <= set(browser.texts("#suite1-1 svg text")) & set(browser.texts("td"))
-    assert "<b>three" in browser.texts("h2")
+def test_all_is_drawn_with_no_console_message_and_no_request(chromium, page):
+    chromium.open(page)
+    assert chromium.texts(".absent, .plot:not(.js-plotly-plot), article:empty") == []
+    assert set(AWKWARD) <= set(chromium.texts("#ranking svg text")) & set(chromium.texts("#ranking td"))
+    assert len(chromium.texts("#result1 .plot")) == 3
+    assert chromium.texts("#result2 .ytick text") == chromium.texts("#result2 article:nth-child(2) td:first-child")
+    chromium.click("#ranking th button")
+    assert chromium.texts("#ranking td:first-child")[-1] == "a'b"
+    assert chromium.traces() == ([], [page.as_uri()])
 
-    browser.click("#suite1-1 .tabs button")
-    assert any("2-D" in text for text in browser.texts("#suite1-1 figure:not([hidden]) text"))
 
-    browser.click("#suite1-2 th")
-    assert browser.texts("#suite1-2 td:first-child")[-1] == "a'b"
+def test_one_set_of_filters_moves_the_whole_page(browser, small):
+    browser.open(small)
+    assert browser.texts("#ranking .verdict")[0].startswith("In 5-D, on 2 problems, <script> is ahead")
+    browser.click("[name=dimension] [value='2']")
+    browser.click("#functions summary")
+    browser.click("#functions [value='moderately conditioned']")
+    browser.click("#algorithms summary")
+    browser.click("#algorithms [value='=1+1']")
+    browser.click("#algorithms [value=_hidden]")
+    assert browser.texts("#ranking .verdict")[0].startswith("In 2-D, on f6 Attractive Sector, =1+1 is ahead")
+    assert browser.texts("#convergence figcaption b, #scaling figcaption b") == ["f6 Attractive Sector"] * 2
+    assert set(browser.texts("#performance [data-owner] span, #performance td[data-owner]")) == {"=1+1", "_hidden"}
+    assert browser.texts("#errors th") == ["Function", "=1+1", "_hidden"]
+    browser.click("[name=suite] [value=cec2017]")
+    assert browser.texts("#coverage td") == ["other", "1 of 1"]
 
-    browser.click("#suite1-3 .legend [data-a]")
-    assert set(browser.texts("svg .on text")) == set(browser.texts("#highlight :checked")) == {"<script>"}
-    assert browser.traces() == ([], [page.as_uri()])
+
+def test_back_undoes_a_filter_and_keeps_the_highlight(browser, small):
+    browser.open(small)
+    browser.click("[name=dimension] [value='2']")
+    browser.click("#ecdf .legend li:nth-child(2)")
+    browser.click("nav [href='#errors']")
+    for leave in ("stay", "go"):
+        if leave == "go":
+            browser.send("/url", url="about:blank")
+        for _ in range(2 if leave == "stay" else 1):
+            browser.send("/back")
+        browser.wait()
+        assert browser.texts("#performance h2") == ["bbob in 5-D, all functions"]
+        assert set(browser.texts(".on span, td.on")) == set(browser.texts("[name=highlight] :checked")) == {"=1+1"}
+
+
+def test_values_show_at_the_pointer_and_a_panel_enlarges(browser, small):
+    browser.open(small, algorithm=NAMES[-1], function="f1")
+    browser.point("#convergence .point:nth-child(3)")
+    name, spent, error = browser.texts(".hovertext .line")
+    assert name == NAMES[-1]
+    assert re.fullmatch(r"evaluations: \d+ median best error: [\d.]+", f"{spent} {error}")
+    browser.click("#convergence [name=enlarge]")
+    (plot,) = browser.run(SIGHT, "dialog .main-svg:first-child")
+    assert plot["width"] > 1200
+    before = browser.texts("dialog .xtick")
+    browser.click("dialog [data-title='Zoom in']")
+    assert browser.texts("dialog .xtick") != before
+    browser.click("dialog [name=close]")
+    assert browser.texts("dialog[open]") == []
+
+
+def test_downloads_open(browser, small, tmp_path):
+    browser.open(small)
+    picture = browser.download("#convergence", "svg")
+    texts = ["".join(text.itertext()) for text in ET.parse(picture).iter("{http://www.w3.org/2000/svg}text")]
+    assert {*NAMES, "f1 Sphere", "evaluations", "Convergence (bbob in 5-D, all functions)"} <= set(texts)
+    pixels = np.round(255 * imread(browser.download("#ecdf", "png"))[..., :3]).reshape(-1, 3)
+    for colour in COLOURS[: len(NAMES)]:
+        assert (pixels == list(bytes.fromhex(colour[1:]))).all(axis=1).sum() > 300  # more than its swatch
+    with browser.download("#errors", "csv").open(encoding="utf-8", newline="") as lines:
+        assert {row["algorithm"] for row in csv.DictReader(lines)} == set(NAMES) - {"=1+1"} | {"'=1+1"}
+    tables = [browser.download(card, "tex").read_text("utf-8") for card in ("#ranking", "#errors", "#ert")]
+    start = r"\documentclass{article}\usepackage{booktabs,graphicx}\begin{document}"
+    (tmp_path / "paper.tex").write_text("\n".join([start, *tables, r"\end{document}"]), "utf-8")
+    subprocess.run([tool("pdflatex"), "-halt-on-error", "paper.tex"], cwd=tmp_path, check=True, capture_output=True)
+    read = subprocess.check_output([tool("pdftotext"), tmp_path / "paper.pdf", "-"], text=True)
+    assert all(words in read for words in ("<script>", "=1+1", "f6 Attractive Sector"))
+
+
+def test_nothing_is_cut_off_on_a_phone(browser, small):
+    browser.open(small, 390)
+    assert browser.run("return [innerWidth, document.documentElement.scrollWidth <= innerWidth]") == [390, True]
+    boxes = browser.run(SIGHT, ".plot, .scroll, .main-svg:first-child, #filters select, .downloads")
+    assert all(box["left"] >= 0 and box["right"] <= 390 and not box["hidden"] for box in boxes)
+    assert min(box["width"] for box in browser.run(SIGHT, ".main-svg:first-child")) > 300
+    assert set(browser.texts("#errors th")) == {"Function", *NAMES}
+
+
+def test_a_value_does_not_stick_after_a_touch(chromium, small):
+    chromium.open(small, 390, algorithm="a'b", function="f1")
+    chromium.point("#scaling .point", "touch", press=True)
+    assert chromium.texts(".hovertext .line")[0] == "a'b"
+    chromium.point("#scaling .caption", "touch", press=True)
+    assert chromium.texts(".hovertext") == []
+
+
+def test_every_column_survives_printing(browser, small, tmp_path):
+    browser.open(small)
+    figures = [text for text in browser.texts("td.figure") if text]
+    (tmp_path / "page.pdf").write_bytes(browser.printed())
+    inside = ["-x", "0", "-y", "0", "-W", "570", "-H", "842"]  # points, short of the paper's edge
+    words = subprocess.check_output([tool("pdftotext"), "-raw", *inside, tmp_path / "page.pdf", "-"], text=True)
+    read = "".join(words.replace("ﬀ", "ff").split())
+    assert len(figures) > 200
+    assert [text for text in figures if "".join(text.split()) not in read] == []
+    assert read.count("besterror") == read.count("dimensionD") == 2
+
+
+def test_an_algorithm_has_one_colour_among_many(chromium, archive):
+    add_study(archive, [f"a{number}" for number in range(14)], functions=[1], dimensions=[2], runs=1)
+    add_curves(archive, "a3", Problem("bbob", 2, 2), [{1: 0}])
+    chromium.open(archive.report(archive.path.with_suffix(".html")))
+    colours = """return [...document.querySelectorAll("#best td[data-owner]")].map((cell) => [
+        cell.style.background.match(/\\d+/g).slice(0, 3).map(Number),
+        document.querySelector(`#convergence [data-owner=${cell.dataset.owner}] path`).getAttribute("stroke")])"""
+    assert chromium.texts("#convergence .legend span")[-1] == "4 others"
+    assert [f"#{bytes(cell).hex()}" == line for cell, line in chromium.run(colours)] == [True, True]
+    assert "bands" not in chromium.texts("#convergence .caption")[0]
+
+
+def test_each_suite_shows_only_what_its_data_supports(chromium, archive, tmp_path):
+    add_hits(archive, "a", Problem("hits", 1, 2), [5, None], [5, 9])
+    add_curves(archive, "a", Problem("raw", "f", None), [{1: 3, 4: -2}], measure="value")
+    add(archive, "a", [Problem("failed", 1, 2)], [0], resolution="final", status="failed")
+    (tmp_path / "ert.csv").write_text("algorithm,function,dimension,target,ert\na,1,2,0.1,50\na,1,3,0.1,inf\n")
+    archive.ingest(tmp_path / "ert.csv", suite="table")
+    chromium.open(archive.report(tmp_path / "page.html"))
+    for suite, cards in {
+        "hits": "ranking ecdf best ert coverage",
+        "raw": "ranking convergence best errors anytime coverage",
+        "failed": "coverage",
+        "table": "ranking scaling best ert coverage",
+    }.items():
+        chromium.click(f"[name=suite] [value={suite}]")
+        shown = "return [...document.querySelectorAll('#performance article:not(:has(.absent))')].map((e) => e.id)"
+        assert chromium.run(shown) == cards.split()
+        assert all("It needs" in reason for reason in chromium.texts(".absent"))
+    assert chromium.traces()[0] == []

@@ -1,14 +1,18 @@
 import html
+import json
 import re
 import shutil
+import subprocess
+import sys
 
 import duckdb
 import pytest
 from core.logs import store_runs
-from report.studies import add, add_curves, add_features, add_hits
+from report.studies import add_curves, add_features, add_hits, add_study
 
 from kodkod import KodkodError
-from kodkod.report import sections
+from kodkod.report.page import suites
+from kodkod.report.palette import COLOURS
 from kodkod.schema.records import Problem
 
 F1 = Problem("bbob", 1, 2)
@@ -18,49 +22,79 @@ def written(archive, **options):
     return archive.report(archive.path.with_suffix(".html"), jobs=1, **options).read_text("utf-8")
 
 
-def figures(text):
-    return {html.unescape(label).split(",")[0] for label in re.findall(r'<figure aria-label="([^"]*)"', text)}
+def data(text):
+    return json.loads(re.search(r'id="data"[^>]*>(.*?)</script>', text, re.S)[1])
 
 
-def test_it_has_every_figure_and_each_results_provenance(study, page):
+def verdicts(text):
+    return list(map(html.unescape, re.findall(r'</p>\s*<p class="verdict">(.*?)</p>', text)))
+
+
+def test_it_has_each_results_provenance(study, page):
     text = page.read_text("utf-8")
-    assert figures(text) == {
-        *("Coverage", "Runtime distributions", "ERT against dimension", "Convergence", "Best algorithm"),
-        *("Instance space", "Similarity graph", "Dendrogram", "Critical differences"),
-    }
     for identifier, fingerprint in study._store.rows("SELECT analysis_id, input_fingerprint FROM analyses"):
         assert identifier in text
         assert fingerprint in text
     assert 'class="stale"' not in text
 
 
-def test_it_names_no_local_path_and_no_address(page):
+def test_it_names_no_local_path_and_no_address_and_keeps_the_librarys_notice(page):
     text = page.read_text("utf-8")
     assert page.parent.name not in text
-    assert not re.search(r"https?:|file:", text)
+    assert re.findall(r"(?:https?|file):[^\"]*", text) == ["http://www.w3.org/2000/svg"]  # the name of a namespace
+    assert re.search(r"plotly.js .* Copyright .* MIT license", text)
 
 
-def test_its_ids_are_unique_and_every_reference_resolves(page):
-    tags = "".join(re.findall(r"<[^>]*>", page.read_text("utf-8")))
-    ids = re.findall(r' id="([^"]*)"', tags)
-    assert len(ids) == len(set(ids))
-    assert set(re.findall(r'(?:href="|url\()#([^")]*)', tags)) <= set(ids)
+def test_a_stored_result_says_what_it_covers_and_what_it_found(archive, tmp_path):
+    add_study(archive, ["fast", "slow"], functions=range(1, 13), dimensions=[2])
+    add_features(archive, tmp_path)
+    archive.suite(size=15, name="few")
+    archive.compare(selection="few", ranking="mean")
+    for model, size in (("schedule", None), ("regression", "5d")):
+        archive.validate_selector(model, target=1e-3, size=size, folds=2, trees=2, jobs=1, name=f"by-{model}")
+    text = written(archive)
+    assert re.findall("<h2>(.+)</h2>\n", text) == [
+        "A suite of 15 out of 36 instances",
+        "Which algorithms differ on the 15 instances of the suite “few”",
+        "The schedule selector on problems that it has not seen",
+        "The regression selector on problems that it has not seen",
+    ]
+    assert len(verdicts(text)) == 4
+    assert "12 problems of bbob in dimension 2. The measure is the ERT to the target 10⁻³." in text
+    assert "<dfn>Oracle.</dfn>" in text
+    cards = data(text)["cards"]
+    assert len({group["color"] for group in cards["result1"][0]["groups"]}) == 15
+    ranks, table = cards["result2"][:2]
+    assert (ranks["label"], ranks["full"]) == ("the 15 instances of the suite “few”", "all 36 instances")
+    assert [cell["text"] for cell in table["sheet"]["blocks"][0][0][:4]] == ["fast", "1", "1", "0"]
+    curves = cards["result4"][0]["panels"][0]["curves"]
+    assert curves[0]["name"] == "regression selector"
+    assert not {curve["look"]["color"] for curve in curves} & set(COLOURS)
 
 
-def test_each_suite_shows_only_what_its_data_supports(archive, tmp_path):
-    add_hits(archive, "a", Problem("hits", 1, 2), [5, None], [5, 9])
-    add_curves(archive, "a", Problem("raw", "f", None), [{1: 3, 4: -2}], measure="value")
-    add(archive, "a", [Problem("failed", 1, 2)], [0], resolution="final", status="failed")
-    (tmp_path / "ert.csv").write_text("algorithm,function,dimension,target,ert\na,1,2,0.1,50\na,1,3,0.1,inf\n")
-    archive.ingest(tmp_path / "ert.csv", suite="table")
-    parts = re.findall(r'<section id="suite\d+">\s*<h2>(\w+)(.*?)</section>', written(archive), re.S)
-    assert {suite: figures(text) for suite, text in parts} == {
-        "hits": {"Runtime distributions", "Best algorithm"},
-        "raw": {"Convergence"},
-        "failed": set(),
-        "table": {"ERT against dimension", "Best algorithm"},
-    }
-    assert all("is not shown: it needs" in text for _, text in parts)
+def test_a_table_of_a_later_release_is_shown(archive):
+    add_hits(archive, "a", F1, [5], [5])
+    identifier = archive.summarize().analysis.analysis_id
+    with duckdb.connect(archive.path) as connection:
+        connection.execute(f"""
+            CREATE TABLE result_novel AS SELECT '{identifier}' AS analysis_id, 0 AS row_index, 7.0::DOUBLE AS wins;
+            COMMENT ON TABLE result_novel IS 'Something new'; COMMENT ON COLUMN result_novel.wins IS 'Times ahead';
+            UPDATE analyses SET tables = '["summary", "novel"]', kind = 'later'""")
+    card = data(written(archive))["cards"]["result1"][1]
+    assert (card["title"], card["terms"]) == ("Something new", [["Wins", "Times ahead"]])
+    assert card["sheet"]["blocks"][0][0][0]["text"] == "7"
+
+
+def test_runs_that_state_no_budget_are_judged_within_one_that_all_spent(archive):
+    add_curves(archive, "short", F1, [{1: 9, 130: 1}])
+    add_curves(archive, "long", F1, [{1: 9, 5000: 1}])
+    titles = [measure["title"] for measure in data(written(archive))["suites"][0]["measures"]]
+    assert titles[:2] == ["final error", "anytime performance within 60 × D evaluations"]
+
+
+def test_it_needs_no_matplotlib(study, tmp_path):
+    code = "import sys, kodkod; kodkod.open(sys.argv[1]).report(sys.argv[2]); sys.exit('matplotlib' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code, study.path, tmp_path / "a.html"]).returncode == 0
 
 
 def test_an_archive_without_runs(archive, tmp_path):
@@ -68,7 +102,7 @@ def test_an_archive_without_runs(archive, tmp_path):
     text = written(archive)
     assert "holds no runs" in text
     assert "Landscape features" in text
-    assert not figures(text)
+    assert data(text)["suites"] == []
 
 
 def test_a_stale_result_is_marked(archive):
@@ -79,12 +113,12 @@ def test_a_stale_result_is_marked(archive):
 
 
 def test_limits_are_stated_where_they_cut(archive, monkeypatch):
-    for name in ("MOST_ALGORITHMS", "MOST_SUITES", "MOST_VIEWS"):
-        monkeypatch.setattr(sections, name, 1)
+    for name in ("MOST_ALGORITHMS", "MOST_SUITES"):
+        monkeypatch.setattr(suites, name, 1)
     for algorithm, problem in [("a", F1), ("a", Problem("bbob", 1, 3)), ("b", F1), ("a", Problem("other", 1, 2))]:
         add_hits(archive, algorithm, problem, [5], [5])
     text = written(archive)
-    for remark in ("Only 1 algorithms are shown", "choose them with --suite: other", "Further views are left out"):
+    for remark in ("Only the 1 strongest", "choose them with --suite: other"):
         assert remark in text
 
 
