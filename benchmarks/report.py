@@ -52,7 +52,8 @@ if (control.matches("option")) {
   control.parentNode.dispatchEvent(new Event("change"));
 } else control.click();
 (async () => {
-  while ([...document.querySelectorAll("main [aria-busy]")].some(inSight)) await new Promise((next) => setTimeout(next));
+  const isBusy = () => [...document.querySelectorAll("main [aria-busy]")].some(inSight);
+  while (isBusy()) await new Promise((next) => setTimeout(next));
   await new Promise((next) => requestAnimationFrame(() => {
     const channel = new MessageChannel();
     channel.port1.onmessage = next;

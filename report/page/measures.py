@@ -25,23 +25,38 @@ MOST_RUNS = 1_200_000  # results of single runs in the whole page, over all meas
 _KEYS = ["problem", "algorithm"]
 
 
-def _common_budget(subject: Subject) -> Evaluations | None:
-    """The user's; none if all runs state theirs; or else one that each algorithm mostly spent before it gave up."""
-    if budget := getattr(subject.asked, "budget", None):
-        return budget
+def _stated_budget(subject: Subject) -> Evaluations | None:
+    """That which most cells have, if runs state any."""
     runs = subject.scope.runs
-    if not subject.store.rows(
-        f"SELECT 1 FROM {runs} GROUP BY problem HAVING min(coalesce(budget, 0)) != coalesce(max(budget), 1) LIMIT 1"
-    ):
-        return None
-    ((least, has_dimensions),) = subject.store.rows(f"""
-        SELECT coalesce(min(failed), max(spent)), bool_and(known) FROM (
-            SELECT median(length) FILTER (coalesce(best_error > {FINAL_TARGET}, true)) AS failed, max(length) AS spent,
-                count(dimension) = count(*) AS known
-            FROM (SELECT *, coalesce(budget, evaluations) / coalesce(dimension, 1) AS length FROM {runs})
+    found = subject.store.rows(f"""
+        SELECT amount, per_dimension FROM (
+            SELECT algorithm, problem, budget AS amount, false AS per_dimension FROM {runs} WHERE budget > 0
+            UNION SELECT algorithm, problem, budget // dimension, true FROM {runs}
+            WHERE budget > 0 AND budget % dimension = 0)
+        GROUP BY ALL ORDER BY count(*) DESC, per_dimension, amount DESC LIMIT 1""")
+    return Evaluations(*found[0]) if found else None
+
+
+def _spent_budget(subject: Subject) -> Evaluations:
+    """What three in four algorithms spend in a dimension before they give up, rounded down to one digit."""
+    ((spent, has_dimensions),) = subject.store.rows(f"""
+        SELECT coalesce(quantile_disc(failed, 0.25), max(longest), 1), count(dimension) = count(*) FROM (
+            SELECT dimension, max(length) AS longest,
+                median(length) FILTER (coalesce(best_error > {FINAL_TARGET}, true)) AS failed
+            FROM (SELECT *, evaluations / coalesce(dimension, 1) AS length FROM {subject.scope.runs})
             GROUP BY algorithm, dimension)""")
-    digits = str(int(max(least or 1, 1)))
+    digits = str(int(max(spent, 1)))
     return Evaluations(int(digits[0].ljust(len(digits), "0")), has_dimensions)
+
+
+def _at_budgets(subject: Subject) -> tuple[Error, Anytime]:
+    """At the user's budget; else at the one that all runs on a problem state; else at one that suits the most."""
+    budget = getattr(subject.asked, "budget", None)
+    disagree = "min(coalesce(budget, 0)) != coalesce(max(budget), 1)"
+    if not budget and subject.store.rows(f"SELECT 1 FROM {subject.scope.runs} GROUP BY problem HAVING {disagree}"):
+        budget = _stated_budget(subject)
+        return Error(budget), Anytime(budget or _spent_budget(subject))
+    return Error(budget), Anytime(budget)
 
 
 def _candidates(subject: Subject) -> Iterator[Measure]:
@@ -49,12 +64,7 @@ def _candidates(subject: Subject) -> Iterator[Measure]:
     main = subject.measure
     yield main
     if subject.has_values:
-        budget = _common_budget(subject)
-        if not isinstance(main, Error):
-            is_stated = subject.store.rows(f"SELECT 1 FROM {subject.scope.runs} WHERE budget NOT NULL LIMIT 1")
-            yield Error(budget if is_stated or getattr(main, "budget", None) else None)
-        if not isinstance(main, Anytime):
-            yield Anytime(budget)
+        yield from (measure for measure in _at_budgets(subject) if measure.name != main.name)
     if subject.asked is None:
         yield from (Ert(target) for target in EASIER_TARGETS if target in subject.targets and target > main.target)
 

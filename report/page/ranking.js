@@ -32,7 +32,7 @@ function verdictOf(view, { rows, problems, cells }) {
   const beaten = `${subject} is significantly better than`;
   let tests = `${beaten} ${others.length - close.length} of the ${others.length} others`;
   tests += close.length <= 3 ? `, but not clearly better than ${close.join(" or ")}.` : ".";
-  if (!close.length) tests = `${beaten} ${others.length > 1 ? `all ${others.length} others` : others[0].algorithm}.`;
+  if (!close.length) tests = `${beaten} ${others.length > 2 ? `all ${others.length} others` : listing(others.map((row) => row.algorithm))}.`;
   if (close.length === others.length) tests = "The tests cannot show that it is better than any other.";
   return `${where}, ${lead} ${by}, with the mean rank ${best.mean_rank.toFixed(2)} (${sure}). ${tests}`;
 }

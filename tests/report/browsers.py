@@ -75,7 +75,7 @@ class Browser:
     def find(self, selector):
         """The element, in the middle of the window, where nothing covers it."""
         element = self.send("/element", using="css selector", value=selector)
-        self.run("arguments[0].scrollIntoView({block: 'center'})", element)
+        self.run("scrollBy(0, arguments[0].getBoundingClientRect().top - innerHeight / 2)", element)
         return element
 
     def click(self, selector):

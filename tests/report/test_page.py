@@ -85,11 +85,16 @@ def test_a_table_of_a_later_release_is_shown(archive):
     assert card["sheet"]["blocks"][0][0][0]["text"] == "7"
 
 
-def test_runs_that_state_no_budget_are_judged_within_one_that_all_spent(archive):
+def test_without_one_budget_runs_are_judged_at_that_which_suits_the_most(archive):
     add_curves(archive, "short", F1, [{1: 9, 130: 1}])
     add_curves(archive, "long", F1, [{1: 9, 5000: 1}])
-    titles = [measure["title"] for measure in data(written(archive))["suites"][0]["measures"]]
-    assert titles[:2] == ["final error", "anytime performance within 60 × D evaluations"]
+    for budget, name in ((100, "a"), (100, "b"), (400, "a")):
+        add_curves(archive, name, Problem("stated", 1, 3), [{budget: 1}], "final", budget=budget)
+    titles = {
+        own["name"]: [measure["title"] for measure in own["measures"]] for own in data(written(archive))["suites"]
+    }
+    assert titles["bbob"][:2] == ["final error", "anytime performance within 60 × D evaluations"]
+    assert titles["stated"][0] == "error after 100 evaluations"
 
 
 def test_it_needs_no_matplotlib(study, tmp_path):
