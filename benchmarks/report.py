@@ -160,9 +160,8 @@ def against(checkout):
         make_up(kodkod.open(folder / "made.duckdb"))
         seconds, _ = timed(ROOT, folder, "report", "made.duckdb", "-o", "made.html")
         published, made = (os.path.getsize(folder / name) / 1e6 for name in ("now2.html", "made.html"))
-        print(
-            f"\n242 algorithms, ERT: {published:.1f} MB. 250 made-up ones, 180,000 runs: {made:.1f} MB, {seconds:.1f} s.\n"
-        )
+        print(f"\n242 algorithms, ERT: {published:.1f} MB.")
+        print(f"250 made-up algorithms, 180,000 runs: {made:.1f} MB, written in {seconds:.1f} s.\n")
         header = ["250 algorithms, looking at", "median seconds for a filter", "slowest", "slowest for the whole page"]
         with launched("chromium", folder) as browser:
             print_table(header, responses(browser, folder / "made.html", ("ranking", "convergence")))

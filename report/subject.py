@@ -99,7 +99,7 @@ class Subject:
         rows = self.store.rows(f"""
             SELECT problem, suite, function, function_name, variant, dimension FROM problems
             SEMI JOIN {self.scope.records} USING (problem)
-            ORDER BY suite, function, function_name, variant, dimension, problem""")
+            ORDER BY suite, function, if(function IS NULL, function_name, NULL), variant, dimension, problem""")
         return [Problem(*row) for row in rows]
 
     @cached_property

@@ -43,7 +43,7 @@ function distributions(view, { algorithms, problems }) {
     marksOf(view, crosses, cross, "<b>%{text}</b><br>its failed runs end at about %{x:,.3~r}<extra></extra>"),
   ];
   return {
-    title: `${inDimension(dimension)}, ${counted(problems.length, "function")}, ${ecdf.title}`,
+    title: `${inDimension(dimension)}, ${counted(problems.length, "function")}`,
     traces: traces.filter(Boolean), curves, dimension, hasReference,
     x: logAxis(labels[0], x[0], x.at(-1), innerWidth < 600 || view.dimension === "all" ? 6 : 12),
     y: { title: labels[1], range: [-0.02, 1.02] },
@@ -60,11 +60,12 @@ function ecdfCard(view) {
   const blocks = parts.map((problems) => view.block(ecdf.curves, problems)).filter(({ problems }) => problems.length);
   if (!blocks.length) return { ...NOTHING_CHOSEN, control };
   const panels = blocks.map((block) => distributions(view, block));
-  const where = (block) => (blocks.length > 1 ? `${inDimension(block.problems[0].dimension)}: ` : "");
+  const where = (block) => (blocks.length > 1 ? `(${inDimension(block.problems[0].dimension)}) ` : "");
   const legend = legendOf(view, blocks.flatMap((block) => block.algorithms));
   return {
     caption: "The share of problems and targets reached within a budget, when a run that fails is followed by a restart. " +
       "Higher is better. Right of its cross, a curve rests mostly on simulated restarts.",
+    title: `Runtime distributions over ${ecdf.targets > 1 ? "" : "the "}${ecdf.title}`,
     control,
     figure: { panels, legend: [...legend, ...referenceEntry(view, panels.some((panel) => panel.hasReference))] },
     records: () => panels.flatMap(({ curves, dimension }) => curves.flatMap(({ algorithm, x, y }) =>

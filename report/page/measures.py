@@ -1,6 +1,8 @@
 """A suite's losses by each measure that the reader can choose, and the tables for papers that go with them."""
 
 from collections.abc import Iterator
+from contextlib import suppress
+from typing import NamedTuple
 
 import numpy as np
 
@@ -110,30 +112,40 @@ def _table(subject: Subject, losses: Losses) -> Json:
     return {"errors": packed(kept, **dict.fromkeys(figures, digits))}
 
 
-def _remarks(subject: Subject, measure: Measure) -> list[str] | None:
-    """None where the runs do not compare by it."""
-    try:
-        return measure.remarks(subject.store, subject.scope)
-    except KodkodError:
-        return None
+class _Supported(NamedTuple):
+    losses: Losses
+    remarks: list[str]
+
+
+def _supported(subject: Subject) -> Iterator[_Supported]:
+    for measure in _candidates(subject):
+        if (losses := subject.losses(measure)).units:
+            with suppress(KodkodError):  # the runs do not compare by it
+                yield _Supported(losses, measure.remarks(subject.store, subject.scope))
+
+
+def _best_first(found: list[_Supported]) -> list[_Supported]:
+    """The error goes before an ERT that is infinite everywhere or, if all runs had as long, on most problems."""
+    if len(found) < 2 or not isinstance(found[1].losses.measure, Error):
+        return found
+    main, error, *others = found
+    solved = np.isfinite(main.losses.values).any(axis=1).mean()
+    return [error, main, *others] if not solved or (solved < 0.5 and not error.remarks) else found
 
 
 def measures(subject: Subject, share: float) -> list[Json]:
-    """Those that the data supports. One under which nothing is finite comes last."""
-    found, room = [], MOST_RUNS * share
-    for measure in _candidates(subject):
-        losses = subject.losses(measure)
-        if not losses.units or (remarks := _remarks(subject, measure)) is None:
-            continue
-        is_ert = isinstance(measure, Ert)
+    """Those that the data supports, the one to start with first."""
+    supported, found, room = list(_supported(subject)), [], MOST_RUNS * share
+    for losses, remarks in _best_first(supported) if subject.asked is None else supported:
+        measure, is_ert = losses.measure, isinstance(losses.measure, Ert)
         entry: Json = {"name": measure.name, "title": measure_in_words(measure), "label": loss_label(measure)}
         entry |= {"target": measure.target, "remarks": remarks, "losses": _losses(subject, losses)}
         if 0 < losses.runs.sum() <= room:
             room -= losses.runs.sum()
             single = subject.losses(FirstHit(measure.target)) if is_ert else losses
             entry |= {"runs": _runs(single)} if single.units else {}
-        found.append((not np.isfinite(losses.values).any(), entry | ({} if is_ert else _table(subject, losses))))
-    return [entry for _, entry in sorted(found, key=lambda pair: pair[0])]
+        found.append(entry | ({} if is_ert else _table(subject, losses)))
+    return found
 
 
 def ert_by_target(subject: Subject) -> Json | None:

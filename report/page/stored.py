@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import pyarrow as pa
@@ -64,8 +64,8 @@ def _table_cards(result: Result, name: str, rows: pa.Table) -> Iterator[Json]:
     comment = next(iter(store.values("SELECT comment FROM duckdb_tables() WHERE table_name = ?", stored)), None)
     if name in LAYOUTS and len(rows) <= MOST_LAID_OUT:
         for sheet in LAYOUTS[name](result):
-            title, _, _ = sheet.caption.partition(". ")
-            yield sheet_card(title, sheet)
+            title, _, caption = sheet.caption.partition(". ")
+            yield sheet_card(title, replace(sheet, caption=caption))
         return
     sheet = plain(_in_words(result, rows[:MOST_ROWS]), [], comments)
     explained = (column for column in rows.column_names if heading(column) in sheet.header)

@@ -167,7 +167,8 @@ function ertCard(view) {
   const blocks = part.rows.map((problem) => ertBlock(view, problem, part));
   const hasMark = (sign) => blocks.flat(2).some(({ mark }) => mark?.includes(sign));
   const caption = [
-    "The evaluations spent per run that reached the target on top. Bold are the least.",
+    "The evaluations spent per run that reached the target on top. Bold are the least" +
+      (reference && part.algorithms.length > 7 ? ", and any ratio below 3." : "."),
     reference && `They are divided by the ERT of ${reference}, given beside the function's name, where that is finite.`,
     rows.some((row) => row.runs) && "In brackets: half the range from the 10th to the 90th percentile of simulated " +
       "restarts. After ∞: the median run length. Solved: runs that reached 10⁻⁸.",

@@ -88,9 +88,8 @@ class View {
     const asked = problems.filter((problem) => this.algorithms.some((name) => this.suite.cells.at(problem, name)));
     const present = this.algorithms.filter((name) => asked.some((problem) => table.at(problem, name)));
     let [algorithms, shared] = [present, asked.filter((problem) => present.every((name) => table.at(problem, name)))];
-    if (!shared.length || (!this.picked.length && present.length > COLOURS.length)) {
-      [algorithms, shared] = largestBlock(table, asked, present);
-    }
+    const keepsAll = this.picked.length || (present.length <= COLOURS.length && 2 * shared.length >= asked.length);
+    if (!shared.length || !keepsAll) [algorithms, shared] = largestBlock(table, asked, present);
     const absent = this.algorithms.filter((name) => !algorithms.includes(name));
     const skipped = asked.filter((problem) => !shared.includes(problem)).map((problem) => this.label(problem));
     const notes = [
@@ -101,7 +100,7 @@ class View {
   }
 }
 
-// As `complete_block` in analyses/data/losses.py. A mask has a bit for each problem.
+// Like `complete_block` in analyses/data/losses.py, but one algorithm alone is worth little. Masks have a bit a problem.
 function largestBlock(table, problems, algorithms) {
   const bits = problems.map((_, place) => 1n << BigInt(place));
   const maskOf = (name) => bits.reduce((mask, bit, place) => (table.at(problems[place], name) ? mask | bit : mask), 0n);
@@ -111,7 +110,7 @@ function largestBlock(table, problems, algorithms) {
   const candidates = rows.toSorted((a, b) => b.width - a.width).flatMap(({ mask }) => [mask, (common &= mask)]);
   const blocks = distinct(candidates).map((mask) =>
     [rows.filter((row) => (row.mask & mask) === mask).map((row) => row.name), within(mask)]);
-  const size = ([names, shared]) => names.length * shared.length;
+  const size = ([names, shared]) => (names.length - 0.99) * shared.length;
   return blocks.sort((a, b) => size(b) - size(a) || b[1].length - a[1].length)[0] ?? [[], []];
 }
 
