@@ -6,7 +6,9 @@ let isWorking = false;
 
 function inSight(element) {
   const { top, bottom } = element.getBoundingClientRect();
-  return bottom > Math.max(document.getElementById("filters")?.getBoundingClientRect().bottom ?? 0, 0) && top < innerHeight;
+  return (
+    bottom > Math.max(document.getElementById("filters")?.getBoundingClientRect().bottom ?? 0, 0) && top < innerHeight
+  );
 }
 
 function doJob(element) {
@@ -41,8 +43,11 @@ function finish(selector) {
 }
 
 function legendList(entries = []) {
-  return html("ul", { class: "legend" }, entries.map(({ name, look, owner }) =>
-    html("li", { "data-owner": owner }, swatch(look), html("span", {}, name))));
+  return html(
+    "ul",
+    { class: "legend" },
+    entries.map(({ name, look, owner }) => html("li", { "data-owner": owner }, swatch(look), html("span", {}, name))),
+  );
 }
 
 function enlarge(figure, panel, title) {
@@ -54,27 +59,36 @@ function enlarge(figure, panel, title) {
     html("div", { class: "heading" }, html("h3", {}, heading), filled(downloadsOf(alone, heading), {}, [close])),
     legendList(figure.legend?.map(({ name, look }) => ({ name, look }))),
     plot,
-    html("p", { class: "note" }, "Drag to zoom, and double-click to see all again."));
+    html("p", { class: "note" }, "Drag to zoom, and double-click to see all again."),
+  );
   dialog.showModal();
   const watcher = new ResizeObserver(() => drawPanel(plot, panel, plot.clientWidth, plot.clientHeight, true));
   watcher.observe(plot);
-  dialog.addEventListener("close", () => {
-    watcher.disconnect();
-    Plotly.purge(plot);
-  }, { once: true });
+  dialog.addEventListener(
+    "close",
+    () => {
+      watcher.disconnect();
+      Plotly.purge(plot);
+    },
+    { once: true },
+  );
 }
 
 // `spare` has the plots that the card held before: Plotly redraws faster than it starts afresh.
 function gridOf(figure, title, spare) {
   const { panels } = figure;
-  const height = panels.length > 1 ? 250 : figure.height ?? (innerWidth < 600 ? 320 : 420);
-  return html("div", { class: panels.length > 1 ? "panels many" : "panels" }, panels.map((panel) => {
-    const plot = spare.shift() ?? html("div", { class: "plot" });
-    plot.style.height = `${height}px`;
-    schedule(plot, () => drawPanel(plot, panel, plot.clientWidth, height));
-    const button = html("button", { name: "enlarge", onclick: () => enlarge(figure, panel, title) }, "⤢ Enlarge");
-    return html("figure", {}, html("figcaption", {}, html("b", { title: panel.title }, panel.title), button), plot);
-  }));
+  const height = panels.length > 1 ? 250 : (figure.height ?? (innerWidth < 600 ? 320 : 420));
+  return html(
+    "div",
+    { class: panels.length > 1 ? "panels many" : "panels" },
+    panels.map((panel) => {
+      const plot = spare.shift() ?? html("div", { class: "plot" });
+      plot.style.height = `${height}px`;
+      schedule(plot, () => drawPanel(plot, panel, plot.clientWidth, height));
+      const button = html("button", { name: "enlarge", onclick: () => enlarge(figure, panel, title) }, "⤢ Enlarge");
+      return html("figure", {}, html("figcaption", {}, html("b", { title: panel.title }, panel.title), button), plot);
+    }),
+  );
 }
 
 // `context` says what the card covers, for when it is seen alone.

@@ -9,7 +9,8 @@ function median(values) {
 
 function meanCurve(curves) {
   const mean = new Float64Array(curves[0].length);
-  for (const curve of curves) for (let place = 0; place < mean.length; place++) mean[place] += curve[place] / curves.length;
+  for (const curve of curves)
+    for (let place = 0; place < mean.length; place++) mean[place] += curve[place] / curves.length;
   return mean;
 }
 
@@ -27,49 +28,92 @@ function distributions(view, { algorithms, problems }) {
   const whole = algorithms.map((algorithm) => {
     const rows = ecdf.curves.rows(problems, [algorithm]);
     const limit = median(rows.map((row) => row.longest_failure).filter(Boolean));
-    return { algorithm, y: meanCurve(rows.map((row) => row.shares)), limit, linestyle: rows.some((row) => row.is_bound) && "--" };
+    return {
+      algorithm,
+      y: meanCurve(rows.map((row) => row.shares)),
+      limit,
+      linestyle: rows.some((row) => row.is_bound) && "--",
+    };
   });
   const x = budgetsShown(view, whole, dimension);
   const curves = whole.map((curve) => ({ ...curve, x, y: curve.y.subarray(0, x.length) }));
-  const labels = [dimension ? "evaluations / dimension" : "evaluations", `share of ${ecdf.targets > 1 ? "targets reached" : "problems solved"}`];
-  const crosses = curves.filter(({ algorithm, limit }) => view.look(algorithm) && limit >= x[0] && limit <= x.at(-1))
+  const labels = [
+    dimension ? "evaluations / dimension" : "evaluations",
+    `share of ${ecdf.targets > 1 ? "targets reached" : "problems solved"}`,
+  ];
+  const crosses = curves
+    .filter(({ algorithm, limit }) => view.look(algorithm) && limit >= x[0] && limit <= x.at(-1))
     .map(({ algorithm, limit, y }) => ({ algorithm, x: limit, y: y[x.findLastIndex((budget) => budget <= limit)] }));
   const cross = { symbol: "x-thin-open", size: 10, line: { width: 2 } };
   const held = problems.map((problem) => ecdf.reference[problem.key]);
   const hasReference = held.every(Boolean);
   const traces = [
-    hasReference && lineOf(view.suite.reference, REFERENCE, x, meanCurve(held).subarray(0, x.length), valuesAt(...labels, 3)),
+    hasReference &&
+      lineOf(view.suite.reference, REFERENCE, x, meanCurve(held).subarray(0, x.length), valuesAt(...labels, 3)),
     ...linesOf(view, curves, valuesAt(...labels, 3)),
     marksOf(view, crosses, cross, "<b>%{text}</b><br>its failed runs end at about %{x:,.3~r}<extra></extra>"),
   ];
   return {
     title: `${inDimension(dimension)}, ${counted(problems.length, "function")}`,
-    traces: traces.filter(Boolean), curves, dimension, hasReference,
+    traces: traces.filter(Boolean),
+    curves,
+    dimension,
+    hasReference,
     x: logAxis(labels[0], x[0], x.at(-1), innerWidth < 600 || view.dimension === "all" ? 6 : 12),
     y: { title: labels[1], range: [-0.02, 1.02] },
   };
 }
 
-const referenceEntry = (view, isDrawn) => (isDrawn ? [{ name: `ERT of ${view.suite.reference}`, look: REFERENCE }] : []);
+const referenceEntry = (view, isDrawn) =>
+  isDrawn ? [{ name: `ERT of ${view.suite.reference}`, look: REFERENCE }] : [];
 
 function ecdfCard(view) {
   const { ecdf, suite } = view;
   if (!ecdf) return absent(view, "runs that recorded when they reached their targets");
-  const control = suite.ecdfs.length > 1 && menu("Targets", "targets", suite.ecdfs.map(({ title }) => title), ecdf.title);
+  const control =
+    suite.ecdfs.length > 1 &&
+    menu(
+      "Targets",
+      "targets",
+      suite.ecdfs.map(({ title }) => title),
+      ecdf.title,
+    );
   const parts = view.dimensions.map((own) => view.problems.filter(({ dimension }) => dimension === own));
   const blocks = parts.map((problems) => view.block(ecdf.curves, problems)).filter(({ problems }) => problems.length);
   if (!blocks.length) return { ...NOTHING_CHOSEN, control };
   const panels = blocks.map((block) => distributions(view, block));
   const where = (block) => (blocks.length > 1 ? `(${inDimension(block.problems[0].dimension)}) ` : "");
-  const legend = legendOf(view, blocks.flatMap((block) => block.algorithms));
+  const legend = legendOf(
+    view,
+    blocks.flatMap((block) => block.algorithms),
+  );
   return {
-    caption: "The share of problems and targets reached within a budget, when a run that fails is followed by a restart. " +
+    caption:
+      "The share of problems and targets reached within a budget, when a run that fails is followed by a restart. " +
       "Higher is better. Right of its cross, a curve rests mostly on simulated restarts.",
     title: `Runtime distributions over ${ecdf.targets > 1 ? "" : "the "}${ecdf.title}`,
     control,
-    figure: { panels, legend: [...legend, ...referenceEntry(view, panels.some((panel) => panel.hasReference))] },
-    records: () => panels.flatMap(({ curves, dimension }) => curves.flatMap(({ algorithm, x, y }) =>
-      x.map((budget, place) => ({ dimension: dimension || "", algorithm, budget, share: Number(y[place].toFixed(3)) })))),
+    figure: {
+      panels,
+      legend: [
+        ...legend,
+        ...referenceEntry(
+          view,
+          panels.some((panel) => panel.hasReference),
+        ),
+      ],
+    },
+    records: () =>
+      panels.flatMap(({ curves, dimension }) =>
+        curves.flatMap(({ algorithm, x, y }) =>
+          x.map((budget, place) => ({
+            dimension: dimension || "",
+            algorithm,
+            budget,
+            share: Number(y[place].toFixed(3)),
+          })),
+        ),
+      ),
     notes: [
       ...blocks.flatMap((block) => block.notes.filter(Boolean).map((note) => where(block) + note)),
       panels.some(({ curves }) => curves.some((curve) => curve.linestyle)) &&
@@ -86,29 +130,42 @@ function lossAxis({ name, label }, values) {
   const axis = logAxis(label, low, high);
   if (!values.includes(Infinity)) return { axis };
   const [from, to] = axis.range;
-  const powers = range(Math.floor(to) - Math.ceil(from) + 1).map((step) => Math.ceil(from) + step)
+  const powers = range(Math.floor(to) - Math.ceil(from) + 1)
+    .map((step) => Math.ceil(from) + step)
     .filter((power) => finite.length && power % axis.dtick === 0);
   const [infinity, top] = [10 ** (to + 0.07 * (to - from)), to + 0.14 * (to - from)];
   const ticks = { tickvals: [...powers.map((power) => 10 ** power), infinity], ticktext: [...powers.map(tenTo), "∞"] };
   const band = { type: "rect", xref: "paper", x0: 0, x1: 1, y0: 10 ** to, y1: 10 ** top, layer: "below" };
-  return { axis: { ...axis, ...ticks, range: [from, top] }, infinity, shapes: [{ ...band, fillcolor: "#f0f2f4", line: { width: 0 } }] };
+  return {
+    axis: { ...axis, ...ticks, range: [from, top] },
+    infinity,
+    shapes: [{ ...band, fillcolor: "#f0f2f4", line: { width: 0 } }],
+  };
 }
 
 function scalingPanel(view, problems) {
   const { losses, name, label } = view.measure;
   const x = problems.map((problem) => problem.dimension);
   const scaled = (value, place) => value / (name === "ert" ? x[place] : 1);
-  const curves = view.algorithms.map((algorithm) => {
-    const rows = problems.map((problem) => losses.at(problem, algorithm));
-    return { algorithm, x, rows, y: rows.map((row, place) => (row && !row.is_raw ? scaled(row.value, place) : NaN)) };
-  }).filter(({ y }) => !y.every(Number.isNaN));
+  const curves = view.algorithms
+    .map((algorithm) => {
+      const rows = problems.map((problem) => losses.at(problem, algorithm));
+      return { algorithm, x, rows, y: rows.map((row, place) => (row && !row.is_raw ? scaled(row.value, place) : NaN)) };
+    })
+    .filter(({ y }) => !y.every(Number.isNaN));
   const held = problems.map((problem, place) => scaled(losses.on(problem).values().next().value?.[0].reference, place));
   const hasReference = held.some(Number.isFinite);
-  const { axis, infinity, shapes } = lossAxis(view.measure, [...curves.flatMap(({ y }) => y), ...held.filter(Number.isFinite)]);
+  const { axis, infinity, shapes } = lossAxis(view.measure, [
+    ...curves.flatMap(({ y }) => y),
+    ...held.filter(Number.isFinite),
+  ]);
   const coloured = curves.filter(({ algorithm }) => view.look(algorithm));
   const aside = (place) => Math.exp(Math.min(0.08, 0.34 / coloured.length) * (place - (coloured.length - 1) / 2));
   const failures = coloured.flatMap(({ algorithm, y }, place) =>
-    x.filter((_, own) => infinity && y[own] === Infinity).map((dimension) => ({ algorithm, x: dimension * aside(place), y: infinity })));
+    x
+      .filter((_, own) => infinity && y[own] === Infinity)
+      .map((dimension) => ({ algorithm, x: dimension * aside(place), y: infinity })),
+  );
   const hover = valuesAt("dimension", label);
   const lines = linesOf(view, curves, hover);
   for (const trace of name === "ert" ? lines.filter(({ owner }) => owner) : []) {
@@ -123,8 +180,14 @@ function scalingPanel(view, problems) {
   ];
   const span = [Math.log10(least(x) / 1.3), Math.log10(greatest(x) * 1.3)];
   return {
-    title: problems[0].title, traces: traces.filter(Boolean), shapes, curves, hasReference, hasFailures: failures.length > 0,
-    x: { title: "dimension D", type: "log", tickvals: x, range: span, showgrid: false }, y: axis,
+    title: problems[0].title,
+    traces: traces.filter(Boolean),
+    shapes,
+    curves,
+    hasReference,
+    hasFailures: failures.length > 0,
+    x: { title: "dimension D", type: "log", tickvals: x, range: span, showgrid: false },
+    y: axis,
   };
 }
 
@@ -139,9 +202,19 @@ function scalingCard(view) {
   const bounds = panels.some(({ curves }) => curves.some(({ rows }) => rows.some((row) => row?.is_bound)));
   return {
     title: `${capitalised(measure.title)} against dimension`,
-    caption: `${measure.name === "ert" ? "Expected evaluations to reach the target, divided by the dimension. " : ""}` +
+    caption:
+      `${measure.name === "ert" ? "Expected evaluations to reach the target, divided by the dimension. " : ""}` +
       "Lower is better. This shows every dimension, whichever is chosen.",
-    figure: { panels, legend: [...legend, ...referenceEntry(view, panels.some((panel) => panel.hasReference))] },
+    figure: {
+      panels,
+      legend: [
+        ...legend,
+        ...referenceEntry(
+          view,
+          panels.some((panel) => panel.hasReference),
+        ),
+      ],
+    },
     records: () => measure.losses.records(sized, view.algorithms).map(({ rank, cost, ...shown }) => shown),
     notes: [
       panels.some((panel) => panel.hasFailures) &&
@@ -156,15 +229,23 @@ function convergencePanel(view, problem, hasBands) {
   const rows = view.suite.convergence.rows([problem], view.algorithms);
   const curves = rows.map(({ algorithm, evaluations, median }) => ({ algorithm, x: evaluations, y: median }));
   const [low, high] = [least(rows.map((row) => least(row.median))), greatest(rows.map((row) => greatest(row.median)))];
-  const spent = rows.flatMap(({ evaluations, median }) => [evaluations[median.findIndex(Number.isFinite)], evaluations.at(-1)]);
+  const spent = rows.flatMap(({ evaluations, median }) => [
+    evaluations[median.findIndex(Number.isFinite)],
+    evaluations.at(-1),
+  ]);
   const [label, isRaw] = [`best ${rows[0].quantity}`, rows[0].quantity === "value"];
-  const bands = (hasBands ? rows : []).map(({ algorithm, evaluations, lower, upper }) =>
-    ({ ...bandOf(view.look(algorithm) ?? { color: GREY }, evaluations, lower, upper), opacity: fading(view, algorithm) }));
+  const bands = (hasBands ? rows : []).map(({ algorithm, evaluations, lower, upper }) => ({
+    ...bandOf(view.look(algorithm) ?? { color: GREY }, evaluations, lower, upper),
+    opacity: fading(view, algorithm),
+  }));
   return {
     title: view.label(problem),
     traces: [...bands, ...linesOf(view, curves, valuesAt("evaluations", `median ${label}`, isRaw ? 9 : 3))],
     x: { ...logAxis("evaluations", Math.max(least(spent), 1), Math.max(greatest(spent), 1)), showgrid: false },
-    y: low > 0 && (!isRaw || high > 10 * low) ? logAxis(label, low, high) : { title: label, automargin: true, exponentformat: "e" },
+    y:
+      low > 0 && (!isRaw || high > 10 * low)
+        ? logAxis(label, low, high)
+        : { title: label, automargin: true, exponentformat: "e" },
   };
 }
 
@@ -178,16 +259,26 @@ function convergenceCard(view) {
   const names = distinct(rows.map((row) => row.algorithm));
   const isSpread = ({ lower, upper }) => lower?.filter((low, place) => low < upper[place]).length > 1;
   const hasBands = names.length <= MOST_BANDS && rows.some(isSpread);
-  const lacking = view.algorithms.filter((name) => problems.some((own) => view.suite.cells.at(own, name) && !table.at(own, name)));
+  const lacking = view.algorithms.filter((name) =>
+    problems.some((own) => view.suite.cells.at(own, name) && !table.at(own, name)),
+  );
   const quartiles = ["lower", "median", "upper"].filter((name) => name in table.columns);
-  const points = ({ problem, algorithm, quantity, evaluations, ...row }) => [...evaluations].map((spent, place) => ({
-    problem, algorithm, quantity, evaluations: spent,
-    ...Object.fromEntries(quartiles.map((name) => [name, table.rounded(name, row[name][place])])),
-  }));
+  const points = ({ problem, algorithm, quantity, evaluations, ...row }) =>
+    [...evaluations].map((spent, place) => ({
+      problem,
+      algorithm,
+      quantity,
+      evaluations: spent,
+      ...Object.fromEntries(quartiles.map((name) => [name, table.rounded(name, row[name][place])])),
+    }));
   return {
-    caption: `The median over runs of the best result so far${hasBands ? "; bands lie between the quartiles" : ""}.` +
+    caption:
+      `The median over runs of the best result so far${hasBands ? "; bands lie between the quartiles" : ""}.` +
       (rows.some((row) => row.quantity === "error") ? " Errors stop at 10⁻⁸." : ""),
-    figure: { panels: problems.map((problem) => convergencePanel(view, problem, hasBands)), legend: legendOf(view, names) },
+    figure: {
+      panels: problems.map((problem) => convergencePanel(view, problem, hasBands)),
+      legend: legendOf(view, names),
+    },
     records: () => table.rows(all, view.algorithms).flatMap(points),
     notes: [
       lacking.length && `Left out where their data gives no median curve: ${listing(lacking)}.`,

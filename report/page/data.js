@@ -49,7 +49,10 @@ class Table {
         for (const [name, reader] of this.readers) row[name] = reader(place);
         return row;
       });
-      this.read.set(problem, Map.groupBy(rows, (row) => row.algorithm));
+      this.read.set(
+        problem,
+        Map.groupBy(rows, (row) => row.algorithm),
+      );
     }
     return this.read.get(problem);
   }
@@ -77,8 +80,10 @@ class Table {
 // Puts a Table in the place of each packed one.
 async function unpack(holder) {
   const parts = Object.entries(holder).filter(([, part]) => part && typeof part === "object");
-  await Promise.all(parts.map(async ([key, part]) => {
-    if (part.columns?.problem) holder[key] = await Table.unpacked(part);
-    else await unpack(part);
-  }));
+  await Promise.all(
+    parts.map(async ([key, part]) => {
+      if (part.columns?.problem) holder[key] = await Table.unpacked(part);
+      else await unpack(part);
+    }),
+  );
 }

@@ -1,7 +1,11 @@
 // Taking a card away: its figure as SVG or PNG, its numbers as CSV, and its table as LaTeX.
 
 function save(title, ending, blob) {
-  const name = title.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, "-").slice(0, 80).replace(/^-|-$/g, "");
+  const name = title
+    .toLowerCase()
+    .replace(/[^\p{L}\p{N}]+/gu, "-")
+    .slice(0, 80)
+    .replace(/^-|-$/g, "");
   const link = html("a", { href: URL.createObjectURL(blob), download: `${name}.${ending}` });
   link.click();
   setTimeout(() => URL.revokeObjectURL(link.href), 60000);
@@ -19,7 +23,8 @@ function csvField(value) {
 function csvOf({ records, sheet }) {
   const rows = typeof records === "function" ? records() : records;
   const names = rows ? distinct(rows.flatMap(Object.keys)) : sheet.header;
-  const lines = rows?.map((row) => names.map((name) => row[name])) ??
+  const lines =
+    rows?.map((row) => names.map((name) => row[name])) ??
     sheet.blocks.flat().map((row) => row.map(({ text, mark }) => text + (mark ?? "")));
   return [names, ...lines].map((line) => `${line.map(csvField).join(",")}\n`).join("");
 }
@@ -36,22 +41,27 @@ function latexText(text) {
 function latexOf({ caption, sheet }, title) {
   const { header, blocks, keys } = sheet;
   const rows = blocks.flat();
-  const widths = header.map((name, column) => 3 + greatest([name, ...rows.map((row) => row[column].text)].map((text) => text.length)));
-  const entry = ({ text, bold, mark }) => (bold ? `\\textbf{${latexText(text)}}` : latexText(text)) + latexText(mark ?? "");
+  const widths = header.map(
+    (name, column) => 3 + greatest([name, ...rows.map((row) => row[column].text)].map((text) => text.length)),
+  );
+  const entry = ({ text, bold, mark }) =>
+    (bold ? `\\textbf{${latexText(text)}}` : latexText(text)) + latexText(mark ?? "");
   const starts = new Set(blocks.map((block) => block[0]));
   const parts = columnRuns(widths, keys, 110).flatMap((columns) => chunks(rows, 42).map((page) => ({ columns, page })));
-  return parts.map(({ columns, page }, number) => {
-    const line = (row) => `${columns.map((column) => entry(row[column])).join(" & ")} \\\\`;
-    return [
-      "\\begin{table*}[tp]\n\\centering",
-      `\\caption{${latexText(number ? `${title}, continued.` : `${title}. ${caption ?? ""}`)}}\\smallskip`,
-      `\\scriptsize\\setlength{\\tabcolsep}{3pt}\n${DATA.conventions.latexShrink}`,
-      `\\begin{tabular}{${columns.map((column) => (column < keys ? "l" : "r")).join("")}}\n\\toprule`,
-      line(header.map((name) => cell(name))),
-      ...page.map((row, place) => (!place || starts.has(row) ? "\\midrule\n" : "") + line(row)),
-      "\\bottomrule\n\\end{tabular}%\n}\n\\end{table*}\n",
-    ].join("\n");
-  }).join("");
+  return parts
+    .map(({ columns, page }, number) => {
+      const line = (row) => `${columns.map((column) => entry(row[column])).join(" & ")} \\\\`;
+      return [
+        "\\begin{table*}[tp]\n\\centering",
+        `\\caption{${latexText(number ? `${title}, continued.` : `${title}. ${caption ?? ""}`)}}\\smallskip`,
+        `\\scriptsize\\setlength{\\tabcolsep}{3pt}\n${DATA.conventions.latexShrink}`,
+        `\\begin{tabular}{${columns.map((column) => (column < keys ? "l" : "r")).join("")}}\n\\toprule`,
+        line(header.map((name) => cell(name))),
+        ...page.map((row, place) => (!place || starts.has(row) ? "\\midrule\n" : "") + line(row)),
+        "\\bottomrule\n\\end{tabular}%\n}\n\\end{table*}\n",
+      ].join("\n");
+    })
+    .join("");
 }
 
 // Plotly's own export decodes entities twice, which would change names that hold them.
@@ -90,8 +100,12 @@ function pictureOf({ panels, legend = [], height: fixed }, title) {
     parts.push(words(short(panel.title ?? "", Math.floor(width / 7.5)), left + 10, top + 16, 600));
   });
   const size = { width: columns * width, height: y + 28 + Math.ceil(panels.length / columns) * (height + 26) };
-  const picture = svg("svg", { ...size, viewBox: `0 0 ${size.width} ${size.height}`, "font-family": FONT },
-    svg("rect", { ...size, fill: "#fff" }), parts);
+  const picture = svg(
+    "svg",
+    { ...size, viewBox: `0 0 ${size.width} ${size.height}`, "font-family": FONT },
+    svg("rect", { ...size, fill: "#fff" }),
+    parts,
+  );
   return new Blob([new XMLSerializer().serializeToString(picture)], { type: "image/svg+xml" });
 }
 
@@ -113,8 +127,12 @@ function downloadsOf(card, title) {
     (card.records ?? card.sheet) && ["CSV", "csv", () => new Blob([csvOf(card)], { type: "text/csv;charset=utf-8" })],
     card.sheet && ["LaTeX", "tex", () => text(latexOf(card, title))],
   ];
-  return html("div", { class: "downloads" }, formats.filter(Boolean).map(([label, ending, make]) => {
-    const onclick = async () => save(title, ending, await make());
-    return html("button", { name: ending, "aria-label": `Download as ${label}`, onclick }, `↓ ${label}`);
-  }));
+  return html(
+    "div",
+    { class: "downloads" },
+    formats.filter(Boolean).map(([label, ending, make]) => {
+      const onclick = async () => save(title, ending, await make());
+      return html("button", { name: ending, "aria-label": `Download as ${label}`, onclick }, `↓ ${label}`);
+    }),
+  );
 }

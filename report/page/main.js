@@ -17,7 +17,9 @@ const shown = { view: undefined, filters: "", showFilters: undefined, width: 0, 
 
 function currentView() {
   const chosen = choices();
-  const filters = JSON.stringify(["suite", "dimension", "function", "algorithm", "measure"].map((key) => chosen.getAll(key)));
+  const filters = JSON.stringify(
+    ["suite", "dimension", "function", "algorithm", "measure"].map((key) => chosen.getAll(key)),
+  );
   if (filters !== shown.filters) {
     const view = new View(chosen);
     if (view.suite !== shown.view?.suite) shown.showFilters = buildFilters(view);
@@ -38,11 +40,14 @@ function refresh() {
   document.querySelector("#performance h2").textContent = covered(view.where);
   document.querySelector("#performance .lead").textContent = [
     `${picked.length ? `${picked.length} of ` : ""}${counted(suite.algorithms.length, "algorithm")}.`,
-    `${capitalised(suite.recorded)}.`, ...suite.remarks,
+    `${capitalised(suite.recorded)}.`,
+    ...suite.remarks,
   ].join(" ");
   for (const { id, link, card, spans } of QUESTIONS) {
     const article = document.getElementById(id);
-    schedule(article, () => showCard(article, { title: link, ...card(view) }, covered(spans ? "all dimensions" : view.where)));
+    schedule(article, () =>
+      showCard(article, { title: link, ...card(view) }, covered(spans ? "all dimensions" : view.where)),
+    );
   }
 }
 
@@ -51,8 +56,9 @@ function drawAll() {
   refresh();
   for (const [id, cards] of Object.entries(DATA.cards)) {
     const context = document.querySelector(`nav [href="#${id}"]`)?.title;
-    document.querySelectorAll(`#${id} article`).forEach((article, place) =>
-      schedule(article, () => showCard(article, storedCard(cards[place]), context)));
+    document
+      .querySelectorAll(`#${id} article`)
+      .forEach((article, place) => schedule(article, () => showCard(article, storedCard(cards[place]), context)));
   }
   if (!waiting.size) document.body.setAttribute("aria-busy", "false");
 }
@@ -80,10 +86,14 @@ function listen() {
   addEventListener("click", followClick);
   addEventListener("submit", (event) => event.preventDefault());
   for (const kind of ["pointerdown", "keydown"]) addEventListener(kind, closePickers);
-  addEventListener("pointerdown", ({ pointerType }) => {
-    document.body.dataset.pointer = pointerType;
-    if (pointerType !== "mouse") hideValues();
-  }, { capture: true });
+  addEventListener(
+    "pointerdown",
+    ({ pointerType }) => {
+      document.body.dataset.pointer = pointerType;
+      if (pointerType !== "mouse") hideValues();
+    },
+    { capture: true },
+  );
   addEventListener("scroll", hideValues);
   addEventListener("popstate", () => choose({ highlight: shown.highlight ?? choices().get("highlight") }));
   addEventListener("resize", () => document.querySelector("main").clientWidth !== shown.width && drawAll());

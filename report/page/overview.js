@@ -8,9 +8,15 @@ function winnerOn(view, problem) {
     const lowest = least(rivals.map((row) => row[key]));
     return rivals.filter((row) => row[key] === lowest);
   };
-  const winner = (best, more) => ({ algorithms: best.map((row) => row.algorithm).sort(), rivals: rows.length, ...more });
+  const winner = (best, more) => ({
+    algorithms: best.map((row) => row.algorithm).sort(),
+    rivals: rows.length,
+    ...more,
+  });
   if (rows.some((row) => row.value < Infinity)) return winner(leading(rows, "value"));
-  const reached = view.suite.cells.rows([problem], view.algorithms).filter((row) => name === "ert" && row.hardest > target);
+  const reached = view.suite.cells
+    .rows([problem], view.algorithms)
+    .filter((row) => name === "ert" && row.hardest > target);
   const best = leading(leading(reached, "hardest"), "ert");
   if (best.length) return winner(best, { easier: best[0].hardest, rivals: Math.max(rows.length, reached.length) });
   return rows.length ? winner([]) : undefined;
@@ -18,8 +24,14 @@ function winnerOn(view, problem) {
 
 function winnerCell(view, winner) {
   if (!winner?.algorithms.length) return winner ? cell("none reached") : NOT_RUN;
-  const { algorithms: [name, ...tied], easier, rivals } = winner;
-  const mark = (tied.length ? ` +${tied.length}` : "") + (rivals < view.algorithms.length ? "*" : "") +
+  const {
+    algorithms: [name, ...tied],
+    easier,
+    rivals,
+  } = winner;
+  const mark =
+    (tied.length ? ` +${tied.length}` : "") +
+    (rivals < view.algorithms.length ? "*" : "") +
     (easier ? ` (${compact(easier)})` : "");
   const style = `background: ${view.looks.get(name)?.color ?? GREY}${easier ? "17" : "5c"}`;
   return cell(name, { owner: name, mark, style });
@@ -31,22 +43,46 @@ function bestCard(view) {
   const found = [...winners.values()].filter((winner) => winner?.algorithms.length);
   if (!found.length) return { absent: "It needs a target that some algorithm reached." };
   const [families, cut] = firstProblems([...Map.groupBy(view.inAllDimensions, (problem) => problem.family).values()]);
-  const line = (problems) => [cell(problems[0].title), ...view.dimensions.map((own) =>
-    winnerCell(view, winners.get(problems.find(({ dimension }) => dimension === own))))];
+  const line = (problems) => [
+    cell(problems[0].title),
+    ...view.dimensions.map((own) => winnerCell(view, winners.get(problems.find(({ dimension }) => dimension === own)))),
+  ];
   const contested = found.filter(({ easier, rivals }) => !easier && rivals === view.algorithms.length);
-  const wins = [...Map.groupBy(contested.flatMap((winner) => winner.algorithms), (name) => name)]
-    .sort(([, a], [, b]) => b.length - a.length).slice(0, 5).map(([name, own]) => `${name} (${own.length})`);
-  const records = () => [...winners].flatMap(([problem, winner]) => (winner?.algorithms ?? []).map((algorithm) =>
-    ({ problem: problem.key, algorithm, easier_target: winner.easier, rivals: winner.rivals })));
+  const wins = [
+    ...Map.groupBy(
+      contested.flatMap((winner) => winner.algorithms),
+      (name) => name,
+    ),
+  ]
+    .sort(([, a], [, b]) => b.length - a.length)
+    .slice(0, 5)
+    .map(([name, own]) => `${name} (${own.length})`);
+  const records = () =>
+    [...winners].flatMap(([problem, winner]) =>
+      (winner?.algorithms ?? []).map((algorithm) => ({
+        problem: problem.key,
+        algorithm,
+        easier_target: winner.easier,
+        rivals: winner.rivals,
+      })),
+    );
   return {
-    caption: `By the ${view.measure.name === "error" ? "median " : ""}${view.measure.title}. ` +
+    caption:
+      `By the ${view.measure.name === "error" ? "median " : ""}${view.measure.title}. ` +
       "This shows every dimension, whichever is chosen.",
-    sheet: { header: ["Function", ...view.dimensions.map(inDimension)], blocks: [families.map(line)], keys: 1, hasWords: true },
+    sheet: {
+      header: ["Function", ...view.dimensions.map(inDimension)],
+      blocks: [families.map(line)],
+      keys: 1,
+      hasWords: true,
+    },
     records,
     notes: [
       wins.length && `Most wins, on the problems that all have: ${wins.join(", ")}.`,
-      found.some(({ easier }) => easier) && "Pale cells: none reached the target, so they show the best at the one in brackets.",
-      found.some(({ rivals }) => rivals < view.algorithms.length) && `* Not all ${view.algorithms.length} algorithms have a figure there.`,
+      found.some(({ easier }) => easier) &&
+        "Pale cells: none reached the target, so they show the best at the one in brackets.",
+      found.some(({ rivals }) => rivals < view.algorithms.length) &&
+        `* Not all ${view.algorithms.length} algorithms have a figure there.`,
       found.some(({ algorithms }) => algorithms.length > 1) && "+n: tied with n others.",
       view.measure.losses.rows(view.inAllDimensions, view.algorithms).some((row) => row.is_bound) &&
         "Some of the figures compared are upper bounds, so close calls may be wrong.",
@@ -76,11 +112,18 @@ function coverageCard(view) {
   const line = (name) => [nameCell(name), ...parts.map((problems) => entry(problems, name))];
   const success = measure?.name === "ert" ? "a finite" : "a figure for the";
   return {
-    caption: `Of the functions on which an algorithm was run, how many give it ${measure ? `${success} ${measure.title}` : "a figure"}. ` +
+    caption:
+      `Of the functions on which an algorithm was run, how many give it ${measure ? `${success} ${measure.title}` : "a figure"}. ` +
       "The strip has the functions in order: dark where they do, pale where it failed, ochre where its data cannot say, " +
       "and white where it was not run.",
     sheet: { header: ["Algorithm", ...view.dimensions.map(inDimension)], blocks: [view.algorithms.map(line)], keys: 1 },
-    records: () => view.inAllDimensions.flatMap((problem) =>
-      view.algorithms.map((algorithm) => ({ problem: problem.key, algorithm, state: STATES[stateOn(problem, algorithm)] }))),
+    records: () =>
+      view.inAllDimensions.flatMap((problem) =>
+        view.algorithms.map((algorithm) => ({
+          problem: problem.key,
+          algorithm,
+          state: STATES[stateOn(problem, algorithm)],
+        })),
+      ),
   };
 }

@@ -5,9 +5,18 @@ const [INK, MUTED, RULE] = ["#1f2933", "#616e7c", "#e4e7eb"];
 const FONT = 'system-ui, "Segoe UI", Roboto, "Liberation Sans", sans-serif';
 const REFERENCE = { color: "#cfd4da", linewidth: 4 };
 const SYMBOLS = {
-  o: ["circle", "●"], s: ["square", "■"], "^": ["triangle-up", "▲"], D: ["diamond", "◆"], P: ["cross", "✚"],
-  v: ["triangle-down", "▼"], "*": ["star", "★"], X: ["x", "✖"], "<": ["triangle-left", "◀"],
-  ">": ["triangle-right", "▶"], d: ["diamond-tall", "⧫"], p: ["pentagon", "⬟"],
+  o: ["circle", "●"],
+  s: ["square", "■"],
+  "^": ["triangle-up", "▲"],
+  D: ["diamond", "◆"],
+  P: ["cross", "✚"],
+  v: ["triangle-down", "▼"],
+  "*": ["star", "★"],
+  X: ["x", "✖"],
+  "<": ["triangle-left", "◀"],
+  ">": ["triangle-right", "▶"],
+  d: ["diamond-tall", "⧫"],
+  p: ["pentagon", "⬟"],
 };
 const DASHES = { "--": "7px,4px", ":": "2px,3px", "-.": "8px,3px,2px,3px" };
 
@@ -20,7 +29,10 @@ const valuesAt = (x, y, digits = 4) =>
 
 function lineOf(name, look, x, y, hovertemplate) {
   return {
-    x, y, hovertemplate: hovertemplate.replace("%{text}", literal(name)), mode: look.marker ? "lines+markers" : "lines",
+    x,
+    y,
+    hovertemplate: hovertemplate.replace("%{text}", literal(name)),
+    mode: look.marker ? "lines+markers" : "lines",
     line: { color: look.color, width: widthOf(look), dash: DASHES[look.linestyle] ?? "solid" },
     marker: { ...markerOf(look, 7), maxdisplayed: x.length > 8 ? 5 : 0 },
   };
@@ -28,15 +40,30 @@ function lineOf(name, look, x, y, hovertemplate) {
 
 function bandOf(look, x, low, high) {
   const known = range(x.length).filter((place) => Number.isFinite(low[place] + high[place]));
-  const around = (there, back) => [...known.map((place) => there[place]), ...known.map((place) => back[place]).reverse()];
-  return { x: around(x, x), y: around(low, high), mode: "none", fill: "toself", fillcolor: `${look.color}24`, hoverinfo: "skip" };
+  const around = (there, back) => [
+    ...known.map((place) => there[place]),
+    ...known.map((place) => back[place]).reverse(),
+  ];
+  return {
+    x: around(x, x),
+    y: around(low, high),
+    mode: "none",
+    fill: "toself",
+    fillcolor: `${look.color}24`,
+    hoverinfo: "skip",
+  };
 }
 
 const fading = (view, name) => (view.highlight && name !== view.highlight ? 0.3 : 1);
 
 // The lines of algorithms, each { algorithm, x, y } and perhaps a `linestyle`. The grey ones are one trace, for speed.
 function linesOf(view, curves, hovertemplate) {
-  const grey = { hovertemplate, opacity: fading(view), line: { color: GREY, width: 0.8 }, marker: { color: GREY, size: 4 } };
+  const grey = {
+    hovertemplate,
+    opacity: fading(view),
+    line: { color: GREY, width: 0.8 },
+    marker: { color: GREY, size: 4 },
+  };
   const [lines, dots] = ["lines", "markers"].map((mode) => ({ ...grey, mode, x: [], y: [], text: [], owners: [] }));
   for (const { algorithm, x, y } of curves.filter((curve) => !view.look(curve.algorithm))) {
     const text = literal(algorithm);
@@ -66,8 +93,13 @@ function marksOf(view, points, marker, hovertemplate) {
   const color = looks.map((look) => look.color);
   const symbol = looks.map((look) => markerOf(look).symbol);
   return {
-    x: points.map(({ x }) => x), y: points.map(({ y }) => y), owners: points.map(({ algorithm }) => algorithm),
-    text: points.map(({ algorithm }) => literal(algorithm)), mode: "markers", hovertemplate, cliponaxis: false,
+    x: points.map(({ x }) => x),
+    y: points.map(({ y }) => y),
+    owners: points.map(({ algorithm }) => algorithm),
+    text: points.map(({ algorithm }) => literal(algorithm)),
+    mode: "markers",
+    hovertemplate,
+    cliponaxis: false,
     marker: { color, symbol, opacity: points.map(({ algorithm }) => fading(view, algorithm)), ...marker },
   };
 }
@@ -82,9 +114,12 @@ function legendOf(view, names) {
 function swatch(look) {
   const stroke = { stroke: look.color, "stroke-width": widthOf(look), "stroke-dasharray": DASHES[look.linestyle] };
   const glyph = { x: 13, y: 11, fill: look.color, "font-size": 11, "text-anchor": "middle" };
-  return svg("svg", { width: 26, height: 14, "aria-hidden": "true" },
+  return svg(
+    "svg",
+    { width: 26, height: 14, "aria-hidden": "true" },
     look.linewidth !== 0 && svg("path", { d: "M0 7H26", ...stroke }),
-    (look.glyph ?? look.marker) && svg("text", glyph, look.glyph ?? SYMBOLS[look.marker][1]));
+    (look.glyph ?? look.marker) && svg("text", glyph, look.glyph ?? SYMBOLS[look.marker][1]),
+  );
 }
 
 // It has a tick at two powers of ten or more, and at about `most`.
@@ -105,10 +140,18 @@ function axisOf({ title = "", ...axis }, isEnlarged) {
 // Only an enlarged panel zooms, so that a finger on any other scrolls the page.
 function drawPanel(element, panel, width, height, isEnlarged = false) {
   const layout = {
-    width, height, showlegend: false, hovermode: "closest", hoverdistance: 40, dragmode: isEnlarged && "zoom",
-    margin: { l: (panel.left ?? 62) * (isEnlarged ? 1.25 : 1), r: 14, t: 8, b: 42 }, font: { family: FONT, size: isEnlarged ? 13 : 11, color: MUTED },
-    xaxis: axisOf(panel.x, isEnlarged), yaxis: axisOf(panel.y, isEnlarged),
-    shapes: panel.shapes, annotations: panel.annotations,
+    width,
+    height,
+    showlegend: false,
+    hovermode: "closest",
+    hoverdistance: 40,
+    dragmode: isEnlarged && "zoom",
+    margin: { l: (panel.left ?? 62) * (isEnlarged ? 1.25 : 1), r: 14, t: 8, b: 42 },
+    font: { family: FONT, size: isEnlarged ? 13 : 11, color: MUTED },
+    xaxis: axisOf(panel.x, isEnlarged),
+    yaxis: axisOf(panel.y, isEnlarged),
+    shapes: panel.shapes,
+    annotations: panel.annotations,
     hoverlabel: { bgcolor: INK, bordercolor: INK, font: { color: "#fff", size: 12, family: FONT }, align: "left" },
   };
   const buttons = [["zoom2d", "pan2d", "zoomIn2d", "zoomOut2d", "resetScale2d"]];

@@ -25,14 +25,18 @@ function verdictOf(view, { rows, problems, cells }) {
     return `${where}, no algorithm has a finite ${view.measure.title}, so none is best. Choose another measure.`;
   }
   const level = rows.filter((row) => row.mean_rank === best.mean_rank).map((row) => row.algorithm);
-  const sure = "low" in best ? `95% interval ${best.low.toFixed(2)} to ${best.high.toFixed(2)}` : "too little data for an interval";
+  const sure =
+    "low" in best
+      ? `95% interval ${best.low.toFixed(2)} to ${best.high.toFixed(2)}`
+      : "too little data for an interval";
   const lead = level.length > 1 ? `${listing(level, 4)} share the lead` : `${best.algorithm} is ahead`;
   const close = others.filter((row) => row.sign !== "-").map((row) => row.algorithm);
   const subject = level.length > 1 ? best.algorithm : "It";
   const beaten = `${subject} is significantly better than`;
   let tests = `${beaten} ${others.length - close.length} of the ${others.length} others`;
   tests += close.length <= 3 ? `, but not clearly better than ${close.join(" or ")}.` : ".";
-  if (!close.length) tests = `${beaten} ${others.length > 2 ? `all ${others.length} others` : listing(others.map((row) => row.algorithm))}.`;
+  if (!close.length)
+    tests = `${beaten} ${others.length > 2 ? `all ${others.length} others` : listing(others.map((row) => row.algorithm))}.`;
   if (close.length === others.length) tests = "The tests cannot show that it is better than any other.";
   return `${where}, ${lead} ${by}, with the mean rank ${best.mean_rank.toFixed(2)} (${sure}). ${tests}`;
 }
@@ -43,14 +47,19 @@ function rankPanel(view, rows) {
   const ends = rows.map(({ low, high }) => (low ? ` (${low.toFixed(2)} to ${high.toFixed(2)})` : ""));
   const dots = marksOf(view, points, { size: 10 }, "<b>%{text}</b><br>mean rank %{x:.2f}%{customdata}<extra></extra>");
   const bars = {
-    x: rows.flatMap(({ low, high }) => [low, high, null]), y: rows.flatMap((_, y) => [y, y, null]),
-    mode: "lines", line: { color: MUTED, width: 1.5 }, hoverinfo: "skip",
+    x: rows.flatMap(({ low, high }) => [low, high, null]),
+    y: rows.flatMap((_, y) => [y, y, null]),
+    mode: "lines",
+    line: { color: MUTED, width: 1.5 },
+    hoverinfo: "skip",
   };
   const names = rows.map((row) => short(row.algorithm, innerWidth < 600 ? 18 : 40));
   const y = { tickvals: range(rows.length), ticktext: names.map(literal), range: [rows.length - 0.5, -0.5] };
   return {
-    traces: [bars, { ...dots, customdata: ends }], left: 16 + 7 * greatest(names.map((name) => name.length)),
-    x: { title: "mean rank (1 is best)" }, y: { ...y, tickfont: { color: INK }, automargin: true },
+    traces: [bars, { ...dots, customdata: ends }],
+    left: 16 + 7 * greatest(names.map((name) => name.length)),
+    x: { title: "mean rank (1 is best)" },
+    y: { ...y, tickfont: { color: INK }, automargin: true },
   };
 }
 
@@ -68,7 +77,11 @@ function rankingSheet(view, { rows, algorithms, cells, resamples }) {
     ["Against the leader", (row) => cell(outcomes[row.sign] ?? "")],
     ["Adjusted p", (row) => cell(row.sign ? compact(row.p_adjusted) : "")],
   ].filter(Boolean);
-  return { header: columns.map(([name]) => name), blocks: [rows.map((row) => columns.map(([, own]) => own(row)))], keys: 1 };
+  return {
+    header: columns.map(([name]) => name),
+    blocks: [rows.map((row) => columns.map(([, own]) => own(row)))],
+    keys: 1,
+  };
 }
 
 function rankingCard(view) {
@@ -84,11 +97,13 @@ function rankingCard(view) {
     ? "With so few problems, the runs are the sample, so this says nothing of other problems. On each, the algorithms " +
       "are ranked by their runs' mean rank. The tests are rank-sum tests"
     : "The algorithms are ranked on each problem, and the ranks averaged. The tests are Wilcoxon's signed-rank tests";
-  const resampling = ` The intervals come from ${counted(resamples, "resample")} of the ${onRuns ? "runs" : "problems"}, ` +
+  const resampling =
+    ` The intervals come from ${counted(resamples, "resample")} of the ${onRuns ? "runs" : "problems"}, ` +
     "and “first in” is the share of those in which an algorithm leads.";
   return {
     verdict,
-    caption: `${MEANINGS[measure.name] ?? ""} ${method} at the level 0.05, with Holm's correction over all pairs.` +
+    caption:
+      `${MEANINGS[measure.name] ?? ""} ${method} at the level 0.05, with Holm's correction over all pairs.` +
       (resamples ? resampling : ""),
     figure: { panels: [rankPanel(view, shown)], height: rankHeight(shown) },
     sheet: rankingSheet(view, ranking),
@@ -96,7 +111,8 @@ function rankingCard(view) {
     notes: [
       shown.length < rows.length && `The figure shows the first ${MOST_DOTS}, and the table all ${rows.length}.`,
       unsolved && `On ${counted(unsolved, "problem")} none succeeded, so all tie there.`,
-      cells.flat().some((own) => own.is_bound) && "Some figures are upper bounds: runs ended early, or did not record that exact point.",
+      cells.flat().some((own) => own.is_bound) &&
+        "Some figures are upper bounds: runs ended early, or did not record that exact point.",
       ...ranking.notes,
       ...measure.remarks,
     ],
@@ -104,7 +120,8 @@ function rankingCard(view) {
 }
 
 const MEANINGS = {
-  ert: "ERT, the expected running time, is the evaluations spent per run that reached the target. " +
+  ert:
+    "ERT, the expected running time, is the evaluations spent per run that reached the target. " +
     "A problem is solved if any run did.",
   error: "The error is the distance from the optimum, or the raw value where that is unknown.",
   anytime: "Anytime performance is the area over the convergence curve (AOCC), from 0 to 1.",
@@ -114,7 +131,8 @@ const MEANINGS = {
 function outcomesAmong({ rows, algorithms, evidence }, names) {
   const places = names.map((name) => algorithms.indexOf(name));
   return places.map((control, row) => {
-    const tests = row ? testsAgainst(evidence, control, places.slice(row + 1))
+    const tests = row
+      ? testsAgainst(evidence, control, places.slice(row + 1))
       : names.slice(1).map((name) => rows.find(({ algorithm }) => algorithm === name));
     return tests.map(({ p, p_adjusted, sign }, below) => {
       const gaps = evidence.ranks.map((ranks) => ranks[places[row + 1 + below]] - ranks[control]);
@@ -128,7 +146,11 @@ function outcomesAmong({ rows, algorithms, evidence }, names) {
 function pairCell({ outcome, ahead, behind }, isMirrored) {
   const text = isMirrored ? { better: "worse", worse: "better", unclear: "unclear" }[outcome] : outcome;
   const style = { better: "background: #2166ac38", worse: "background: #d1335b24" }[text];
-  return cell(text, { bold: text === "better", mark: isMirrored ? ` ${behind}:${ahead}` : ` ${ahead}:${behind}`, style });
+  return cell(text, {
+    bold: text === "better",
+    mark: isMirrored ? ` ${behind}:${ahead}` : ` ${ahead}:${behind}`,
+    style,
+  });
 }
 
 function pairsCard(view) {
@@ -142,10 +164,13 @@ function pairsCard(view) {
   const differing = pairs.filter(({ outcome }) => outcome !== "unclear").length;
   return {
     verdict: `Of ${counted(pairs.length, "pair")} here, the tests tell ${differing || "none"} apart.`,
-    caption: `Whether the algorithm of a row is significantly better or worse than that of a column by the ${view.measure.title}, ` +
+    caption:
+      `Whether the algorithm of a row is significantly better or worse than that of a column by the ${view.measure.title}, ` +
       "with the tests of the ranking. 17:3 means that it is ahead on 17 problems and behind on 3.",
     sheet: {
-      header: ["Algorithm", ...shown], keys: 1, isFixed: true,
+      header: ["Algorithm", ...shown],
+      keys: 1,
+      isFixed: true,
       blocks: [places.map((row) => [nameCell(shown[row]), ...places.map((column) => entry(row, column))])],
     },
     records: pairs,

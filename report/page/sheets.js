@@ -39,10 +39,23 @@ function tableOf(sheet, columns, sortBy) {
   };
   const entry = ({ text, bold, mark, owner, style }, column) =>
     html("td", { class: side(column), "data-owner": owner, style }, bold ? html("b", {}, text) : text, mark);
-  const line = (row) => html("tr", {}, columns.map((column) => entry(row[column], column)));
+  const line = (row) =>
+    html(
+      "tr",
+      {},
+      columns.map((column) => entry(row[column], column)),
+    );
   const blocks = sheet.blocks.map((rows, place) => (sheet.order && !place ? sortedRows(rows, sheet.order) : rows));
-  return html("div", { class: blocks.flat().length > 40 ? "scroll long" : "scroll" }, html("table", {},
-    html("thead", {}, html("tr", {}, columns.map(heading))), blocks.map((rows) => html("tbody", {}, rows.map(line)))));
+  return html(
+    "div",
+    { class: blocks.flat().length > 40 ? "scroll long" : "scroll" },
+    html(
+      "table",
+      {},
+      html("thead", {}, html("tr", {}, columns.map(heading))),
+      blocks.map((rows) => html("tbody", {}, rows.map(line))),
+    ),
+  );
 }
 
 // A table that is too wide for a phone or for paper becomes several, so that no column is ever cut off.
@@ -62,5 +75,6 @@ function showSheet(holder, sheet) {
 
 function markHighlight() {
   const name = choices().get("highlight");
-  for (const element of document.querySelectorAll("[data-owner]")) element.classList.toggle("on", element.dataset.owner === name);
+  for (const element of document.querySelectorAll("[data-owner]"))
+    element.classList.toggle("on", element.dataset.owner === name);
 }

@@ -48,10 +48,12 @@ function studentPoint(freedom) {
 function holm(ps, untested = 0) {
   const adjusted = [];
   let highest = 0;
-  range(ps.length).sort((a, b) => ps[a] - ps[b]).forEach((place, step) => {
-    highest = Math.max(highest, ps[place] * (ps.length + untested - step));
-    adjusted[place] = Math.min(highest, 1);
-  });
+  range(ps.length)
+    .sort((a, b) => ps[a] - ps[b])
+    .forEach((place, step) => {
+      highest = Math.max(highest, ps[place] * (ps.length + untested - step));
+      adjusted[place] = Math.min(highest, 1);
+    });
   return adjusted;
 }
 
@@ -146,14 +148,19 @@ function bootstrap(evidence, resamples) {
   }
   const at = (sorted, share) => sorted[Math.ceil(share * resamples) - 1];
   return means.map((own, place) => ({
-    low: at(own.sort(), 0.025), high: at(own, 0.975), first: firsts[place] / resamples,
+    low: at(own.sort(), 0.025),
+    high: at(own, 0.975),
+    first: firsts[place] / resamples,
   }));
 }
 
 // Some algorithms against one. That could have been any, so Holm's correction counts all pairs.
 function testsAgainst(evidence, control, others) {
   const [count, tests] = [evidence.ranks[0].length, others.map((own) => evidence.test(own, control))];
-  const adjusted = holm(tests.map((test) => test.p), (count * (count - 1)) / 2 - others.length);
+  const adjusted = holm(
+    tests.map((test) => test.p),
+    (count * (count - 1)) / 2 - others.length,
+  );
   return tests.map(({ lead, p }, place) => ({ p, p_adjusted: adjusted[place], sign: signOf(lead, adjusted[place]) }));
 }
 
@@ -165,7 +172,12 @@ function standings(evidence, algorithms) {
   const affordable = 50 * Math.round(MOST_DRAWS / evidence.draws / 50);
   const resamples = evidence.draws && Math.min(Math.max(affordable, 200), 2000);
   const intervals = resamples ? bootstrap(evidence, resamples) : [];
-  const row = (own, place) => ({ algorithm: algorithms[own], mean_rank: meanRanks[own], ...intervals[own], ...tests[place] });
+  const row = (own, place) => ({
+    algorithm: algorithms[own],
+    mean_rank: meanRanks[own],
+    ...intervals[own],
+    ...tests[place],
+  });
   return { rows: order.map(row), resamples };
 }
 

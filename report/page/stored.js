@@ -11,7 +11,10 @@ function instancesFigure({ points, groups, lines, x, y }) {
     const own = points.filter((point) => point.group === look.name);
     const by = (ofChosen, ofOthers) => own.map((point) => (point.chosen ? ofChosen : ofOthers));
     return {
-      x: own.map((point) => point.x), y: own.map((point) => point.y), mode: "markers", hoverinfo: "text",
+      x: own.map((point) => point.x),
+      y: own.map((point) => point.y),
+      mode: "markers",
+      hoverinfo: "text",
       text: own.map((point) => literal(`${point.instance}, ${point.group}${point.chosen ? ", chosen" : ""}`)),
       marker: { ...markerOf(look, by(12, 7)), opacity: by(1, 0.8), line: { color: INK, width: by(1.5, 0) } },
     };
@@ -19,10 +22,17 @@ function instancesFigure({ points, groups, lines, x, y }) {
   const chosen = points.filter((point) => point.chosen);
   const isTree = y && !x;
   const side = isTree ? { textangle: -90, yanchor: "top", yshift: -7 } : { yanchor: "bottom", yshift: 6 };
-  const annotations = (chosen.length <= MOST_LABELS && innerWidth >= 600 ? chosen : []).map((point) =>
-    ({ x: point.x, y: point.y, text: literal(point.instance), showarrow: false, font: { color: INK, size: 10 }, ...side }));
+  const annotations = (chosen.length <= MOST_LABELS && innerWidth >= 600 ? chosen : []).map((point) => ({
+    x: point.x,
+    y: point.y,
+    text: literal(point.instance),
+    showarrow: false,
+    font: { color: INK, size: 10 },
+    ...side,
+  }));
   const axis = (title) => ({ title, visible: Boolean(title), showgrid: false, ...(isTree && { rangemode: "tozero" }) });
-  const named = groups.length > MOST_LABELS ? [] : groups.map((look) => ({ name: look.name, look: { ...look, linewidth: 0 } }));
+  const named =
+    groups.length > MOST_LABELS ? [] : groups.map((look) => ({ name: look.name, look: { ...look, linewidth: 0 } }));
   const legend = [{ name: `chosen (${chosen.length})`, look: { color: INK, glyph: "◯", linewidth: 0 } }, ...named];
   const panel = { traces: [...paths, ...dots], annotations, x: axis(x), y: axis(y), left: y ? undefined : 8 };
   return { figure: { panels: [panel], legend }, records: points };
@@ -32,10 +42,15 @@ function ranksFigure({ rows, label, full, lead, difference }) {
   const looks = new Map(DATA.suites.toReversed().flatMap((suite) => [...looksOf(suite, [])]));
   const panel = rankPanel({ look: (name) => looks.get(name) }, rows);
   const hasBars = rows.some((row) => row.low);
-  const legend = [{ name: `on ${label}${hasBars ? ", with a 95% interval" : ""}`, look: { color: MUTED, marker: "o" } }];
+  const legend = [
+    { name: `on ${label}${hasBars ? ", with a 95% interval" : ""}`, look: { color: MUTED, marker: "o" } },
+  ];
   if (full) {
     panel.traces.push({
-      x: rows.map((row) => row.full_set), y: range(rows.length), mode: "markers", text: rows.map((row) => literal(row.algorithm)),
+      x: rows.map((row) => row.full_set),
+      y: range(rows.length),
+      mode: "markers",
+      text: rows.map((row) => literal(row.algorithm)),
       marker: { color: INK, symbol: "line-ns-open", size: 13, line: { width: 2 } },
       hovertemplate: `<b>%{text}</b><br>mean rank %{x:.2f} on ${literal(full)}<extra></extra>`,
     });
@@ -54,7 +69,12 @@ function selectorFigure({ panels }) {
   const panelOf = ({ title, curves }) => {
     const costs = curves.map((curve) => curve.log_ert.map((cost) => 10 ** cost));
     const traces = curves.flatMap(({ name, look, success_rate, low, high }, place) => [
-      bandOf(look, costs[place], low.map((end) => end ?? NaN), high),
+      bandOf(
+        look,
+        costs[place],
+        low.map((end) => end ?? NaN),
+        high,
+      ),
       lineOf(name, look, costs[place], success_rate, valuesAt(...labels, 3)),
     ]);
     const x = logAxis(labels[0], least(costs.flat()), greatest(costs.flat()), 7);
@@ -62,12 +82,21 @@ function selectorFigure({ panels }) {
   };
   const curves = panels.flatMap((panel) => panel.curves);
   const hasBands = curves.some(({ low, high }) => low.some((end, place) => end < high[place]));
-  const records = panels.flatMap(({ title, curves: own }) => own.flatMap((curve) => curve.log_ert.map((log_ert, place) => ({
-    ...(title && { panel: title }), method: curve.name, log_ert,
-    success_rate: curve.success_rate[place], low: curve.low[place], high: curve.high[place],
-  }))));
+  const records = panels.flatMap(({ title, curves: own }) =>
+    own.flatMap((curve) =>
+      curve.log_ert.map((log_ert, place) => ({
+        ...(title && { panel: title }),
+        method: curve.name,
+        log_ert,
+        success_rate: curve.success_rate[place],
+        low: curve.low[place],
+        high: curve.high[place],
+      })),
+    ),
+  );
   return {
-    caption: "The share of held-out cases solved at a given cost or less, any sample included. Higher is better." +
+    caption:
+      "The share of held-out cases solved at a given cost or less, any sample included. Higher is better." +
       (hasBands ? " The band is a 95% bootstrap interval." : ""),
     figure: { panels: panels.map(panelOf), legend: [...new Map(curves.map((curve) => [curve.name, curve])).values()] },
     records,

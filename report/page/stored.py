@@ -1,6 +1,5 @@
 """The sections on stored results: each with a heading, a verdict, figures and tables, and its terms explained."""
 
-import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -24,9 +23,19 @@ MOST_BESIDE = 30  # rows of a table other than the main one
 _NOT_SHOWN = (
     *("selector_arrays", "selector_best", "selector_curves", "selector_predictions", "selector_schedules"),
     *("selector_by_function", "selector_feature_intervals", "selector_stability"),
-    *("suite_draws", "suite_features", "suite_pool", "suite_silhouettes", "suite_sources"),
+    *(
+        "suite_candidates",
+        "suite_draws",
+        "suite_predictions",
+        "suite_features",
+        "suite_pool",
+        "suite_silhouettes",
+        "suite_sources",
+    ),
     *("comparison_problems", "comparison_ranks", "comparison_tests", "table_errors_totals", "table_anytime_totals"),
 )
+# These repeat the main table unless their column has several values.
+_BREAKDOWNS = {"selector_by_dimension": "dimension", "selector_by_suite": "suite", "comparison_dimensions": "dimension"}
 
 
 @dataclass(frozen=True)
@@ -78,13 +87,13 @@ def _table_cards(result: Result, name: str, rows: pa.Table) -> Iterator[Json]:
 
 
 def _tables(result: Result) -> Iterator[Json]:
-    """The main table and the small ones. A breakdown by dimension needs several."""
+    """The main table and the small ones."""
     for name in result.analysis.tables:
         if name == result.analysis.tables[0]:
             yield from _table_cards(result, name, result.table)
         elif name not in _NOT_SHOWN and 0 < len(rows := result[name]) <= MOST_BESIDE:
-            is_one_dimension = re.search("_dimensions?$", name) and len(rows["dimension"].unique()) == 1
-            yield from () if is_one_dimension else _table_cards(result, name, rows)
+            if name not in _BREAKDOWNS or len(rows[_BREAKDOWNS[name]].unique()) > 1:
+                yield from _table_cards(result, name, rows)
 
 
 def _section(result: Result, stale: bool) -> Section:

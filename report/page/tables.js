@@ -2,7 +2,8 @@
 
 const MARKS = { "+": " +", "=": " =", "-": " −" };
 
-const tally = (outcomes) => Object.keys(MARKS).map((sign) => [...outcomes.values()].filter((own) => own.sign === sign).length);
+const tally = (outcomes) =>
+  Object.keys(MARKS).map((sign) => [...outcomes.values()].filter((own) => own.sign === sign).length);
 
 // The algorithms and problems of the view that a table has, and those of them that there is room for.
 function partOf(view, table) {
@@ -10,7 +11,8 @@ function partOf(view, table) {
   const problems = view.problems.filter((problem) => algorithms.some((name) => table.at(problem, name)));
   const [{ shown, note }, [rows, cut]] = [view.featured(algorithms), firstProblems(problems)];
   const shared = problems.filter((problem) => shown.every((name) => table.at(problem, name)));
-  const gaps = shared.length < problems.length && "A dash means no result, and means are over the functions that all have.";
+  const gaps =
+    shared.length < problems.length && "A dash means no result, and means are over the functions that all have.";
   return { algorithms, problems, shown, rows, shared, gaps, notes: [note, cut, (note || cut) && "The CSV has all."] };
 }
 
@@ -46,43 +48,58 @@ function errorsCard(view) {
   const ranked = [view.against, ...view.ranking.rows.map((row) => row.algorithm), ...part.shown];
   const control = runs && part.shown.length > 1 && ranked.find((name) => part.shown.includes(name));
   if (control) part.shown = distinct([control, ...part.shown]);
-  const testsOf = (name) => (control && name !== control ? testsByProblem(runs, part.problems, name, control) : new Map());
+  const testsOf = (name) =>
+    control && name !== control ? testsByProblem(runs, part.problems, name, control) : new Map();
   const tests = part.shown.map(testsOf);
   const line = (problem) => {
     const rows = part.shown.map((name) => table.at(problem, name));
     const digits = digitsFor(rows);
-    const entries = rows.map((row, place) => row && cell(
-      scientific(row.mean, digits) + (Number.isNaN(row.std) ? "" : ` ± ${scientific(row.std)}`),
-      { value: row.mean, mark: MARKS[tests[place].get(problem)?.sign] }));
+    const entries = rows.map(
+      (row, place) =>
+        row &&
+        cell(scientific(row.mean, digits) + (Number.isNaN(row.std) ? "" : ` ± ${scientific(row.std)}`), {
+          value: row.mean,
+          mark: MARKS[tests[place].get(problem)?.sign],
+        }),
+    );
     return [cell(view.label(problem)), ...contest(entries, rows.find(Boolean)?.direction === "max" ? -1 : 1)];
   };
   const foot = [
     part.shown.length > 1 && meanRankRow(table, part, (row) => row.rank),
     control && [cell("+ / = / −"), ...tests.map((own) => cell(own.size ? tally(own).join(" / ") : ""))],
   ];
-  const records = () => part.algorithms.flatMap((name) => {
-    const own = testsOf(name);
-    return part.problems.flatMap((problem) =>
-      table.records([problem], [name]).map(({ rank, ...row }) => ({ ...row, ...own.get(problem) })));
-  });
+  const records = () =>
+    part.algorithms.flatMap((name) => {
+      const own = testsOf(name);
+      return part.problems.flatMap((problem) =>
+        table.records([problem], [name]).map(({ rank, ...row }) => ({ ...row, ...own.get(problem) })),
+      );
+    });
   const raw = part.rows.filter((problem) => table.rows([problem], part.shown).some((row) => row.quantity === "value"));
   return {
     title: capitalised(measure.title),
-    caption: "Mean ± standard deviation over the runs. Bold is the best of its row, as printed." + (control
-      ? ` Marks: significantly better (+) or worse (−) than ${control}, or neither (=), by the two-sided rank-sum test ` +
-        "at the level 0.05, with Holm's correction over the functions of a dimension." : ""),
+    caption:
+      "Mean ± standard deviation over the runs. Bold is the best of its row, as printed." +
+      (control
+        ? ` Marks: significantly better (+) or worse (−) than ${control}, or neither (=), by the two-sided rank-sum test ` +
+          "at the level 0.05, with Holm's correction over the functions of a dimension."
+        : ""),
     control: control && menu("Test against", "against", alphabetical(part.algorithms), control),
     sheet: { header: ["Function", ...part.shown], blocks: [part.rows.map(line), foot.filter(Boolean)], keys: 1 },
     records,
     notes: [
       measure.name === "error" && "Errors up to 10⁻⁸ count as 0.",
-      control && tests.every((own) => tally(own)[1] === own.size) && table.rows(part.rows, [control]).every((row) => row.runs < 8) &&
+      control &&
+        tests.every((own) => tally(own)[1] === own.size) &&
+        table.rows(part.rows, [control]).every((row) => row.runs < 8) &&
         "With so few runs the tests can hardly find a difference; over fewer functions they need less.",
       measure.runs === undefined && "The page has no room for the tests of so many runs; `kodkod table` makes them.",
       raw.length && `Raw values stand in where the optimum is unknown: ${listing(raw.map((own) => view.label(own)))}.`,
       measure.losses.rows(part.rows, part.shown).some((row) => row.is_bound) &&
         "Some runs ended earlier, or recorded their result only earlier.",
-      part.gaps, ...measure.remarks, ...part.notes,
+      part.gaps,
+      ...measure.remarks,
+      ...part.notes,
     ],
   };
 }
@@ -106,22 +123,39 @@ function anytimeCard(view) {
   const table = measure.anytime;
   const part = partOf(view, table);
   if (!part.problems.length) return NOTHING_CHOSEN;
-  const line = (label, areas) => [cell(label), ...contest(areas.map((area) => area && areaCell(area)), -1)];
+  const line = (label, areas) => [
+    cell(label),
+    ...contest(
+      areas.map((area) => area && areaCell(area)),
+      -1,
+    ),
+  ];
   const foot = [
-    line("Mean", part.shown.map((name) => part.shared.length && meanArea(table.rows(part.shared, [name])))),
+    line(
+      "Mean",
+      part.shown.map((name) => part.shared.length && meanArea(table.rows(part.shared, [name]))),
+    ),
     meanRankRow(table, part, (row) => -row.aocc),
   ];
-  const body = part.rows.map((problem) => line(view.label(problem), part.shown.map((name) => table.at(problem, name))));
+  const body = part.rows.map((problem) =>
+    line(
+      view.label(problem),
+      part.shown.map((name) => table.at(problem, name)),
+    ),
+  );
   return {
     title: capitalised(measure.title),
-    caption: `The area over the convergence curve, from 0 to 1; higher is better. It covers errors from ${measure.bounds}. ` +
+    caption:
+      `The area over the convergence curve, from 0 to 1; higher is better. It covers errors from ${measure.bounds}. ` +
       "Mean over the runs, with its 95% confidence interval. Bold is the best of its row, as printed.",
     sheet: { header: ["Function", ...part.shown], blocks: [body, foot.slice(0, part.shown.length)], keys: 1 },
     records: () => table.records(part.problems, part.algorithms),
     notes: [
       measure.losses.rows(part.rows, part.shown).some((row) => row.is_bound) &&
         "Some are lower bounds: runs ended early, or did not record every improvement.",
-      part.gaps, ...measure.remarks, ...part.notes,
+      part.gaps,
+      ...measure.remarks,
+      ...part.notes,
     ],
   };
 }
@@ -132,7 +166,8 @@ function ertCell(row, bar, isCrowded, isLast) {
   const unit = hasRatio ? row.reference_ert : 1;
   const ratio = row.ert / unit;
   const zeros = Math.min(-Math.ceil(Math.log10(Math.max(row.p_adjusted, 1e-10))), 9);
-  const marks = (row.sign === "+" ? `★${zeros > 1 ? zeros : ""}` : "") +
+  const marks =
+    (row.sign === "+" ? `★${zeros > 1 ? zeros : ""}` : "") +
     (hasRatio && ratio < 1 && row.better_runs > 0.9 * row.runs ? "↓" : "");
   const mark = marks && ` ${marks}`;
   if (row.ert === Infinity) return cell(isLast && row.runs ? `∞ ${compact(row.median_length)}` : "∞", { mark });
@@ -170,16 +205,23 @@ function ertCard(view) {
     "The evaluations spent per run that reached the target on top. Bold are the least" +
       (reference && part.algorithms.length > 7 ? ", and any ratio below 3." : "."),
     reference && `They are divided by the ERT of ${reference}, given beside the function's name, where that is finite.`,
-    rows.some((row) => row.runs) && "In brackets: half the range from the 10th to the 90th percentile of simulated " +
-      "restarts. After ∞: the median run length. Solved: runs that reached 10⁻⁸.",
-    hasMark("★") && `★: better than each other of all ${algorithms.length} algorithms, by COCO's rank-sum test at the ` +
-      `level 0.05 with Bonferroni's correction over all functions; ★k: p is below 1e-k.`,
+    rows.some((row) => row.runs) &&
+      "In brackets: half the range from the 10th to the 90th percentile of simulated " +
+        "restarts. After ∞: the median run length. Solved: runs that reached 10⁻⁸.",
+    hasMark("★") &&
+      `★: better than each other of all ${algorithms.length} algorithms, by COCO's rank-sum test at the ` +
+        `level 0.05 with Bonferroni's correction over all functions; ★k: p is below 1e-k.`,
     hasMark("↓") && "↓: over 90% of the runs took less than the reference's ERT.",
   ];
   return {
     title: "Expected running time (ERT) to each target",
     caption: caption.filter(Boolean).join(" "),
-    sheet: { header: ["Algorithm", ...ert.targets.map((target) => compact(target, 3)), "Solved"], blocks, keys: 1, isFixed: true },
+    sheet: {
+      header: ["Algorithm", ...ert.targets.map((target) => compact(target, 3)), "Solved"],
+      blocks,
+      keys: 1,
+      isFixed: true,
+    },
     records: () => ert.rows.records(part.problems, part.algorithms),
     notes: [
       rows.some((row) => row.is_upper_bound) &&

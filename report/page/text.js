@@ -42,7 +42,10 @@ const tenTo = (exponent) =>
 // As in the tables of `kodkod table errors`.
 function scientific(value, digits = 3) {
   if (!value) return "0";
-  return value.toExponential(digits - 1).replace(/e([+-])(\d)$/, "e$10$2").replace("Infinity", "∞");
+  return value
+    .toExponential(digits - 1)
+    .replace(/e([+-])(\d)$/, "e$10$2")
+    .replace("Infinity", "∞");
 }
 
 // As in the tables of `kodkod table ert`: so many digits, or all those of a whole number below 10,000.

@@ -34,7 +34,9 @@ class View {
     this.families = among("function", distinct(suite.problems.map((problem) => problem.family)));
     this.dimensions = distinct(suite.problems.map((problem) => problem.dimension)).sort((a, b) => a - b);
     this.dimension = [...this.dimensions, "all"].find((own) => `${own}` === chosen.get("dimension")) ?? suite.dimension;
-    this.inAllDimensions = suite.problems.filter(({ family }) => !this.families.length || this.families.includes(family));
+    this.inAllDimensions = suite.problems.filter(
+      ({ family }) => !this.families.length || this.families.includes(family),
+    );
     this.problems = this.inAllDimensions.filter(({ dimension }) => ["all", dimension].includes(this.dimension));
     this.looks = looksOf(suite, this.picked);
     this.follow(chosen);
@@ -43,7 +45,8 @@ class View {
   // The choices that change no ranking.
   follow(chosen) {
     [this.highlight, this.against] = ["highlight", "against"].map((key) =>
-      this.algorithms.find((name) => name === chosen.get(key)));
+      this.algorithms.find((name) => name === chosen.get(key)),
+    );
     this.ecdf = this.suite.ecdfs.find(({ title }) => title === chosen.get("targets")) ?? this.suite.ecdfs[0];
   }
 
@@ -79,8 +82,12 @@ class View {
     const order = distinct([...this.ranking.rows.map((row) => row.algorithm), ...names]);
     const ranked = order.filter((name) => names.includes(name));
     const shown = ranked.filter((name, place) => place < 10 || name === this.highlight || name === this.against);
-    return { shown, note: `These are ${shown.length} of ${names.length} algorithms, the best ranked first. ` +
-      `The filter picks up to ${MOST_NAMED} others.` };
+    return {
+      shown,
+      note:
+        `These are ${shown.length} of ${names.length} algorithms, the best ranked first. ` +
+        `The filter picks up to ${MOST_NAMED} others.`,
+    };
   }
 
   // Algorithms and problems that all meet in a table, since figures over different problems do not compare.
@@ -105,11 +112,15 @@ function largestBlock(table, problems, algorithms) {
   const bits = problems.map((_, place) => 1n << BigInt(place));
   const maskOf = (name) => bits.reduce((mask, bit, place) => (table.at(problems[place], name) ? mask | bit : mask), 0n);
   const within = (mask) => problems.filter((_, place) => mask & bits[place]);
-  const rows = algorithms.map(maskOf).map((mask, place) => ({ name: algorithms[place], mask, width: within(mask).length }));
+  const rows = algorithms
+    .map(maskOf)
+    .map((mask, place) => ({ name: algorithms[place], mask, width: within(mask).length }));
   let common = -1n;
   const candidates = rows.toSorted((a, b) => b.width - a.width).flatMap(({ mask }) => [mask, (common &= mask)]);
-  const blocks = distinct(candidates).map((mask) =>
-    [rows.filter((row) => (row.mask & mask) === mask).map((row) => row.name), within(mask)]);
+  const blocks = distinct(candidates).map((mask) => [
+    rows.filter((row) => (row.mask & mask) === mask).map((row) => row.name),
+    within(mask),
+  ]);
   const size = ([names, shared]) => (names.length - 0.99) * shared.length;
   return blocks.sort((a, b) => size(b) - size(a) || b[1].length - a[1].length)[0] ?? [[], []];
 }

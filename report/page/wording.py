@@ -2,13 +2,16 @@
 
 import re
 from collections.abc import Callable
+from typing import Any
 
 from ...analyses.data.options import stored_measure
+from ...analyses.suites.selection import pool_table
 from ...archive.results import Analysis, Result, find_analyses
 from ...errors import KodkodError
 from ...progress import listing
-from ..names import counted, measure_in_words
+from ..names import counted, measure_in_words, targets_in_words
 
+MOST_REMARKS = 30
 # Columns whose heading says all.
 OBVIOUS = ("algorithm", "suite", "problem", "function", "function_name", "dimension", "instance", "method", "measure")
 TERMS = {
@@ -17,13 +20,15 @@ TERMS = {
     "instance": "A shifted or rotated copy of a problem, which is a function in one dimension.",
     "selector": "A rule, learnt from other problems, that chooses which algorithms to run.",
     "case": "A problem, or a sample of one, that was held out: the selector did not learn from it.",
-    "single best": "Always running the one algorithm that did best on the training problems.",
+    "single best": "Always running the one algorithm that is best on average.",
     "round robin": "Running all the algorithms in turn, with nothing learnt.",
     "oracle": "Choosing the best algorithm for each problem with hindsight.",
     "coverage": "How similar the instances are to their nearest chosen one, on average. Higher is better.",
     "worst coverage": "The same for the instance that is least like any chosen one.",
     "redundancy": "How similar the chosen instances are to each other. Lower is better.",
     "rank error": "How far the algorithms' mean ranks lie from those on the full set. Lower is better.",
+    "held-out algorithm": "One whose results were not used to choose the suite.",
+    "misorders": "Puts two algorithms in another order than the full set does.",
     "agreement": "The share of pairs of algorithms for which the tests give the same outcome as on the full set.",
     "all agree": "How often every pair has that outcome.",
     "critical difference": "Mean ranks further apart than this differ significantly, by Nemenyi's test.",
@@ -35,7 +40,7 @@ _TITLES = {
     "anytime-table": "Table of anytime performance",
     "score-table": "Competition score",
     "portfolio": "A portfolio of algorithms",
-    "validation": "The {selector} on problems that it has not seen",
+    "validation": "The {selector} on {split}s that it has not seen",
     "bootstrap": "How much the {selector} owes to its sample",
     "selector": "A trained {selector}",
     "recommendation": "A recommendation for one function",
@@ -47,6 +52,7 @@ _TABLE_TITLES = {
     "selector_validation": "The {selector} beside its baselines",
     "selector_by_dimension": "The {selector} and its baselines in each dimension",
     "suite_members": "The chosen instances",
+    "selector_comparisons": "The {selector} against each baseline and each algorithm",
     "suite_quality": "The chosen suite beside random ones",
     "comparison": "The ranking on {compared}",
     "comparison_pairs": "The pairs that differ on {compared}",
@@ -71,6 +77,12 @@ def selector_name(analysis: Analysis) -> str:
     return f"{model} selector" if model else "selector"
 
 
+def _selection(result: Result) -> str:
+    """The name of the suite that a comparison is on, unless the report's filters hide that."""
+    sources = find_analyses(result.store, result.analysis.parameters["selection"])
+    return f" “{sources[0].name}”" if sources else ""
+
+
 def compared_on(result: Result) -> str:
     """The problems or instances behind a comparison's main figures."""
     asked, tables = result.analysis.parameters, result.analysis.tables
@@ -78,7 +90,7 @@ def compared_on(result: Result) -> str:
     tests = result["comparison_tests"].to_pylist() if "comparison_tests" in tables else []
     if not (drawn := [test["problems"] for test in tests if test["repeat"]]):
         return counted(tests[0]["problems"] if tests else len(asked["units"]), unit)
-    name = next((f" “{source.name}”" for source in find_analyses(result.store, asked["selection"])), "")
+    name = _selection(result)
     if len(drawn) == 1:
         return f"the {counted(drawn[0], unit)} of the suite{name}"
     return f"{len(drawn)} draws of the suite{name}, of about {counted(round(sum(drawn) / len(drawn)), unit)} each"
@@ -86,26 +98,32 @@ def compared_on(result: Result) -> str:
 
 def title(result: Result) -> str:
     analysis = result.analysis
+    if "comparison_places" in analysis.tables:
+        return f"Places on the full set, predicted from the suite{_selection(result)}"
     if analysis.kind == "comparison":
         return f"Which algorithms differ on {compared_on(result)}"
     if analysis.kind == "suite":
         size = result["suite_members"]["repeat"].to_pylist().count(1)
-        return f"A suite of {size:,} out of {counted(len(result['suite_pool']), 'instance')}"
-    return _TITLES.get(analysis.kind, analysis.kind).replace("{selector}", selector_name(analysis))
+        pool = result[pool_table(result)]
+        unit = "problem" if pool["instance"].null_count == len(pool) else "instance"
+        return f"A suite of {size:,} out of {counted(len(pool), unit)}"
+    words = {"selector": selector_name(analysis), "split": analysis.parameters.get("split", "problem")}
+    return _TITLES[analysis.kind].format(**words) if analysis.kind in _TITLES else analysis.kind
 
 
 def table_title(result: Result, name: str, comment: str) -> str:
     if name not in _TABLE_TITLES:
         words = plainly(comment)
         return words[0].upper() + words[1:]
-    compared = compared_on(result) if result.analysis.kind == "comparison" else ""
+    compared = compared_on(result) if name.startswith("comparison") else ""
     return _TABLE_TITLES[name].format(selector=selector_name(result.analysis), compared=compared)
 
 
-def _measure(analysis: Analysis) -> str:
-    asked = analysis.parameters
+def _measure(asked: dict[str, Any]) -> str:
     if not {"measure", "target", "budget"} & asked.keys():
         return ""
+    if asked.get("targets"):
+        return f"cost of reaching {'each of ' * (len(asked['targets']) > 1)}the {targets_in_words(asked['targets'])}"
     try:
         return measure_in_words(stored_measure(asked, {}))
     except KodkodError:  # the user's own
@@ -115,6 +133,7 @@ def _measure(analysis: Analysis) -> str:
 def covers(result: Result) -> str:
     """Its algorithms, problems, dimensions and measure, as far as it has any."""
     asked, parts = result.analysis.parameters, []
+    asked = asked.get("judged") or asked
     has_pool = "suite_pool" in result.analysis.tables
     keys = set(result["suite_pool"]["problem"].to_pylist() if has_pool else asked.get("problems") or ())
     if algorithms := asked.get("algorithms"):
@@ -125,17 +144,19 @@ def covers(result: Result) -> str:
         where = f" in {'dimensions' if len(sizes) > 1 else 'dimension'} {listing(sizes, 10)}" if sizes else ""
         parts.append(f"{counted(len(keys), 'problem')} of {listing(suites, 6)}{where}")
     text = f"It covers {' on '.join(parts)}." if parts else ""
-    if measure := _measure(result.analysis):
+    if measure := _measure(asked):
         text += f" The measure is the {measure}."
-    return text + (f" The method is “{asked['method']}”." if asked.get("method") else "")
+    method = result.analysis.parameters.get("method")
+    return text + (f" The method is “{method}”." if method else "")
 
 
 def _of_selector(result: Result) -> str:
     rows = {row["method"]: row for row in result["selector_validation"].to_pylist()}
     own, rival = rows["selector"]["penalised_mean"], rows["single best"]["penalised_mean"]
     side = "did as well as" if own == rival else "did better than" if own < rival else "did worse than"
-    name = selector_name(result.analysis)
-    return f"On held-out cases the {name} {side} the single best: a mean cost of {own:.3g} against {rival:.3g}."
+    name, low, high = selector_name(result.analysis), rows["selector"].get("gap_low"), rows["selector"].get("gap_high")
+    doubt = " Other functions might reverse that." if low is not None and low < 0 < high else ""
+    return f"On held-out cases the {name} {side} the single best: a mean cost of {own:.3g} against {rival:.3g}.{doubt}"
 
 
 def _of_comparison(result: Result) -> str:
@@ -153,6 +174,12 @@ def _of_suite(result: Result) -> str:
         f"It covers the instances better than {row['beats_random']:.0%} of random suites of its size: "
         f"{row['chosen']:.3f} against {row['random']:.3f} on average."
     )
+
+
+def _of_prediction(result: Result) -> str:
+    rows = [row for row in result["suite_validation"].to_pylist() if row["chosen"] and row["misordered"] is not None]
+    said = "Such a suite misorders {misordered:.1%} of pairs of held-out algorithms, and a random one {random:.1%}."
+    return said.format_map(rows[0]) if rows else ""
 
 
 def _of_summary(result: Result) -> str:
@@ -177,11 +204,14 @@ def _of_totals(result: Result) -> str:
     return found and f"None has a lower mean rank than {found}."
 
 
-# By a table that the result has.
+# A result with one of these tables ends its remarks with its own verdict. A filtered report has no remarks.
+_CONCLUDED = {"selector_comparisons", "suite_validation", "reproduction_claims"}
+# For the others, by a table that they have.
 _VERDICTS: dict[str, Callable[[Result], str]] = {
     "selector_validation": _of_selector,
     "comparison": _of_comparison,
     "suite_quality": _of_suite,
+    "suite_validation": _of_prediction,
     "portfolio": _of_portfolio,
     "table_score": lambda result: f"No entry scores higher than {result.table['algorithm'][0]}.",
     "recommendation": lambda result: f"It recommends {result.table['algorithm'][0]}.",
@@ -195,5 +225,8 @@ def verdict_and_remarks(result: Result) -> tuple[str, list[str]]:
     notes = [
         _NAMED_TERMS.sub(lambda name: plainly(name[0]), note) for note in analysis.notes if not _RANGES.match(note)
     ]
+    is_selection = analysis.kind == "comparison" and analysis.parameters.get("selection")
+    if notes and (is_selection or _CONCLUDED.intersection(analysis.tables)):
+        return notes[-1], notes[:-1][:MOST_REMARKS]
     judges = (_VERDICTS[name] for name in analysis.tables if name in _VERDICTS)
-    return next((judge(result) for judge in judges), ""), notes[:30]
+    return next((judge(result) for judge in judges), ""), notes[:MOST_REMARKS]
