@@ -4,7 +4,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from ..sheets import Sheet
+from ..sheets import Cell, Sheet
 from ..typesetting import plain
 from .packing import Json
 
@@ -17,7 +17,10 @@ def _text(value: Any) -> str | None:
 
 
 def sheet_card(title: str, sheet: Sheet) -> Json:
-    blocks = [[[cell._asdict() for cell in row] for row in block] for block in sheet.blocks]
+    def entry(cell: Cell, heading: str) -> Json:
+        return cell._asdict() | ({"owner": cell.text} if heading == "Algorithm" else {})
+
+    blocks = [[list(map(entry, row, sheet.header)) for row in block] for block in sheet.blocks]
     laid_out = {"header": sheet.header, "blocks": blocks, "keys": sheet.keys, "isFixed": len(blocks) > 1}
     return {"title": title, "caption": sheet.explained("Bold is"), "sheet": laid_out}
 

@@ -115,4 +115,8 @@ async function start() {
   drawAll();
 }
 
-start();
+start().catch((error) => {
+  const why = `The figures cannot be drawn (${error}). They need a browser of 2024 or later.`;
+  document.querySelector("header").append(html("p", { class: "verdict" }, why));
+  throw error;
+});

@@ -1,5 +1,6 @@
 """The sections on stored results: each with a heading, a verdict, figures and tables, and its terms explained."""
 
+import json
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -18,24 +19,17 @@ from .stored_figures import figures
 
 MOST_ANALYSES = 24
 MOST_LAID_OUT = 5000  # rows of a table for papers
-MOST_BESIDE = 30  # rows of a table other than the main one
+MOST_BESIDE = 100  # rows of a table other than the main one
 # What a figure shows, or only kodkod needs.
 _NOT_SHOWN = (
     *("selector_arrays", "selector_best", "selector_curves", "selector_predictions", "selector_schedules"),
     *("selector_by_function", "selector_feature_intervals", "selector_stability"),
-    *(
-        "suite_candidates",
-        "suite_draws",
-        "suite_predictions",
-        "suite_features",
-        "suite_pool",
-        "suite_silhouettes",
-        "suite_sources",
-    ),
+    *("suite_candidates", "suite_draws", "suite_features", "suite_pool", "suite_predictions", "suite_silhouettes"),
     *("comparison_problems", "comparison_ranks", "comparison_tests", "table_errors_totals", "table_anytime_totals"),
 )
 # These repeat the main table unless their column has several values.
-_BREAKDOWNS = {"selector_by_dimension": "dimension", "selector_by_suite": "suite", "comparison_dimensions": "dimension"}
+_BREAKDOWNS = dict.fromkeys(("selector_by_dimension", "comparison_dimensions"), "dimension")
+_BREAKDOWNS |= dict.fromkeys(("selector_by_suite", "suite_sources"), "suite")
 
 
 @dataclass(frozen=True)
@@ -102,6 +96,7 @@ def _section(result: Result, stale: bool) -> Section:
         with distrusting(analysis.label):
             cards, (verdict, remarks) = [*figures(result), *_tables(result)], wording.verdict_and_remarks(result)
             title, covers = wording.title(result), wording.covers(result)
+            json.dumps(cards, allow_nan=False)  # or a damaged figure would fail the whole page
     except KodkodError as error:
         why = f"It cannot be shown: {error.message.replace(str(result.store), 'the archive')}."
         return Section(analysis, stale, analysis.name, why)

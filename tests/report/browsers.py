@@ -66,6 +66,18 @@ class Browser:
             self.send("/url", url=address)
         self.wait()
 
+    def show(self, path, **choices):
+        """Like `open`, but without loading again a page that is open at that width."""
+        if self.run("return [location.pathname, innerWidth > 600]") != [
+            urllib.parse.urlparse(path.as_uri()).path,
+            True,
+        ]:
+            self.open(path, **choices)
+            return
+        query = urllib.parse.urlencode(choices, doseq=True)
+        self.run("history.replaceState(null, '', arguments[0]); refresh()", f"#{query}")
+        self.wait()
+
     def traces(self):
         """Chromium's console messages and the addresses requested since the last call."""
         events = [json.loads(entry["message"])["message"] for entry in self.send("/se/log", type="performance")]

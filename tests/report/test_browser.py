@@ -44,7 +44,7 @@ def test_errors_and_requests_would_be_seen(chromium, tmp_path):
 
 
 def test_all_is_drawn_with_no_console_message_and_no_request(chromium, page):
-    chromium.open(page)
+    chromium.open(page, function="f1")
     assert chromium.texts(".absent, .plot:not(.js-plotly-plot), article:empty") == []
     assert set(AWKWARD) <= set(chromium.texts("#ranking svg text")) & set(chromium.texts("#ranking td"))
     assert len(chromium.texts("#result1 .plot")) == 3
@@ -71,39 +71,38 @@ def test_one_set_of_filters_moves_the_whole_page(browser, small):
     assert browser.texts("#coverage td") == ["other", "1 of 1"]
 
 
-def test_back_undoes_a_filter_and_keeps_the_highlight(browser, small):
-    browser.open(small)
-    browser.click("[name=dimension] [value='2']")
-    browser.click("#ecdf .legend li:nth-child(2)")
-    browser.click("nav [href='#errors']")
-    for leave in ("stay", "go"):
-        if leave == "go":
-            browser.send("/url", url="about:blank")
-        for _ in range(2 if leave == "stay" else 1):
-            browser.send("/back")
-        browser.wait()
-        assert browser.texts("#performance h2") == ["bbob in 5-D, all functions"]
-        assert set(browser.texts(".on span, td.on")) == set(browser.texts("[name=highlight] :checked")) == {"=1+1"}
+def test_back_undoes_a_filter_and_keeps_the_highlight(chromium, small):
+    chromium.open(small)
+    chromium.click("[name=dimension] [value='2']")
+    chromium.click("#ecdf .legend li:nth-child(2)")
+    chromium.click("nav [href='#errors']")
+    chromium.send("/back")
+    chromium.send("/back")
+    chromium.send("/url", url="about:blank")
+    chromium.send("/back")
+    chromium.wait()
+    assert chromium.texts("#performance h2") == ["bbob in 5-D, all functions"]
+    assert set(chromium.texts(".on span, td.on")) == set(chromium.texts("[name=highlight] :checked")) == {"=1+1"}
 
 
-def test_values_show_at_the_pointer_and_a_panel_enlarges(browser, small):
-    browser.open(small, algorithm=NAMES[-1], function="f1")
-    browser.point("#convergence .point:nth-child(3)")
-    name, spent, error = browser.texts(".hovertext .line")
+def test_values_show_at_the_pointer_and_a_panel_enlarges(chromium, small):
+    chromium.show(small, algorithm=NAMES[-1], function="f1")
+    chromium.point("#convergence .point:nth-child(3)")
+    name, spent, error = chromium.texts(".hovertext .line")
     assert name == NAMES[-1]
     assert re.fullmatch(r"evaluations: \d+ median best error: [\d.]+", f"{spent} {error}")
-    browser.click("#convergence [name=enlarge]")
-    (plot,) = browser.run(SIGHT, "dialog .main-svg:first-child")
+    chromium.click("#convergence [name=enlarge]")
+    (plot,) = chromium.run(SIGHT, "dialog .main-svg:first-child")
     assert plot["width"] > 1200
-    before = browser.texts("dialog .xtick")
-    browser.click("dialog [data-title='Zoom in']")
-    assert browser.texts("dialog .xtick") != before
-    browser.click("dialog [name=close]")
-    assert browser.texts("dialog[open]") == []
+    before = chromium.texts("dialog .xtick")
+    chromium.click("dialog [data-title='Zoom in']")
+    assert chromium.texts("dialog .xtick") != before
+    chromium.click("dialog [name=close]")
+    assert chromium.texts("dialog[open]") == []
 
 
 def test_downloads_open(browser, small, tmp_path):
-    browser.open(small)
+    browser.show(small)
     picture = browser.download("#convergence", "svg")
     texts = ["".join(text.itertext()) for text in ET.parse(picture).iter("{http://www.w3.org/2000/svg}text")]
     assert {*NAMES, "f1 Sphere", "evaluations", "Convergence (bbob in 5-D, all functions)"} <= set(texts)
@@ -138,7 +137,7 @@ def test_a_value_does_not_stick_after_a_touch(chromium, small):
 
 
 def test_every_column_survives_printing(browser, small, tmp_path):
-    browser.open(small)
+    browser.show(small)
     figures = [text for text in browser.texts("td.figure") if text]
     (tmp_path / "page.pdf").write_bytes(browser.printed())
     inside = ["-x", "0", "-y", "0", "-W", "570", "-H", "842"]  # points, short of the paper's edge

@@ -20,7 +20,7 @@ CHOSEN = ["a", "b", "d", "e"]
 
 
 @pytest.fixture(scope="module")
-def noisy(tmp_path_factory):
+def noisy(tmp_path_factory, chromium):
     """Five algorithms that overlap, tie and fail, on 52 problems. The third lacks one."""
     archive, rng = kodkod.open(tmp_path_factory.mktemp("noisy") / "a.duckdb"), np.random.default_rng(0)
     problems, spent = [Problem("mine", f, d) for f in range(1, 14) for d in (2, 3, 5, 10)], 2 ** np.arange(11)
@@ -31,14 +31,15 @@ def noisy(tmp_path_factory):
         errors = 10 ** np.maximum(3 - np.outer(speed, (spent / 1024) ** 0.5), -9)
         points = Points(np.repeat(np.arange(len(problem)), 11), np.tile(spent, len(problem)), None, errors.ravel())
         add(archive, name, own, problem, resolution="improvements", points=points, budget=1024)
-    archive.report(archive.path.with_suffix(".html"))
+    chromium.open(archive.report(archive.path.with_suffix(".html")), function="f1")
+    chromium.run("window.drawPanel = () => {}")  # which takes most of the time, and only numbers matter here
     return archive
 
 
 def shown(chromium, archive, functions, dimension, **more):
     """Opens the page with some filters, and returns them as options."""
     families = [f"f{function}" for function in functions]
-    chromium.open(archive.path.with_suffix(".html"), algorithm=CHOSEN, function=families, dimension=dimension, **more)
+    chromium.show(archive.path.with_suffix(".html"), algorithm=CHOSEN, function=families, dimension=dimension, **more)
     return {"algorithms": CHOSEN, "functions": list(functions), "dimensions": None if dimension == "all" else dimension}
 
 
@@ -108,7 +109,7 @@ def test_tables_and_curves_are_those_of_the_commands(chromium, noisy):
 
 
 def test_the_winners_are_those_of_the_plot(chromium, noisy):
-    chromium.open(noisy.path.with_suffix(".html"), algorithm=["d", "e"], function=["f1", "f2", "f3"])
+    chromium.show(noisy.path.with_suffix(".html"), algorithm=["d", "e"], function=["f1", "f2", "f3"])
     winners = read_winners(Subject(noisy._store, Scope.of(noisy._store, "d,e", functions="1-3")))
     theirs = [(winner.problem.key, name, winner.target) for winner in winners for name in winner.algorithms]
     ours = [(r["problem"], r["algorithm"], float(r["easier_target"] or 1e-8)) for r in downloaded(chromium, "#best")]
@@ -117,7 +118,7 @@ def test_the_winners_are_those_of_the_plot(chromium, noisy):
 
 
 def test_a_problem_that_one_lacks_is_left_out_until_that_one_is(chromium, noisy):
-    chromium.open(noisy.path.with_suffix(".html"), dimension=2, function=["f1", "f2", "f3"])
+    chromium.show(noisy.path.with_suffix(".html"), dimension=2, function=["f1", "f2", "f3"])
     assert "on 2 problems" in chromium.texts("#ranking .verdict")[0]
     assert all(
         "not every algorithm has a figure there: f1." in note for note in chromium.texts("#ranking .note, #ecdf .note")

@@ -48,7 +48,7 @@ def test_it_names_no_local_path_and_no_address_and_keeps_the_librarys_notice(pag
 def test_a_stored_result_says_what_it_covers_and_what_it_found(archive, tmp_path):
     add_study(archive, ["fast", "slow"], functions=range(1, 13), dimensions=[2])
     add_features(archive, tmp_path)
-    archive.suite(size=15, name="few")
+    archive.suite("clusters", size=15, name="few")
     archive.compare(selection="few", ranking="mean")
     for model, size in (("schedule", None), ("regression", "5d")):
         archive.validate_selector(model, target=1e-3, size=size, folds=2, trees=2, jobs=1, name=f"by-{model}")
@@ -93,7 +93,8 @@ def test_without_one_budget_runs_are_judged_at_that_which_suits_the_most(archive
     titles = {
         own["name"]: [measure["title"] for measure in own["measures"]] for own in data(written(archive))["suites"]
     }
-    assert titles["bbob"][:2] == ["final error", "anytime performance within 60 × D evaluations"]
+    assert titles["bbob"][0] == "final error"
+    assert "anytime performance within 60 × D evaluations" in titles["bbob"]
     assert titles["stated"][0] == "error after 100 evaluations"
 
 

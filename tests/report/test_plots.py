@@ -161,7 +161,7 @@ def test_a_stored_bootstrap_is_drawn(archive):
     archive.features("core", jobs=1)
     stored = archive.bootstrap_selector(resamples=5, trees=3, jobs=1)["selector_curves"].to_pylist()
     ax = archive.plot("selector").axes[0]
-    assert set(lines(ax)) == {"selector", "single best", "oracle", "random"}
+    assert set(lines(ax)) == {"selector", "single best", "oracle", "random", "round robin"}
     assert list(lines(ax)["selector"].get_ydata()) == [r["success_rate"] for r in stored if r["method"] == "selector"]
     assert len(ax.collections) == 1
 
