@@ -124,7 +124,7 @@ def beside(checkout, folder):
 
 def make_up(archive, algorithms=250, runs=5):
     """Trajectories on all of BBOB, which fall by uneven steps."""
-    from report.studies import add
+    from studies import add
 
     rng, shares = np.random.default_rng(0), np.geomspace(1e-4, 1, 20)
     problems = [Problem("bbob", f, d) for f in range(1, 25) for d in (2, 3, 5, 10, 20, 40)]
@@ -151,8 +151,8 @@ def responses(browser, page, cards):
 
 
 def against(checkout):
-    sys.path.insert(0, str(ROOT / "tests"))
-    from report.browsers import launched
+    sys.path += [str(ROOT / "tests"), str(ROOT / "tests" / "report")]
+    from browsers import launched
 
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)

@@ -66,13 +66,11 @@ class Browser:
             self.send("/url", url=address)
         self.wait()
 
-    def show(self, path, **choices):
+    def show(self, path, width=1400, **choices):
         """Like `open`, but without loading again a page that is open at that width."""
-        if self.run("return [location.pathname, innerWidth > 600]") != [
-            urllib.parse.urlparse(path.as_uri()).path,
-            True,
-        ]:
-            self.open(path, **choices)
+        address, inner = self.run("return [location.href.split('#')[0], innerWidth]")
+        if address != path.as_uri() or abs(inner - width) > 50:
+            self.open(path, width, **choices)
             return
         query = urllib.parse.urlencode(choices, doseq=True)
         self.run("history.replaceState(null, '', arguments[0]); refresh()", f"#{query}")

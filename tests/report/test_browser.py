@@ -72,7 +72,7 @@ def test_one_set_of_filters_moves_the_whole_page(browser, small):
 
 
 def test_back_undoes_a_filter_and_keeps_the_highlight(chromium, small):
-    chromium.open(small)
+    chromium.show(small)
     chromium.click("[name=dimension] [value='2']")
     chromium.click("#ecdf .legend li:nth-child(2)")
     chromium.click("nav [href='#errors']")
@@ -129,7 +129,7 @@ def test_nothing_is_cut_off_on_a_phone(browser, small):
 
 
 def test_a_value_does_not_stick_after_a_touch(chromium, small):
-    chromium.open(small, 390, algorithm="a'b", function="f1")
+    chromium.show(small, 390, algorithm="a'b", function="f1")
     chromium.point("#scaling .point", "touch", press=True)
     assert chromium.texts(".hovertext .line")[0] == "a'b"
     chromium.point("#scaling .caption", "touch", press=True)

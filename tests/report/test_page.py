@@ -49,7 +49,7 @@ def test_a_stored_result_says_what_it_covers_and_what_it_found(archive, tmp_path
     add_study(archive, ["fast", "slow"], functions=range(1, 13), dimensions=[2])
     add_features(archive, tmp_path)
     archive.suite("clusters", size=15, name="few")
-    archive.compare(selection="few", ranking="mean")
+    archive.compare(selection="few", ranking="mean", budget=100)
     for model, size in (("schedule", None), ("regression", "5d")):
         archive.validate_selector(model, target=1e-3, size=size, folds=2, trees=2, jobs=1, name=f"by-{model}")
     text = written(archive)
@@ -59,7 +59,8 @@ def test_a_stored_result_says_what_it_covers_and_what_it_found(archive, tmp_path
         "The schedule selector on problems that it has not seen",
         "The regression selector on problems that it has not seen",
     ]
-    assert len(verdicts(text)) == 4
+    names = ("few", "comparison", "by-schedule", "by-regression")
+    assert verdicts(text) == [archive.result(name).analysis.notes[-1] for name in names]
     assert "12 problems of bbob in dimension 2. The measure is the ERT to the target 10⁻³." in text
     assert "<dfn>Oracle.</dfn>" in text
     cards = data(text)["cards"]

@@ -156,8 +156,8 @@ def test_a_selector_is_drawn_with_its_interval_beside_the_baselines():
 
 
 def test_a_stored_bootstrap_is_drawn(archive):
-    add_study(archive, ["fast", "slow"], functions=(1, 2, 3), dimensions=[2])
-    archive.sample("bbob", functions="1-3", dimensions=2, instances="1-2", size="30d", jobs=1)
+    add_study(archive, ["fast", "slow"], functions=range(1, 6), dimensions=[2])
+    archive.sample("bbob", functions="1-5", dimensions=2, instances="1-2", size="30d", jobs=1)
     archive.features("core", jobs=1)
     stored = archive.bootstrap_selector(resamples=5, trees=3, jobs=1)["selector_curves"].to_pylist()
     ax = archive.plot("selector").axes[0]
