@@ -128,7 +128,8 @@ def read_hits(store: Store, runs: str, targets: Sequence[float] | Mapping[str, S
         listed = [targets[key] if isinstance(targets, Mapping) else targets for key in problems]
         wanted = np.array(listed or np.empty((0, 0)), float)
         levels = np.searchsorted(-np.array(STANDARD_TARGETS), -wanted)
-        hits, own = _standard_hits(store, runs, ids, levels[problem]), wanted[problem]
+        own = wanted[problem]
+        hits = _standard_hits(store, runs, ids, levels[problem]) if has_values.any() else np.full(own.shape, np.inf)
         rows, columns = np.nonzero(~np.isin(wanted, STANDARD_TARGETS)[problem])
         if len(rows):
             hits[rows, columns] = first_hits(store, ids, table["length"].to_numpy(), rows, own[rows, columns])

@@ -8,7 +8,7 @@ from ...archive.store import Store
 from ...progress import listing
 from ...schema import ert
 from ...schema.runs import RESOLUTIONS
-from ...schema.sql import literal
+from ...schema.sql import literal, one_of
 from ...schema.targets import FINAL_TARGET, format_target
 
 COARSENED = "On {} problems some runs recorded only checkpoints, so all are compared as if they had."
@@ -25,6 +25,8 @@ def common_checkpoints(store: Store, scope: Scope, resolutions: tuple[str, ...])
 
     Only the checkpoints of runs with these `resolutions` hold the others back.
     """
+    if not store.rows(f"SELECT 1 FROM {scope.runs} WHERE {one_of('resolution', resolutions)} LIMIT 1"):
+        return {}
     kinds, grids = defaultdict(set), defaultdict(list)
     for problem, resolution, grid in store.rows(f"""
         SELECT DISTINCT problem, resolution, c.evaluations

@@ -31,6 +31,7 @@ function work() {
 }
 
 function schedule(element, job) {
+  for (const outdated of element.querySelectorAll(".plot")) waiting.delete(outdated);
   waiting.set(element, job);
   for (const busy of [element, document.body]) busy.setAttribute("aria-busy", "true");
   if (!isWorking) setTimeout(work);

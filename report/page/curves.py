@@ -21,6 +21,7 @@ MOST_POINTS = 1_000_000
 # Restarted runs for all of a suite's curves, and the fewest for one algorithm on one problem.
 ALL_SAMPLES, FEWEST_SAMPLES = 3_000_000, 1000
 _LEVELS = 1024  # of a share
+_HITS_AT_ONCE = 2_000_000
 
 
 def _usable(hits: Hits) -> Hits:
@@ -44,16 +45,20 @@ def _distributions(hits: Hits, dimension: int, budgets: np.ndarray, each: int, s
 
 def _ecdf(subject: Subject, targets: tuple[float, ...], room: float, workers: Workers) -> Iterator[Json]:
     store, runs = subject.store, subject.scope.runs
-    (longest,) = store.values(f"SELECT coalesce(max(evaluations / coalesce(dimension, 1)), 1) FROM {runs}")
-    budgets = budgets_beyond(longest)
+    ((count, longest),) = store.rows(f"SELECT count(*), max(evaluations / coalesce(dimension, 1)) FROM {runs}")
+    budgets = budgets_beyond(longest or 1)
     budgets = budgets[:: 1 if len(subject.cells) * len(budgets) <= room else 5]
     samples = int(np.clip(ALL_SAMPLES // len(subject.cells), FEWEST_SAMPLES, SAMPLES))
+    sizes = {problem.key: problem.dimension for problem in subject.problems}
 
     def tasks() -> Iterator[tuple[Hits, int, np.ndarray, int, int]]:
-        for dimension in subject.dimensions:
-            hits = read_hits(store, f"(FROM {runs} WHERE {sql.where({'dimension': [dimension]})})", targets)
-            if len(hits.ids) and len((hits := _usable(hits)).ids):
-                yield hits, dimension or 1, budgets, -(-samples // len(targets)), subject.seed
+        is_small = count * len(targets) <= _HITS_AT_ONCE
+        for batch in [subject.dimensions] if is_small else [[dimension] for dimension in subject.dimensions]:
+            hits = read_hits(store, f"(FROM {runs} WHERE {sql.where({'dimension': batch})})", targets)
+            for dimension in batch if len(hits.ids) else ():
+                rows = np.array([sizes[key] == dimension for key in hits.problems])[hits.problem]
+                if len((own := _usable(hits.take(rows))).ids):
+                    yield own, dimension or 1, budgets, -(-samples // len(targets)), subject.seed
 
     if not (parts := list(workers.map(_distributions, tasks(), len(subject.dimensions), "Simulating restarts"))):
         return

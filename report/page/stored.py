@@ -82,12 +82,12 @@ def _table_cards(result: Result, name: str, rows: pa.Table) -> Iterator[Json]:
 
 def _tables(result: Result) -> Iterator[Json]:
     """The main table and the small ones."""
-    for name in result.analysis.tables:
-        if name == result.analysis.tables[0]:
-            yield from _table_cards(result, name, result.table)
-        elif name not in _NOT_SHOWN and 0 < len(rows := result[name]) <= MOST_BESIDE:
-            if name not in _BREAKDOWNS or len(rows[_BREAKDOWNS[name]].unique()) > 1:
-                yield from _table_cards(result, name, rows)
+    main, *others = result.analysis.tables
+    yield from _table_cards(result, main, result.table)
+    for name, rows in ((name, result[name]) for name in others if name not in _NOT_SHOWN):
+        is_news = name not in _BREAKDOWNS or len(rows[_BREAKDOWNS[name]].unique()) > 1
+        if is_news and 0 < len(rows) <= MOST_BESIDE:
+            yield from _table_cards(result, name, rows)
 
 
 def _section(result: Result, stale: bool) -> Section:
