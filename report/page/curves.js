@@ -18,7 +18,7 @@ function meanCurve(curves) {
 function budgetsShown({ suite, ecdf: { budgets } }, curves, dimension) {
   const rising = budgets.findLast((_, place) => curves.some(({ y }) => y.at(-1) - y[place] > 0.002));
   const end = 10 ** Math.ceil(Math.log10(1.2 * greatest([rising, 9, ...curves.map(({ limit }) => 1.5 * limit)])));
-  const allowed = suite.budget ? suite.budget.amount / (suite.budget.per_dimension ? 1 : dimension || 1) : Infinity;
+  const allowed = suite.budgets[dimension] / (dimension || 1);
   return budgets.filter((budget, place) => place < 2 || budget <= 1.001 * Math.min(end, allowed));
 }
 
@@ -220,6 +220,7 @@ function scalingCard(view) {
       panels.some((panel) => panel.hasFailures) &&
         "A marker at ∞ means that no run succeeded; where an algorithm was not run, it has no marker.",
       bounds && "Some figures are upper bounds: the runs did not record that exact target or budget.",
+      ...measure.remarks,
       cut,
     ],
   };

@@ -16,7 +16,7 @@ def inventory(subject: Subject) -> list[Json]:
             SELECT algorithm, string_agg(DISTINCT suite, ', ' ORDER BY suite) AS suites,
                 count(DISTINCT problem) AS problems, count(run_id) AS runs,
                 count(*) FILTER (status != 'finished') AS failed_or_unfinished,
-                array_to_string(list_sort(list(DISTINCT CASE resolution {recorded} ELSE 'ERT only' END)), '; ')
+                array_to_string(list_sort(list(DISTINCT CASE resolution {recorded} ELSE 'imported figures' END)), '; ')
                     AS recorded
             FROM {subject.scope.records} GROUP BY algorithm ORDER BY lower(algorithm), algorithm""",
         "Landscape features": """

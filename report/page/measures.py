@@ -11,6 +11,7 @@ from ...analyses.data.fixed_target import Ert, FirstHit
 from ...analyses.data.losses import Losses
 from ...analyses.data.measures import Measure
 from ...analyses.data.ranks import average_ranks
+from ...analyses.data.scores import Score
 from ...analyses.jobs import Job
 from ...analyses.performance import errors_table, ert_table
 from ...analyses.performance.cells import rows_of
@@ -24,6 +25,7 @@ from .packing import Json, lists, packed
 
 EASIER_TARGETS = (1e-2, 1e1)
 MOST_RUNS = 1_200_000  # results of single runs in the whole page, over all measures
+MOST_SCORES = 5
 _KEYS = ["problem", "algorithm"]
 
 
@@ -66,8 +68,10 @@ def _candidates(subject: Subject) -> Iterator[Measure]:
     main = subject.measure
     yield main
     if subject.has_values:
-        yield from (measure for measure in _at_budgets(subject) if measure.name != main.name)
+        yield from (measure for measure in _at_budgets(subject) if measure.title != main.title)
     if subject.asked is None:
+        query = f"SELECT DISTINCT score FROM scores WHERE {subject.scope.on_runs} ORDER BY 1 LIMIT {MOST_SCORES}"
+        yield from map(Score, subject.store.values(query))
         yield from (Ert(target) for target in EASIER_TARGETS if target in subject.targets and target > main.target)
 
 
@@ -118,9 +122,10 @@ class _Supported(NamedTuple):
 
 
 def _supported(subject: Subject) -> Iterator[_Supported]:
+    subject.losses(subject.measure)  # which refuses a measure that does not exist
     for measure in _candidates(subject):
-        if (losses := subject.losses(measure)).units:
-            with suppress(KodkodError):  # the runs do not compare by it
+        with suppress(KodkodError):  # the runs do not compare by it
+            if (losses := subject.losses(measure)).units:
                 yield _Supported(losses, measure.remarks(subject.store, subject.scope))
 
 

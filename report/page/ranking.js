@@ -96,7 +96,8 @@ function rankingCard(view) {
   const method = onRuns
     ? "With so few problems, the runs are the sample, so this says nothing of other problems. On each, the algorithms " +
       "are ranked by their runs' mean rank. The tests are rank-sum tests"
-    : "The algorithms are ranked on each problem, and the ranks averaged. The tests are Wilcoxon's signed-rank tests";
+    : `The algorithms are ranked on each problem${measure.name === "ert" ? "" : " by their runs' mean"}, and the ranks ` +
+      "averaged. The tests are Wilcoxon's signed-rank tests";
   const resampling =
     ` The intervals come from ${counted(resamples, "resample")} of the ${onRuns ? "runs" : "problems"}, ` +
     "and “first in” is the share of those in which an algorithm leads.";

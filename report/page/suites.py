@@ -11,6 +11,7 @@ from ...schema import sql
 from ...schema.groups import GROUPS
 from ...schema.targets import STANDARD_TARGETS
 from ...workers import Workers
+from ..names import measure_in_words
 from ..subject import Problem, Subject
 from . import curves, measures
 from .packing import Json, packed
@@ -43,6 +44,9 @@ def _suite(name: str, subject: Subject, share: float, workers: Workers) -> Json:
     if len(subject.algorithms) > MOST_ALGORITHMS:
         remarks.append(f"Only the {MOST_ALGORITHMS} strongest algorithms are shown; choose others with --algorithms.")
         subject = subject.within(replace(subject.scope, algorithms=tuple(subject.algorithms[:MOST_ALGORITHMS])))
+    judged = measures.measures(subject, share)
+    if subject.asked and (asked := measure_in_words(subject.asked)) not in (each["title"] for each in judged):
+        remarks.append(f"Its data cannot be compared by the {asked}.")
     return {
         "name": name,
         "recorded": subject.recorded,
@@ -52,9 +56,9 @@ def _suite(name: str, subject: Subject, share: float, workers: Workers) -> Json:
         "reference": subject.reference and subject.reference.name,
         "problems": list(map(_problem, subject.problems)),
         "dimension": subject.dimensions[0] or 0,
-        "budget": getattr(subject.asked, "budget", None) and vars(subject.asked.budget),  # type: ignore[union-attr]
+        "budgets": {size or 0: min(subject.most_evaluations(size), 1e300) for size in subject.dimensions},
         "cells": packed(_cells(subject), ert=6),
-        "measures": measures.measures(subject, share),
+        "measures": judged,
         "ert": measures.ert_by_target(subject),
         "ecdfs": curves.runtime_distributions(subject, share, workers),
         "convergence": curves.convergence(subject, share) if subject.has_values else None,
