@@ -106,16 +106,17 @@ function coverageCard(view) {
     const [run, value] = [states.filter(Boolean).length, states.filter((state) => state === 3).length];
     if (!run) return NOT_RUN;
     const stops = states.map((state, place) => `${STATE_COLOURS[state]} 0 ${(100 * (place + 1)) / states.length}%`);
-    const style = `background: linear-gradient(90deg, ${stops}) no-repeat 100% 90% / calc(100% - 10px) 5px; padding-bottom: 10px`;
+    const strip = `linear-gradient(90deg, ${stops}) no-repeat 100% 90% / calc(100% - 10px) 5px`;
+    const style = `background: ${strip}; padding-bottom: 10px`;
     return cell(`${value} of ${run}`, { value, style });
   };
   const line = (name) => [nameCell(name), ...parts.map((problems) => entry(problems, name))];
-  const success = measure?.name === "ert" ? "a finite" : "a figure for the";
+  const success = measure ? `${measure.name === "ert" ? "a finite" : "a figure for the"} ${measure.title}` : "a figure";
   return {
     caption:
-      `Of the functions on which an algorithm was run, how many give it ${measure ? `${success} ${measure.title}` : "a figure"}. ` +
-      "The strip has the functions in order: dark where they do, pale where it failed, ochre where its data cannot say, " +
-      "and white where it was not run.",
+      `Of the functions on which an algorithm was run, how many give it ${success}. ` +
+      "The strip has the functions in order: dark where they do, pale where it failed, ochre where its data " +
+      "cannot say, and white where it was not run.",
     sheet: { header: ["Algorithm", ...view.dimensions.map(inDimension)], blocks: [view.algorithms.map(line)], keys: 1 },
     records: () =>
       view.inAllDimensions.flatMap((problem) =>

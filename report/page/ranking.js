@@ -32,11 +32,11 @@ function verdictOf(view, { rows, problems, cells }) {
   const lead = level.length > 1 ? `${listing(level, 4)} share the lead` : `${best.algorithm} is ahead`;
   const close = others.filter((row) => row.sign !== "-").map((row) => row.algorithm);
   const subject = level.length > 1 ? best.algorithm : "It";
+  const all = others.length > 2 ? `all ${others.length} others` : listing(others.map((row) => row.algorithm));
   const beaten = `${subject} is significantly better than`;
   let tests = `${beaten} ${others.length - close.length} of the ${others.length} others`;
   tests += close.length <= 3 ? `, but not clearly better than ${close.join(" or ")}.` : ".";
-  if (!close.length)
-    tests = `${beaten} ${others.length > 2 ? `all ${others.length} others` : listing(others.map((row) => row.algorithm))}.`;
+  if (!close.length) tests = `${beaten} ${all}.`;
   if (close.length === others.length) tests = "The tests cannot show that it is better than any other.";
   return `${where}, ${lead} ${by}, with the mean rank ${best.mean_rank.toFixed(2)} (${sure}). ${tests}`;
 }
@@ -94,10 +94,10 @@ function rankingCard(view) {
   if (rows.length < 2 || unsolved === cells.length) return { verdict, notes: ranking.notes };
   const shown = rows.filter((row, place) => place < MOST_DOTS || row.algorithm === view.highlight);
   const method = onRuns
-    ? "With so few problems, the runs are the sample, so this says nothing of other problems. On each, the algorithms " +
-      "are ranked by their runs' mean rank. The tests are rank-sum tests"
-    : `The algorithms are ranked on each problem${measure.name === "ert" ? "" : " by their runs' mean"}, and the ranks ` +
-      "averaged. The tests are Wilcoxon's signed-rank tests";
+    ? "With so few problems, the runs are the sample, so this says nothing of other problems. On each, the " +
+      "algorithms are ranked by their runs' mean rank. The tests are rank-sum tests"
+    : `The algorithms are ranked on each problem${measure.name === "ert" ? "" : " by their runs' mean"}, and the ` +
+      "ranks averaged. The tests are Wilcoxon's signed-rank tests";
   const resampling =
     ` The intervals come from ${counted(resamples, "resample")} of the ${onRuns ? "runs" : "problems"}, ` +
     "and “first in” is the share of those in which an algorithm leads.";
@@ -166,8 +166,9 @@ function pairsCard(view) {
   return {
     verdict: `Of ${counted(pairs.length, "pair")} here, the tests tell ${differing || "none"} apart.`,
     caption:
-      `Whether the algorithm of a row is significantly better or worse than that of a column by the ${view.measure.title}, ` +
-      "with the tests of the ranking. 17:3 means that it is ahead on 17 problems and behind on 3.",
+      `Whether the algorithm of a row is significantly better or worse than that of a column ` +
+      `by the ${view.measure.title}, with the tests of the ranking. ` +
+      "17:3 means that it is ahead on 17 problems and behind on 3.",
     sheet: {
       header: ["Algorithm", ...shown],
       keys: 1,

@@ -107,7 +107,8 @@ class View {
   }
 }
 
-// Like `complete_block` in analyses/data/losses.py, but one algorithm alone is worth little. Masks have a bit a problem.
+// Like `complete_block` in analyses/data/losses.py, but one algorithm alone is worth little.
+// A mask has a bit for each problem.
 function largestBlock(table, problems, algorithms) {
   const bits = problems.map((_, place) => 1n << BigInt(place));
   const maskOf = (name) => bits.reduce((mask, bit, place) => (table.at(problems[place], name) ? mask | bit : mask), 0n);
