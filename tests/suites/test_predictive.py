@@ -11,6 +11,11 @@ import pytest
 from suites.helpers import add_features, add_hits, add_runs, by, problems
 
 import kodkod
+from kodkod.analyses.data.fixed_target import Ert
+from kodkod.analyses.data.losses import read_losses
+from kodkod.analyses.data.over_targets import OverTargets, richest_measure
+from kodkod.archive.scope import Scope
+from kodkod.schema.targets import STANDARD_TARGETS
 
 NAMES = [f"{2010 + place // 4}/a{place:02}" for place in range(36)]
 FAMILY = np.repeat([0, 1, 2], [6, 4, 2])
@@ -99,6 +104,19 @@ def test_other_measures_choose_instances(archive):
     assert archive.suite("predictive", size=3, per="problem").table["instance"].null_count == 3
 
 
+@pytest.mark.parametrize(("filters", "per_instance"), [({}, False), ({"instances": 2}, False), ({}, True)])
+def test_the_mean_cost_is_that_of_the_single_targets(archive, filters, per_instance):
+    archive.run(
+        "bbob", algorithms="scipy:Powell", functions="1,8", dimensions=2, instances="1-2", runs=2, budget=90, jobs=1
+    )
+    store, scope = archive._store, Scope.of(archive._store, **filters)
+    assert richest_measure(store, scope).targets == tuple(STANDARD_TARGETS)
+    for targets in ((10.0, 1e-3), (10.0, 0.5)):
+        each = [read_losses(store, scope, Ert(target), per_instance=per_instance).costs for target in targets]
+        found = read_losses(store, scope, OverTargets(targets), per_instance=per_instance)
+        assert found.costs == pytest.approx(np.minimum(each, 8).mean(axis=0))
+
+
 def test_a_new_algorithm_is_placed_from_the_weighted_suite(archive, cli):
     weights = weights_of(add_ert(archive, COSTS[:35]).suite("predictive", size=3, name="three"))
     add_ert(archive, np.where(weights > 0, COSTS[35:], np.nan), ["new"])
@@ -114,12 +132,17 @@ def test_a_new_algorithm_is_placed_from_the_weighted_suite(archive, cli):
         1 + (full < new[key]).sum() for key in ("low", "cost", "high")
     ]
     assert "begun" in printed.stderr and "new would take place" in archive.result("comparison").analysis.notes[-1]
-    assert archive.compare("three", algorithms="new").table.to_pylist() == [pytest.approx(new)]
+    assert archive.compare("three", algorithms="new", dimensions=2).table.to_pylist() == [pytest.approx(new)]
+    add_ert(archive, np.where(weights > 0, np.full((1, 12), 6.0), np.nan), ["remote"])
+    (remote,) = archive.compare("three", algorithms="remote").table.to_pylist()
+    assert remote["place"] == 36 and remote["high"] - remote["low"] > 3 * (new["high"] - new["low"])
     assert set(archive.replay()["same"].to_pylist()) == {True}
     with pytest.raises(kodkod.KodkodError, match="begun"):
         archive.compare("three", algorithms="begun")
     with pytest.raises(kodkod.KodkodError, match="own measure"):
         archive.compare("three", place=True, target=1)
+    with pytest.raises(kodkod.KodkodError, match="own measure and problems"):
+        archive.compare("three", place=True, functions="1-11")
 
 
 def test_a_suite_of_problems_is_run_on_instances_and_tested_on_request(archive):
