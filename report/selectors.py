@@ -23,8 +23,8 @@ def draw(ax: Axes, curves: Mapping[str, np.ndarray], name: str = "") -> None:
         look = look | {"markersize": 4, "markevery": 0.15}
         entries[f"{method} ({rate[-1]:.1%})"] = ax.plot(10**log_cost, rate, label=method, clip_on=False, **look)[0]
         if np.isfinite(low).any():
-            ax.fill_between(10**log_cost, low, high, color=look["color"], alpha=0.25, linewidth=0)
-            entries["95% bootstrap interval"] = Patch(color=look["color"], alpha=0.25, linewidth=0)
+            ax.fill_between(10**log_cost, low, high, color=look["color"], alpha=0.12, linewidth=0)
+            entries["95% bootstrap interval"] = Patch(color=look["color"], alpha=0.12, linewidth=0)
     costs = 10 ** np.concatenate([curve[:, 0] for curve in curves.values()])
     decades(ax.xaxis, costs.min(), costs.max(), 9)
     ax.set(ylim=(0, 1), xlabel="cost: evaluations / dimension, any sample included", ylabel="success rate")
