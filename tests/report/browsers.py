@@ -18,6 +18,7 @@ FLAGS = [
     *("--disable-component-update", "--disable-sync"),
     *(["--no-sandbox"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []),
 ]
+_TWO_FRAMES = "requestAnimationFrame(() => requestAnimationFrame(arguments[0]))"
 _UNTIL_DRAWN = """
 const [done, look] = [arguments[0], () => document.body.ariaBusy === "true" ? setTimeout(look, 20) : done()];
 setTimeout(look, 20);"""
@@ -93,11 +94,15 @@ class Browser:
         self.wait()
 
     def point(self, selector, pointer="mouse", press=False):
-        steps = [{"type": "pointerMove", "origin": self.find(selector), "x": 0, "y": 0}]
-        steps += [{"type": "pointerDown", "button": 0}, {"type": "pointerUp", "button": 0}] if press else []
-        pause = {"type": "pause", "duration": 150}
+        """Scrolling hides values, so that ends first. Plotly looks at a moving pointer only every 50 ms."""
+        element = self.find(selector)
+        self.send("/execute/async", script=_TWO_FRAMES, args=[])
+        pause = {"type": "pause", "duration": 100}
+        steps = [step for x in (2, 0) for step in ({"type": "pointerMove", "origin": element, "x": x, "y": 0}, pause)]
+        steps += [{"type": "pointerDown", "button": 0}, {"type": "pointerUp", "button": 0}, pause] if press else []
         source = {"type": "pointer", "id": pointer, "parameters": {"pointerType": pointer}}
-        self.send("/actions", actions=[source | {"actions": [pause, *steps, pause]}])
+        self.send("/actions", actions=[source | {"actions": steps}])
+        self.send("/execute/async", script=_TWO_FRAMES, args=[])
 
     def texts(self, selector):
         return self.run("return [...document.querySelectorAll(arguments[0])].map(e => e.textContent)", selector)
