@@ -12,7 +12,8 @@ from kodkod import KodkodError
 from kodkod.archive.scope import Scope
 from kodkod.report import critical_difference, selectors
 from kodkod.report.best import read_winners
-from kodkod.report.style import COLOURS, GREY, Palette, spread
+from kodkod.report.palette import COLOURS, GREY, Palette
+from kodkod.report.style import spread
 from kodkod.report.subject import Subject
 from kodkod.schema.records import Problem
 
@@ -155,12 +156,12 @@ def test_a_selector_is_drawn_with_its_interval_beside_the_baselines():
 
 
 def test_a_stored_bootstrap_is_drawn(archive):
-    add_study(archive, ["fast", "slow"], functions=(1, 2, 3), dimensions=[2])
-    archive.sample("bbob", functions="1-3", dimensions=2, instances="1-2", size="30d", jobs=1)
+    add_study(archive, ["fast", "slow"], functions=range(1, 6), dimensions=[2])
+    archive.sample("bbob", functions="1-5", dimensions=2, instances="1-2", size="30d", jobs=1)
     archive.features("core", jobs=1)
     stored = archive.bootstrap_selector(resamples=5, trees=3, jobs=1)["selector_curves"].to_pylist()
     ax = archive.plot("selector").axes[0]
-    assert set(lines(ax)) == {"selector", "single best", "oracle", "random"}
+    assert set(lines(ax)) == {"selector", "single best", "oracle", "random", "round robin"}
     assert list(lines(ax)["selector"].get_ydata()) == [r["success_rate"] for r in stored if r["method"] == "selector"]
     assert len(ax.collections) == 1
 
