@@ -20,7 +20,6 @@ from .connection import Connection, check_known, checkpoint, connect, create, in
 
 MANIFEST = "manifest.json"
 MAX_MANIFEST_BYTES = 64 << 20
-_BATCH_ROWS = {"designs": 8, "samples": 1024}  # their rows are long
 
 Tables = Iterable[tuple[str, pa.RecordBatchReader | pa.Table]]
 
@@ -31,8 +30,13 @@ class Manifest(NamedTuple):
     results: list[ResultTable]
 
 
-def stream(connection: Connection, table: str) -> pa.RecordBatchReader:
-    return connection.execute(f"SELECT * FROM {table}").to_arrow_reader(_BATCH_ROWS.get(table, 500_000))
+def _batch_rows(table: str) -> int:
+    """One of DuckDB's row groups, or fewer where rows are long."""
+    return {"designs": 8, "samples": 1024, "runs": 30_720, "run_index": 30_720}.get(table, 122_880)
+
+
+def stream(connection: Connection, table: str, query: str = "FROM {}") -> pa.RecordBatchReader:
+    return connection.execute(query.format(table)).to_arrow_reader(_batch_rows(table))
 
 
 def _fill(path: Path, name: object, tables: Tables, results: Iterable[ResultTable]) -> None:
@@ -109,7 +113,7 @@ def _rows(path: Path) -> pa.RecordBatchReader:
         file = pq.ParquetFile(path)
     except (pa.ArrowException, OSError) as error:
         raise KodkodError(f"{path.name} is not a Parquet file: {error}") from error
-    return pa.RecordBatchReader.from_batches(file.schema_arrow, file.iter_batches(_BATCH_ROWS.get(path.stem, 500_000)))
+    return pa.RecordBatchReader.from_batches(file.schema_arrow, file.iter_batches(_batch_rows(path.stem)))
 
 
 def unpack(folder: Path, path: Path, name: object) -> str:

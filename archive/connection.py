@@ -7,7 +7,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
@@ -22,6 +22,7 @@ from ..schema.catalog import create_tables
 from ..schema.settings import SETTINGS
 from ..schema.sql import identifier, literal
 from ..schema.tables import FORMATS
+from .memory import limits
 
 Connection = duckdb.DuckDBPyConnection
 
@@ -73,7 +74,7 @@ def _waiting(opening: Callable[[], Connection], path: object, patience: float | 
 
 
 def _open(file: Path, path: object, read_only: bool, patience: float | None) -> Connection:
-    return _waiting(lambda: duckdb.connect(file, read_only=read_only, config=dict(SETTINGS)), path, patience)
+    return _waiting(lambda: duckdb.connect(file, read_only=read_only, config={**SETTINGS, **limits()}), path, patience)
 
 
 @lru_cache(maxsize=2)
@@ -250,9 +251,14 @@ def registered(connection: Connection, **tables: Any) -> Iterator[None]:
         connection.unregister(name)
 
 
+def streamed(connection: Connection, **tables: Any) -> AbstractContextManager[None]:
+    """As `registered`, for one scan of each. DuckDB then leaves out pyarrow.dataset, which is slow and reads ahead."""
+    return registered(connection, **{name: table.__arrow_c_stream__() for name, table in tables.items()})
+
+
 def insert(connection: Connection, table: str, rows: Any) -> None:
     """Append Arrow rows to a table, matching columns by name."""
-    with registered(connection, _rows=rows):
+    with streamed(connection, _rows=rows):
         connection.execute(f"INSERT INTO {identifier(table)} BY NAME SELECT * FROM _rows")
 
 

@@ -13,19 +13,25 @@ from .pooling import refuse_mixed
 from .store import Store
 
 
-def sweep(connection: Connection) -> None:
-    """Delete the rows that nothing owns any more."""
+def sweep(connection: Connection, sparing: tuple[str, ...] = ()) -> None:
+    """Delete the rows that nothing owns any more, `sparing` the tables that are known to have none."""
     for table in TABLES.values():
-        if table.owner:
+        if table.owner and table.name not in sparing:
             connection.execute(f"DELETE FROM {table.name} WHERE NOT {table.owner.holds(table.name)}")
 
 
-def refresh_ert(connection: Connection, cells: str) -> None:
-    """Recompute `ert` for each algorithm and problem in the relation `cells`."""
+def refresh_ert(connection: Connection, cells: str, after_many: bool = False) -> None:
+    """Recompute `ert` for each algorithm and problem in the relation `cells`.
+
+    DuckDB plans as if uncommitted rows were not there, so `after_many` of those it would hold all of `run_index` to
+    join it. A condition that it cannot turn into a join picks the rows first.
+    """
+    picked = "run_index AS MATERIALIZED (FROM run_index WHERE (run_id IN (SELECT run_id FROM touched)) IS TRUE),"
     connection.execute(f"DELETE FROM ert WHERE {refers('algorithm, problem', cells).holds('ert')}")
     connection.execute(f"""
         INSERT INTO ert
         WITH touched AS (SELECT * FROM runs SEMI JOIN {cells} USING (algorithm, problem)),
+            {picked if after_many else ""}
             imported AS (SELECT * FROM imported_ert SEMI JOIN {cells} USING (algorithm, problem))
         SELECT * FROM ({ert.stored_ert("touched", "imported")})
         ORDER BY {ert.ORDER}""")

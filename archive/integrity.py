@@ -1,7 +1,7 @@
 """`check`: the rules that a sound archive keeps, since the schema has no keys to enforce them."""
 
 import functools
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 
 import pyarrow as pa
@@ -14,6 +14,7 @@ from ..schema.sql import one_of
 from ..schema.tables import TABLES
 from .connection import Connection, blank
 from .edits import HELD
+from .memory import slices
 from .results import read_analyses
 from .store import Store
 
@@ -21,7 +22,7 @@ Definitions = dict[tuple[str, str], str]  # by kind and name
 
 _UNQUOTED = str.maketrans("", "", '"()')
 # No more than the number of standard targets that an error reaches.
-_LEVEL = "least(len(hits), floor(10.999999 - 5 * log10(least(1e3, greatest(best_error, 1e-9)))))::BIGINT"
+_LEVEL = "least(len(hits), greatest(0, floor(10.999999 - 5 * log10(least(1e3, greatest(best_error, 1e-9))))))::BIGINT"
 
 # Each rule in words, with the relation of the rows that break it.
 _RULES = {
@@ -37,20 +38,26 @@ _RULES = {
             SELECT design_id, len(x) AS size, list_distinct([len(point) FOR point IN x]) AS widths FROM designs
         ) USING (design_id) WHERE len(y) != sample_size OR size != sample_size OR widths != [dimension]""",
     "a run disagrees with its trajectory": f"""
-        runs JOIN run_index USING (run_id) LEFT JOIN (
+        runs JOIN (SELECT run_id, len(hits) AS reached FROM run_index) USING (run_id) LEFT JOIN (
             SELECT run_id, min(best_error) AS best, max(evaluations) AS last FROM trajectories GROUP BY run_id
         ) USING (run_id)
         WHERE last > evaluations OR (last IS NOT NULL AND best IS DISTINCT FROM best_error)
-            OR coalesce(best <= {ert.TARGET_LIST}[len(hits) + 1], false)
-            OR (len(hits) > 0 AND NOT coalesce(best <= {ert.TARGET_LIST}[len(hits)], false))""",
-    "run_index has a wrong first hit": f"""
-        trajectories JOIN run_index USING (run_id)
-        WHERE best_error IS NOT NULL AND {_LEVEL} > 0 AND evaluations < hits[{_LEVEL}]""",
-    "ert does not follow from the runs": f"""
-        ert a FULL JOIN ({ert.stored_ert("runs", "imported_ert")}) b USING (algorithm, problem, target)
-        WHERE a.origin IS DISTINCT FROM b.origin OR a.runs != b.runs OR a.successes != b.successes
-            OR NOT coalesce(a.ert = b.ert OR abs(a.ert / b.ert - 1) < 1e-9, false)""",
+            OR coalesce(best <= {ert.TARGET_LIST}[reached + 1], false)
+            OR (reached > 0 AND NOT coalesce(best <= {ert.TARGET_LIST}[reached], false))""",
 }
+
+
+def _wrong_hits(part: str) -> str:
+    return f"""trajectories JOIN run_index USING (run_id)
+        WHERE {part} AND best_error IS NOT NULL AND evaluations < hits[{_LEVEL}]"""
+
+
+def _wrong_ert(part: str) -> str:
+    return f"""(FROM ert WHERE {part}) a
+        FULL JOIN ({ert.stored_ert(f"(FROM runs WHERE {part})", f"(FROM imported_ert WHERE {part})")}) b
+        USING (algorithm, problem, target)
+        WHERE a.origin IS DISTINCT FROM b.origin OR a.runs != b.runs OR a.successes != b.successes
+            OR NOT coalesce(a.ert = b.ert OR abs(a.ert / b.ert - 1) < 1e-9, false)"""
 
 
 def definitions(connection: Connection, databases: Iterable[str] | None = None) -> dict[str, Definitions]:
@@ -96,6 +103,10 @@ def _rules(connection: Connection) -> Iterator[tuple[str, str]]:
                 f"(SELECT 1 FROM {name} GROUP BY {table.key} HAVING count(*) > 1)",
             )
     yield from _RULES.items()
+    for part in slices(connection, "run_index", "run_id"):
+        yield "run_index has a wrong first hit", _wrong_hits(part)
+    for part in slices(connection, "runs", "algorithm"):
+        yield "ert does not follow from the runs", _wrong_ert(part)
 
 
 def _altered(kind: str, name: str) -> str:
@@ -115,9 +126,9 @@ def faults(connection: Connection) -> list[tuple[str, int]]:
 
 def broken_rules(connection: Connection) -> list[tuple[str, int]]:
     """Each broken rule, with the number of rows that break it."""
-    counts = {
-        rule: connection.execute(f"SELECT count(*) FROM {rows}").fetchall()[0][0] for rule, rows in _rules(connection)
-    }
+    counts = Counter[str]()
+    for rule, rows in _rules(connection):
+        counts[rule] += connection.execute(f"SELECT count(*) FROM {rows}").fetchall()[0][0]
     return [(rule, count) for rule, count in counts.items() if count]
 
 

@@ -13,15 +13,20 @@ from ..schema.catalog import provide, result_tables
 from ..schema.declaration import Table, refers
 from ..schema.tables import FACTS, TABLES
 from .bundles import stream
-from .connection import Connection, changed, insert, registered
+from .connection import Connection, changed, insert, registered, streamed
 from .edits import HELD, delete_where, refresh_ert, sweep
+from .memory import slices
 from .pooling import OLD_RULE_IN_WORDS, code_parts, mixed_cells, optima, other_code
 from .problems import merge_problems
 from .results import Analysis, next_version, read_analyses
 
 KINDS = ("sources", *FACTS, "analyses")  # what a merge counts
-# Tables that are compared before anything is added, as `their_<name>`.
-_STAGED = ("runs", "run_index", "imported_ert", "scores", "features", "feature_sets", "sources", "problems")
+# The columns that are compared before anything is added, in tables named `their_<name>`.
+_STAGED = {
+    "runs": "run_id, source_id, algorithm, problem, instance, evaluations, status, seed, outside, algorithm_code",
+    "run_index": "run_id, digest",
+    **dict.fromkeys(("imported_ert", "scores", "features", "feature_sets", "sources", "problems"), "*"),
+}
 
 _CELL_SOURCES = "SELECT DISTINCT algorithm, problem, source_id FROM {}"
 _SECOND_BATCH = f"""
@@ -108,7 +113,7 @@ def _conflicts(ours: Connection, analyses: list[Analysis], append: bool, same_co
 
 def _add(ours: Connection, theirs: Connection, table: str, join: str) -> int:
     """Stream in the rows of their table that the join keeps; returns how many."""
-    with registered(ours, _theirs=stream(theirs, table)):
+    with streamed(ours, _theirs=stream(theirs, table)):
         return changed(ours, f"INSERT INTO {table} BY NAME SELECT t.* FROM _theirs t {join}")
 
 
@@ -120,6 +125,15 @@ def matched_by(table: Table) -> str:
 def _add_unmatched(ours: Connection, theirs: Connection, table: Table) -> int:
     same = " AND ".join(f"t.{column} IS NOT DISTINCT FROM o.{column}" for column in matched_by(table).split(", "))
     return _add(ours, theirs, table.name, f"ANTI JOIN {table.name} o ON {same}")
+
+
+def _add_runs(ours: Connection, theirs: Connection) -> int:
+    """Their side picks the rows. Ours takes any stream for short, and would hold it whole to join it."""
+    new = ours.execute("SELECT run_id FROM new_runs").to_arrow_table()
+    with registered(theirs, _new=new):
+        for table in ("runs", *_OF_RUNS) if len(new) else ():
+            insert(ours, table, stream(theirs, table, "FROM {} WHERE run_id IN (FROM _new)"))
+    return len(new)
 
 
 def _add_features(ours: Connection) -> int:
@@ -163,8 +177,8 @@ def _add_analyses(ours: Connection, theirs: Connection, analyses: list[Analysis]
 
 def merge_into(ours: Connection, theirs: Connection, append: bool, same_code: bool) -> dict[str, int]:
     """Add what only `theirs` has, inside the caller's transaction; returns how much of each kind that was."""
-    for table in _STAGED:
-        with registered(ours, _theirs=stream(theirs, table)):
+    for table, columns in _STAGED.items():
+        with streamed(ours, _theirs=stream(theirs, table, f"SELECT {columns} FROM {{}}")):
             ours.execute(f"CREATE TEMP TABLE their_{table} AS FROM _theirs")
     _keep_finished(ours)
     ours.execute("CREATE TEMP TABLE new_runs AS FROM their_runs ANTI JOIN runs USING (run_id)")
@@ -185,20 +199,19 @@ def merge_into(ours: Connection, theirs: Connection, append: bool, same_code: bo
             SELECT algorithm, problem FROM their_imported_ert
             ANTI JOIN imported_ert USING (algorithm, problem, target)""")
     added = {name: _add_unmatched(ours, theirs, TABLES[name]) for name in _MATCHED}
-    added["runs"] = changed(ours, "INSERT INTO runs FROM new_runs")
-    for table in _OF_RUNS if added["runs"] else ():
-        _add(ours, theirs, table, "SEMI JOIN new_runs USING (run_id)")
+    added["runs"] = _add_runs(ours, theirs)
     added["features"], added["analyses"] = _add_features(ours), _add_analyses(ours, theirs, analyses)
     _add(
         ours, theirs, "partial_results", "ANTI JOIN partial_results USING (work_id) WHERE starts_with(stage, 'sample ')"
     )
-    refresh_ert(ours, "new_cells")
+    for part in (parts := slices(ours, "new_runs", "algorithm")):
+        refresh_ert(ours, f"(FROM new_cells WHERE {part})", after_many=len(parts) > 1)
     # An experiment that both sides carried on has more records than either knew of.
     ours.execute(
         f"UPDATE sources s SET records = held FROM ({HELD}) h WHERE h.source_id = s.source_id AND held > records"
     )
     sources = ours.execute("SELECT count(*) FROM sources").fetchall()[0][0]
-    sweep(ours)
+    sweep(ours, sparing=_OF_RUNS)  # these came with their runs
     added["sources"] -= sources - ours.execute("SELECT count(*) FROM sources").fetchall()[0][0]
     for table in (*(f"their_{name}" for name in _STAGED), "new_runs", "new_cells"):
         ours.execute(f"DROP TABLE temp.main.{table}")

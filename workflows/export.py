@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from ..archive import bundles
 from ..archive.integrity import altered_definitions
+from ..archive.memory import frugally
 from ..archive.results import read_analyses
 from ..archive.scope import Scope
 from ..archive.store import Store
@@ -61,6 +62,10 @@ def export(store: Store, out: str | os.PathLike[str], scope: Scope, about: About
     path = new_path(out)
     if path.suffix.lower() == ".duckdb":
         path = Store(path).file
+    return frugally(lambda: _export(store, path, scope, about))
+
+
+def _export(store: Store, path: Path, scope: Scope, about: About) -> pa.Table:
     with store.hold() as connection:
         if altered := [name for kind, name in altered_definitions(connection) if kind == "table"]:
             raise KodkodError(f"{store} has altered tables ({listing(altered)}); see `kodkod check`")

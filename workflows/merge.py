@@ -12,6 +12,7 @@ import pyarrow as pa
 from ..archive import bundles
 from ..archive.gathering import Gathering, gathered
 from ..archive.integrity import faults
+from ..archive.memory import frugally
 from ..archive.merging import KINDS, merge_into
 from ..archive.store import Store
 from ..errors import IngestError, KodkodError
@@ -39,10 +40,8 @@ def _download(url: str, folder: Path) -> Path:
     return folder
 
 
-def _as_store(location: str, scratch: Path) -> Store:
+def _as_store(path: Path) -> Store:
     """The other archive once it passes `check`."""
-    is_url = location.lower().startswith(("http://", "https://"))
-    path = _download(location, scratch) if is_url else Path(location).expanduser()
     if not real_path(path).exists():
         raise KodkodError("there is no such file or folder")
     other = Store(path.parent if path.name == bundles.MANIFEST else path)
@@ -53,8 +52,15 @@ def _as_store(location: str, scratch: Path) -> Store:
 
 
 def _merge_one(store: Store, location: str, append: bool, same_code: bool) -> dict[str, int]:
-    with tempfile.TemporaryDirectory() as scratch, ExitStack() as stack:
-        other = _as_store(location, Path(scratch))
+    with tempfile.TemporaryDirectory() as scratch:
+        is_url = location.lower().startswith(("http://", "https://"))
+        path = _download(location, Path(scratch)) if is_url else Path(location).expanduser()
+        return frugally(lambda: _merge_local(store, path, append, same_code))
+
+
+def _merge_local(store: Store, path: Path, append: bool, same_code: bool) -> dict[str, int]:
+    with ExitStack() as stack:
+        other = _as_store(path)
         if store.exists and store.path.samefile(other.path):
             raise KodkodError("an archive cannot be merged into itself")
         # Always in one order, or two opposite merges would wait for each other.

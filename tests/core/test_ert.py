@@ -1,5 +1,6 @@
 """ERT and fixed-budget values against plain loops over the definitions."""
 
+import json
 import math
 from collections import Counter
 from fractions import Fraction
@@ -99,3 +100,16 @@ def test_summary_names_missing_cells_and_covers_the_shared_ones(archive):
     fixed = archive.summarize(budget="5d").table.to_pydict()
     assert (fixed["algorithm"], fixed["mean_rank"], fixed["mean_log_error"]) == (["part", "whole"], [1, 2], [-8, 0])
     assert archive.summarize(instances="2").table["mean_log_ert"].to_pylist() == pytest.approx([math.log10(15)])
+
+
+@pytest.mark.parametrize("condition", ["algorithm = 'B'", "algorithm IN ('B', 'C')", "function = 2"])
+def test_a_filter_on_error_at_comes_before_the_trajectories_are_joined(archive, kept_open, condition):
+    store_runs(archive, algorithm="A")
+    store_runs(archive, THREE_RUNS[:1], algorithm="B", function=2)
+    ((_, plan),) = archive._store.rows(f"EXPLAIN (ANALYZE, FORMAT JSON) FROM error_at(100) WHERE {condition}")
+
+    def grouped(step):
+        own = [step["operator_cardinality"]] if "arg_max_null" in str(step.get("extra_info")) else []
+        return own + [rows for child in step["children"] for rows in grouped(child)]
+
+    assert grouped(json.loads(plan)) == [1]

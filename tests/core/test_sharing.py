@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -10,6 +11,7 @@ from refusals import refused
 
 import kodkod
 from kodkod import KodkodError
+from kodkod.archive import memory
 from kodkod.schema.tables import TABLES
 
 AWKWARD = ["<script>", "=1+1", "a'b", "50%_x"]
@@ -166,3 +168,25 @@ def test_asf_loads_the_aslib_scenario(full, cli, tmp_path):
     assert (list(folds["fold"]), set(costs["landscape"])) == ([1, 1, 2, 2], {30})
     stored = full._store.values("SELECT value FROM features WHERE feature = 'core.skewness' ORDER BY problem, instance")
     assert list(features["core.skewness"]) == stored
+
+
+def test_work_in_slices_gives_the_same_archive_and_misses_no_fault(full, other, monkeypatch):
+    monkeypatch.setattr(memory, "ROWS_A_SLICE", 8)
+    other.merge(full.path)
+    assert dump(other, *TABLES) == dump(full, *TABLES)
+    with other._store.write() as connection:
+        assert len(memory.slices(connection, "runs", "algorithm")) > 2
+        connection.execute("UPDATE ert SET runs = 99; UPDATE run_index SET hits = [hit + 1 FOR hit IN hits]")
+    in_slices = other.check()
+    monkeypatch.undo()
+    assert len(in_slices) == 2 and in_slices == other.check()
+
+
+def test_what_does_not_fit_the_memory_limit_is_done_without_it(full, other, tmp_path, monkeypatch):
+    monkeypatch.setattr(memory, "MEGABYTES_A_CORE", 2 / max(os.cpu_count(), 2))
+    attempts = []
+    memory.frugally(lambda: attempts.append(bool(memory.limits())) or full.check())
+    assert attempts == [True, False]
+    full.export(tmp_path / "out.duckdb")
+    other.merge(tmp_path / "out.duckdb")
+    assert dump(other, *TABLES) == dump(full, *TABLES)
