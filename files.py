@@ -93,8 +93,10 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     target = real_path(target)
     with scratch_beside(target) as scratch:
         yield scratch
-        if target.is_file():
+        if target.exists() and target.is_dir() == scratch.is_dir():
             shutil.copymode(target, scratch)
+        if target.is_dir():
+            target.rmdir()  # only if it is empty. Windows replaces no folder, and Unix none by a file
         os.replace(scratch, target)
 
 

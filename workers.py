@@ -69,13 +69,21 @@ def _end_with(parent: int, pool: str) -> None:
 
     joblib reuses its workers as long as they are started with the same `pool`.
     """
+    from multiprocessing import parent_process
+
+    # On Windows getppid() stays the same for an orphan, but there joblib gives workers a handle on their parent.
+    starter = parent_process()
+    handle = starter if starter and starter.pid == parent and starter.sentinel is not None else None
 
     def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(1)
+        if handle:
+            handle.join()
+        else:
+            while os.getppid() == parent:
+                time.sleep(1)
         os._exit(1)
 
-    if os.getppid() == parent:
+    if handle or os.getppid() == parent:
         threading.Thread(target=watch, daemon=True).start()
 
 

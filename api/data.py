@@ -118,6 +118,8 @@ class Data(Base):
             columns: The name or names of a table's columns, by role: `{"algorithm": "ID", "setting": ["F", "CR"]}`.
         """
         options = {name: value for name, value in locals().items() if name in READING}
+        if not dry_run:
+            self._store.prepare()
         from ..archive.overlaps import overlap_rule
         from ..workflows.ingest import ingest
 

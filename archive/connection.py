@@ -27,6 +27,8 @@ from .memory import limits
 Connection = duckdb.DuckDBPyConnection
 
 _LOCKED = ("Could not set lock", "being used by another process", "already open in")
+# Trying FSST takes a third of a small write, and the repeated names in our tables go into dictionaries anyway.
+_NO_FSST = "SET disabled_compression_methods = 'fsst'"
 _audited: dict[Path, object] = {}  # the state in which this process last left each file, having found it safe
 
 
@@ -81,8 +83,7 @@ def _open(file: Path, path: object, read_only: bool, patience: float | None) -> 
 def _host(file: Path) -> Connection:
     """A database that stays, to attach the file to. With no threads of its own it is safe to keep across a fork."""
     host = attaching([file], Path(f"{file}.tmp"))
-    # Trying FSST takes a third of a small write, and the repeated names in our tables go into dictionaries anyway.
-    host.execute("SET threads = 1; SET disabled_compression_methods = 'fsst'; SET lock_configuration = true")
+    host.execute(f"SET threads = 1; {_NO_FSST}; SET lock_configuration = true")
     return host
 
 
@@ -154,7 +155,7 @@ def connect(
     """
     with translated(path), (_attached if brief else _open)(file, path, not write, patience) as connection:
         if not brief:
-            connection.execute("SET enable_progress_bar = false; SET lock_configuration = true")
+            connection.execute(f"SET enable_progress_bar = false; {_NO_FSST}; SET lock_configuration = true")
         if _audited.get(file) != state_of(file):  # the audit takes longer than opening does
             _refuse_shadowing(connection, path)
         yield connection
@@ -238,6 +239,8 @@ def create(path: Path) -> None:
         except OSError:
             if not path.exists():  # a file system without hard links
                 os.replace(scratch, path)
+            return
+    _audited[path] = state_of(path)  # it is our own
 
 
 @contextmanager

@@ -14,7 +14,7 @@ from ..errors import KodkodError
 from ..files import is_writable, real_path
 from ..progress import printable
 from ..schema.tables import FORMATS
-from .connection import Connection, checkpoint, connect, create, format_version, transaction, translated
+from .connection import Connection, checkpoint, connect, create, empty_archive, format_version, transaction, translated
 from .formats import CurrentCopy, migrate_in_place
 
 if TYPE_CHECKING:
@@ -84,6 +84,12 @@ class Store:
             raise KodkodError(f"cannot write to {self}: it is a folder; `kodkod merge` takes an export into an archive")
         if not self.is_writable:
             raise KodkodError(f"cannot write to {self}: it or its folder is read-only")
+
+    def prepare(self) -> None:
+        """Refuse now what cannot be written later, and start on a new archive while the caller imports and reads."""
+        self.check_writable()
+        if not self.exists:
+            empty_archive()
 
     @contextmanager
     def hold(self, *, write: bool = False, creating: bool = False) -> Iterator[Connection]:

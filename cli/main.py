@@ -2,6 +2,7 @@
 
 import gc
 import logging
+import os
 import shlex
 import sys
 from collections.abc import Mapping
@@ -82,12 +83,15 @@ class _Remarks(logging.Handler):
         print(printable(record.getMessage()), file=sys.stderr)
 
 
-class _WithoutPandas:
-    """DuckDB and Arrow import pandas just because it is installed, which takes over a third of `info`'s time."""
+class _Without:
+    """Hides a module that DuckDB and Arrow import just because it is there: pandas takes a third of `info`'s time."""
+
+    def __init__(self, module: str) -> None:
+        self.module = module
 
     def find_spec(self, name: str, *args: Any) -> None:
-        if name == "pandas":
-            raise ModuleNotFoundError("No module named 'pandas'", name=name)
+        if name == self.module:
+            raise ModuleNotFoundError(f"No module named {name!r}", name=name)
 
 
 @click.group(cls=LazyGroup, modules=COMMANDS, context_settings={"help_option_names": ["-h", "--help"]})
@@ -105,7 +109,10 @@ def reproduce() -> None:
 
 def main() -> None:
     if not _RUN_OTHER_CODE.intersection(sys.argv[1:2]):
-        sys.meta_path.insert(0, _WithoutPandas())
+        sys.meta_path.insert(0, _Without("pandas"))
+    if sys.argv[1:2] == ["ingest"]:
+        sys.meta_path.insert(0, _Without("pyarrow.dataset"))
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads would spin on the cores that read
     # Imports make many objects and little garbage, and at the end there is no need to look for any.
     gc.set_threshold(100_000)
     try:

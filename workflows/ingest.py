@@ -9,7 +9,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from ..archive.connection import Connection, blank, empty_archive, transaction, translated
+from ..archive.connection import Connection, blank, transaction, translated
 from ..archive.overlaps import Overlap, screen
 from ..archive.sources import add_sources
 from ..archive.store import Store
@@ -135,10 +135,6 @@ def ingest(
     cite: str | None,
     jobs: int | None,
 ) -> pa.Table:
-    if not dry_run:
-        store.check_writable()
-        if not store.exists:
-            empty_archive()  # while the inputs are read
     settings = make_options(format, options)
     landing = _Landing(store, overlap, dry_run)
     packs: list[Pack | KodkodError] = []

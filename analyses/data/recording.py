@@ -12,6 +12,7 @@ from ...schema.sql import literal
 from ...schema.targets import FINAL_TARGET, format_target
 
 COARSENED = "On {} problems some runs recorded only checkpoints, so all are compared as if they had."
+_DIRECT = r"regexp_matches(concat_ws(' ', algorithm, algorithm_settings), '\bdirect\b', 'i')"
 
 
 def _common(grids: list[list[int]]) -> list[int]:
@@ -64,6 +65,33 @@ def stopped_short(store: Store, scope: Scope, error: float) -> dict[str, float]:
         SELECT algorithm, max(stop_target) FROM {scope.runs} WHERE {ert.STOPPED} AND best_error > {literal(error)}
         GROUP BY algorithm ORDER BY algorithm""")
     )
+
+
+def shown_random(store: Store, scope: Scope) -> set[str]:
+    """The algorithms that kodkod seeded, or that have a run unlike all its other runs on that instance.
+
+    DIRECT is deterministic, but data sets that do not name their instances cannot show that.
+    """
+    return set(
+        store.values(f"""
+        SELECT algorithm FROM (
+            SELECT *, count(*) OVER (PARTITION BY algorithm, problem, instance) AS repeats,
+                count(*) OVER (PARTITION BY algorithm, problem, instance, evaluations, best_error) AS twins
+            FROM {scope.runs})
+        WHERE (twins = 1 AND repeats > 1 OR (algorithm_settings ->> 'library') IN ('scipy', 'minionpy'))
+            AND NOT {_DIRECT}
+        GROUP BY algorithm""")
+    )
+
+
+def shown_deterministic(store: Store, scope: Scope) -> set[str]:
+    """DIRECT, and the algorithms that repeated runs on an instance, always alike. One run an instance shows nothing."""
+    alike = store.values(f"""
+        SELECT algorithm FROM (
+            SELECT algorithm, count(*) AS repeats, count(DISTINCT digest) AS outcomes, bool_and({_DIRECT}) AS is_direct
+            FROM {scope.runs} JOIN run_index USING (run_id) GROUP BY algorithm, problem, instance)
+        GROUP BY algorithm HAVING bool_and(is_direct) OR (max(repeats) > 1 AND max(outcomes) = 1)""")
+    return set(alike) - shown_random(store, scope)
 
 
 _IRREGULAR = {

@@ -18,6 +18,7 @@ from ..data.courses import read_courses
 from ..data.features import Samples, read_features
 from ..data.fixed_target import Ert
 from ..data.losses import GONE, Losses, read_losses
+from ..data.recording import shown_random
 from ..data.samples import SampleGroup, group_arrays, sample_groups
 from ..jobs import Job
 from ..landscape.sets import compute_features, feature_set_named
@@ -104,26 +105,9 @@ def _with_runs(job: Job, measure: Ert, losses: Losses, function: np.ndarray, per
     return replace(
         performance,
         runs=replace(performance.runs, length=going_on),
-        may_repeat=frozenset(losses.algorithms) - _shown_random(job),
+        may_repeat=frozenset(losses.algorithms) - shown_random(job.store, job.scope),
         estimated=bool(len(imported)),
         is_papers=measure.target == FINAL_TARGET and losses.units == _PAPERS,
-    )
-
-
-def _shown_random(job: Job) -> set[str]:
-    """The algorithms that kodkod seeded, or that have a run unlike all its other runs on that instance.
-
-    DIRECT is deterministic, but data sets that do not name their instances cannot show that.
-    """
-    return set(
-        job.store.values(f"""
-        SELECT algorithm FROM (
-            SELECT *, count(*) OVER (PARTITION BY algorithm, problem, instance) AS repeats,
-                count(*) OVER (PARTITION BY algorithm, problem, instance, evaluations, best_error) AS twins
-            FROM {job.scope.runs})
-        WHERE (twins = 1 AND repeats > 1 OR (algorithm_settings ->> 'library') IN ('scipy', 'minionpy'))
-            AND NOT regexp_matches(concat_ws(' ', algorithm, algorithm_settings), '\\bdirect\\b', 'i')
-        GROUP BY algorithm""")
     )
 
 

@@ -4,7 +4,9 @@ Many files are parsed at once by Arrow, so that no Python code runs per line.
 """
 
 from codecs import BOM_UTF8
+from collections import deque
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -19,6 +21,7 @@ from .dialect import NO_NUMBER
 
 FIRST_THREE = (0, 1, 2)  # the fields of a row that are kept
 BATCH_BYTES = 1 << 20  # small enough to stay in the processor's cache
+_THREADS = 2
 _NUMBER = r"^[+-]?((\d+\.?\d*|\.\d+)([eE][+-]?\d+)?|(?i:inf|nan))$"
 
 Fields = tuple[int, int, int]
@@ -80,7 +83,7 @@ def _rows(lines: pa.Array, chosen: np.ndarray, kept: Fields, needed: int) -> tup
     return rows, sound & (evaluations >= 0) & (evaluations < 2**53)
 
 
-def _parse(members: list[Member], openers: bytes, kept: Fields, needed: int) -> Iterator[tuple[str, Blocks]]:
+def _parse(members: list[Member], openers: bytes, kept: Fields, needed: int) -> dict[str, Blocks]:
     parts = [member.data.removeprefix(BOM_UTF8) for member in members]
     text = b"\n".join([*parts, b""])
     octets = np.frombuffer(text, np.uint8)
@@ -102,6 +105,7 @@ def _parse(members: list[Member], openers: bytes, kept: Fields, needed: int) -> 
     first_line = np.searchsorted(offsets, np.cumsum([0, *(len(part) + 1 for part in parts)]))
     header, row, broken = (np.searchsorted(at, first_line).tolist() for at in (header_at, row_at, broken_at))
     block_starts, message = np.searchsorted(row_at, header_at).tolist(), "skipped a line that is not a row of numbers"
+    blocks = {}
     for n, member in enumerate(members):
         lost = broken_at[broken[n] : broken[n + 1]][:100]
         notes = [Note("unreadable line", message, member.name, int(line - first_line[n] + 1)) for line in lost]
@@ -109,7 +113,8 @@ def _parse(members: list[Member], openers: bytes, kept: Fields, needed: int) -> 
         titles, starts = headers[own], [*block_starts[own], row[n + 1]]
         if starts[0] > row[n]:
             titles, starts = [b"", *titles], [row[n], *starts]
-        yield member.name, Blocks(titles, starts, rows, notes)
+        blocks[member.name] = Blocks(titles, starts, rows, notes)
+    return blocks
 
 
 def read_logs(
@@ -125,17 +130,29 @@ def read_logs(
     A header is a line that starts with one of the bytes in `openers`. A row with fewer than `needed` readable
     fields is skipped, with a note. `fields` chooses those to keep of a file.
     """
-    listings, blocks, batch, size = [], dict[str, Blocks](), [], 0
-    for member in pack.members(lambda name: name.lower().endswith(indexes + data)):
-        if member.suffix in indexes:
-            listings.append(member)
-            continue
-        if fields and (kept := fields(member)) != FIRST_THREE:
-            blocks.update(_parse([member], openers, kept, needed))
-            continue
-        batch.append(member)
-        if (size := size + len(member.data)) > BATCH_BYTES:
-            blocks.update(_parse(batch, openers, FIRST_THREE, needed))
-            batch, size = [], 0
-    blocks.update(_parse(batch, openers, FIRST_THREE, needed) if batch else ())
+    listings: list[Member] = []
+
+    def batches() -> Iterator[tuple[list[Member], Fields]]:
+        batch, size = list[Member](), 0
+        for member in pack.members(lambda name: name.lower().endswith(indexes + data)):
+            if member.suffix in indexes:
+                listings.append(member)
+            elif fields and (kept := fields(member)) != FIRST_THREE:
+                yield [member], kept
+            else:
+                batch.append(member)
+                if (size := size + len(member.data)) > BATCH_BYTES:
+                    yield batch, FIRST_THREE
+                    batch, size = [], 0
+        if batch:
+            yield batch, FIRST_THREE
+
+    blocks, parsing = dict[str, Blocks](), deque[Future[dict[str, Blocks]]]()
+    with ThreadPoolExecutor(_THREADS) as pool:  # Arrow lets go of the interpreter, so this thread unpacks meanwhile
+        for batch, kept in batches():
+            parsing.append(pool.submit(_parse, batch, openers, kept, needed))
+            if len(parsing) > 2 * _THREADS:
+                blocks |= parsing.popleft().result()
+    for parsed in parsing:
+        blocks |= parsed.result()
     return sorted(listings, key=lambda member: member.name), blocks

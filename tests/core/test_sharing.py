@@ -4,8 +4,10 @@ import shutil
 import subprocess
 import sys
 
+import arff
 import duckdb
 import pytest
+import yaml
 from core.logs import THREE_RUNS, dump, ert, store_runs
 from refusals import refused
 
@@ -168,6 +170,37 @@ def test_asf_loads_the_aslib_scenario(full, cli, tmp_path):
     assert (list(folds["fold"]), set(costs["landscape"])) == ([1, 1, 2, 2], {30})
     stored = full._store.values("SELECT value FROM features WHERE feature = 'core.skewness' ORDER BY problem, instance")
     assert list(features["core.skewness"]) == stored
+
+
+def test_the_aslib_scenario_follows_the_specification(full, tmp_path):
+    store_runs(full, [THREE_RUNS[0]] * 2, algorithm="alike")
+    store_runs(full, [THREE_RUNS[0], (1, 30, [(30, 0)])], algorithm="varying")
+    store_runs(full, algorithm="DIRECT")
+    full.export_aslib(folder := tmp_path / "my scène", algorithms=["alike", "varying", "DIRECT", "a'b"])
+    description = yaml.safe_load((folder / "description.txt").read_text())
+    assert sorted(description["algorithms_deterministic"]) == ["DIRECT", "alike"]
+    assert sorted(description["algorithms_stochastic"]) == ["a'b", "varying"]
+    assert description["scenario_id"] == "my sc_u00e8ne"
+    relations = {arff.loads(path.read_text())["relation"] for path in folder.glob("*.arff")}
+    kinds = ("ALGORITHM_RUNS", "FEATURE_VALUES", "FEATURE_RUNSTATUS", "FEATURE_COSTS", "CV")
+    assert relations == {f"{kind}_my sc_u00e8ne" for kind in kinds}
+    readme = (folder / "readme.txt").read_text()
+    assert all(text in readme for text in ("varying: from varying", "feature set core", "bbob/2/2"))
+    assert "unpublished" not in readme
+
+
+@pytest.mark.parametrize("name", ["out", "out.duckdb"])
+def test_an_export_takes_the_place_of_an_empty_folder_as_on_windows(full, tmp_path, monkeypatch, name):
+    def replace(source, target, real=os.replace):
+        if os.path.isdir(target):
+            raise PermissionError(13, "Access is denied")
+        real(source, target)
+
+    monkeypatch.setattr(os, "replace", replace)
+    (tmp_path / name).mkdir(0o700)
+    full.export(tmp_path / name)
+    assert dump(kodkod.open(tmp_path / name), "runs") == dump(full, "runs")
+    assert name != "out" or (tmp_path / name).stat().st_mode & 0o777 == 0o700
 
 
 def test_work_in_slices_gives_the_same_archive_and_misses_no_fault(full, other, monkeypatch):

@@ -1,4 +1,6 @@
 import os
+import subprocess
+import sys
 import threading
 import time
 
@@ -66,3 +68,27 @@ def test_batches(error, at_end, expected):
     except KeyboardInterrupt:
         assert error
     assert written == expected
+
+
+ORPHAN = """
+import multiprocessing, os, time
+from kodkod import workers
+
+def work(parent, started):
+    os.getppid = lambda: parent  # as on Windows
+    workers._end_with(parent, "pool")
+    started.send(True)
+    time.sleep(60)
+    print("outlived its parent")
+
+if __name__ == "__main__":
+    ours, theirs = multiprocessing.Pipe()
+    multiprocessing.get_context("spawn").Process(target=work, args=(os.getpid(), theirs)).start()
+    print(ours.recv(), flush=True)
+    os._exit(0)
+"""
+
+
+def test_a_worker_ends_with_its_parent_where_only_a_handle_tells(tmp_path):
+    (tmp_path / "parent.py").write_text(ORPHAN)
+    assert subprocess.run([sys.executable, tmp_path / "parent.py"], capture_output=True).stdout.split() == [b"True"]

@@ -96,7 +96,8 @@ def test_all_read_the_same_data(study, tmp_path, measure):
         archive.export_aslib(tmp_path / archive.path.stem, **options, **filters)
         for kind in ("best", "ert"):
             archive.plot(kind, tmp_path / archive.path.stem / f"{kind}.png", **options, **filters)
-    assert (tmp_path / "a/algorithm_runs.arff").read_text() == (tmp_path / "part/algorithm_runs.arff").read_text()
+    runs = (tmp_path / "a/algorithm_runs.arff").read_text().replace("RUNS_a", "RUNS_part")
+    assert runs == (tmp_path / "part/algorithm_runs.arff").read_text()
     page = study.report(tmp_path / "page.html", **options, **FILTERS | {"functions": 8}, jobs=1).read_text()
     assert ("Results at the target" in page) == (measure == "ert") and "Nelder-Mead" not in page
 
