@@ -3,6 +3,7 @@
 import functools
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 import pyarrow as pa
 
@@ -85,10 +86,16 @@ def own_definitions(*results: ResultTable) -> Definitions:
         return made
 
 
-def altered_definitions(connection: Connection) -> list[tuple[str, str]]:
-    """Kind and name of each of kodkod's own tables, views and macros that is missing or changed."""
+class Differences(NamedTuple):
+    """Kind and name of kodkod's own tables, views and macros that are missing or changed, and of any others."""
+
+    altered: list[tuple[str, str]]
+    added: list[tuple[str, str]]
+
+
+def differences(connection: Connection) -> Differences:
     found, own = next(iter(definitions(connection).values()), {}), own_definitions(*result_tables(connection).values())
-    return [key for key, definition in own.items() if found.get(key) != definition]
+    return Differences([key for key in own if found.get(key) != own[key]], sorted(found.keys() - own.keys()))
 
 
 def _rules(connection: Connection) -> Iterator[tuple[str, str]]:
@@ -116,7 +123,7 @@ def _altered(kind: str, name: str) -> str:
 
 def faults(connection: Connection) -> list[tuple[str, int]]:
     """What is wrong with the archive's definitions or else its rows."""
-    if altered := altered_definitions(connection):
+    if altered := differences(connection).altered:
         return [(_altered(kind, name), 1) for kind, name in altered]
     written = {name for analysis in read_analyses(connection) for name in analysis.tables}
     if lost := sorted(written - result_tables(connection).keys()):

@@ -3,7 +3,7 @@
 from ..schema.tables import FORMATS
 from .connection import connect, format_version
 from .formats import migrate_in_place
-from .integrity import altered_definitions
+from .integrity import differences
 from .store import Store
 
 
@@ -12,6 +12,6 @@ def upgrade(store: Store) -> tuple[str, str]:
     store.check_writable()
     with connect(store.file, store, write=True) as connection:
         old = format_version(connection, store)
-        if old != FORMATS[-1] or altered_definitions(connection):
+        if old != FORMATS[-1] or differences(connection).altered:
             migrate_in_place(connection, store.file, store)
     return old, FORMATS[-1]

@@ -15,15 +15,15 @@ from common import KODKOD, peer_python, print_table, run_process
 
 import kodkod
 
-DISTINCT, RUNS = 2, 24 * 6 * 15
-# A (1+1)-ES with the one-fifth rule. Its runs are short, so it logs densely to reach the size.
+DISTINCT, RUNS = 2, 24 * 6 * 20
+# A (1+1)-ES with the one-fifth rule. Its runs are short, so it logs densely, and on 20 instances, to reach the size.
 EXPERIMENT = """
 import sys, cocoex, numpy as np
 random = np.random.default_rng(int(sys.argv[1]))
-triggers = ",".join(map(str, range(1, 100)))
+triggers = ",".join(map(str, range(1, 50)))
 options = f"result_folder: {sys.argv[1]} algorithm_name: NAME base_evaluation_triggers: {triggers}"
 observer = cocoex.Observer("bbob", options)
-for problem in cocoex.Suite("bbob", "instances: 1-15", ""):
+for problem in cocoex.Suite("bbob", "instances: 1-20", ""):
     problem.observe_with(observer)
     x, best, sigma = problem.initial_solution, np.inf, 2.0
     for step in random.normal(size=(400 * problem.dimension, problem.dimension)):

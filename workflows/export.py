@@ -8,7 +8,7 @@ from typing import Any
 import pyarrow as pa
 
 from ..archive import bundles
-from ..archive.integrity import altered_definitions
+from ..archive.integrity import differences
 from ..archive.memory import frugally
 from ..archive.results import read_analyses
 from ..archive.scope import Scope
@@ -67,7 +67,8 @@ def export(store: Store, out: str | os.PathLike[str], scope: Scope, about: About
 
 def _export(store: Store, path: Path, scope: Scope, about: About) -> pa.Table:
     with store.hold() as connection:
-        if altered := [name for kind, name in altered_definitions(connection) if kind == "table"]:
+        unusual = differences(connection)
+        if altered := [name for kind, name in unusual.altered if kind == "table"]:
             raise KodkodError(f"{store} has altered tables ({listing(altered)}); see `kodkod check`")
         labels = "SELECT name || '@' || version FROM analyses ORDER BY name, version"
         analyses = store.values(labels)
@@ -78,4 +79,6 @@ def _export(store: Store, path: Path, scope: Scope, about: About) -> pa.Table:
             _write(store, path, _about(store, about))
             if staying := sorted(set(analyses) - set(store.values(labels))):
                 log.info("Not exported, because their inputs are not all there: %s.", listing(staying))
+    if unusual.added:
+        log.warning("Not exported, being your own: %s.", listing(f"the {kind} {name}" for kind, name in unusual.added))
     return pa.table({"table": list(counts), "rows": list(counts.values())})

@@ -126,11 +126,15 @@ def _lengths(rows: RunRows, runs: Groups, measured: Measured, order: np.ndarray,
         rows.table.note("run length", f"took {short.sum():,} runs that end unsolved to have used their whole budget")
     unknown = unsolved & np.isnan(budget)
     cell = group(rows.algorithm.codes[ends][unknown], rows.problem[ends][unknown])
-    if len(change) >= _CONVINCING and len(group(cell.of, last[unknown]).first) > len(cell.first):
-        raise rows.table.refuse(
-            "it lists improvements only, so it does not say how long the unsolved runs went on, which ERT needs; "
-            "add a column length or budget, or a row for each run's last evaluation"
-        )
+    if len(group(cell.of, last[unknown]).first) > len(cell.first):
+        remedy = "add a column length or budget, or a row for each run's last evaluation"
+        if len(change) >= _CONVINCING:
+            raise rows.table.refuse(
+                "it lists improvements only, so it does not say how long the unsolved runs went on, which ERT needs; "
+                + remedy
+            )
+        doubt = "took unsolved runs to end at their last improvement. If they went on, ERT is too low"
+        rows.table.note("run length", f"{doubt}: {remedy}")
     return np.fmax(last, np.where(unsolved, budget, stated))
 
 

@@ -203,6 +203,12 @@ def test_an_export_takes_the_place_of_an_empty_folder_as_on_windows(full, tmp_pa
     assert name != "out" or (tmp_path / name).stat().st_mode & 0o777 == 0o700
 
 
+def test_an_export_names_the_own_tables_that_it_leaves(full, cli, tmp_path):
+    with full._store.write() as connection:
+        connection.execute("CREATE TABLE notes AS SELECT 1")
+    assert "Not exported, being your own: the table notes.\n" in cli("export", full, tmp_path / "out").stderr
+
+
 def test_work_in_slices_gives_the_same_archive_and_misses_no_fault(full, other, monkeypatch):
     monkeypatch.setattr(memory, "ROWS_A_SLICE", 8)
     other.merge(full.path)

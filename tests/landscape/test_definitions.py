@@ -20,18 +20,15 @@ def test_features_equal_those_of_r_flacco(data):
     references = defaultdict(dict)
     with (data / "landscape" / "features.csv").open() as file:
         for row in csv.DictReader(file):
-            references[row["sample"]][row["feature"]] = float(row["value"]), float(row["sd"] or 0)
+            references[row["sample"]][row["feature"]] = float(row["value"])
     assert len(references) == 13
     for sample, reference in references.items():
         table = np.loadtxt(data / "landscape" / "samples" / f"{sample}.csv", delimiter=",", skiprows=1)
         found = by_name(table[:, :-1], table[:, -1]) | by_name(table[:, :-1], table[:, -1], "core")
         assert [name for name, value in found.items() if not isinstance(value, str)] == list(reference)
-        for name, (value, sd) in reference.items():
+        for name, value in reference.items():
             if "mmce" in name:
-                assert abs(found[name] - value) <= max(0.06 if "mda" in name else 0.03, 4 * sd), (
-                    sample,
-                    name,
-                )
+                assert abs(found[name] - value) <= (0.04 if "mda" in name else 0.025), (sample, name)
             elif "ela_level" not in name:
                 assert found[name] == pytest.approx(value, rel=1e-9), (sample, name)
 

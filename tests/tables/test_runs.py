@@ -78,6 +78,11 @@ def test_unsolved_runs_last_beyond_their_last_improvement(load, name):
     assert column(load(improvements_only(f",{name}", ",500"), **BBOB), "evaluations") == [500, 500]
 
 
+def test_a_few_improvements_with_no_length_load_with_a_warning(load):
+    source = load("run,evaluations,error\n1,1,9\n1,7,5\n2,1,8\n2,30,2\n", **BBOB)
+    assert [note.kind for note in source.log if "ERT is too low" in note.message] == ["run length"]
+
+
 @pytest.mark.parametrize(
     ("text", "options", "message"),
     [
