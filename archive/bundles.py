@@ -20,6 +20,7 @@ from .connection import Connection, check_known, checkpoint, connect, create, in
 
 MANIFEST = "manifest.json"
 MAX_MANIFEST_BYTES = 64 << 20
+_BATCH_ROWS = {"designs": 8, "samples": 1024, "runs": 30_000, "run_index": 30_000}  # their rows are long
 
 Tables = Iterable[tuple[str, pa.RecordBatchReader | pa.Table]]
 
@@ -30,13 +31,8 @@ class Manifest(NamedTuple):
     results: list[ResultTable]
 
 
-def _batch_rows(table: str) -> int:
-    """One of DuckDB's row groups, or fewer where rows are long."""
-    return {"designs": 8, "samples": 1024, "runs": 30_720, "run_index": 30_720}.get(table, 122_880)
-
-
 def stream(connection: Connection, table: str, query: str = "FROM {}") -> pa.RecordBatchReader:
-    return connection.execute(query.format(table)).to_arrow_reader(_batch_rows(table))
+    return connection.execute(query.format(table)).to_arrow_reader(_BATCH_ROWS.get(table, 500_000))
 
 
 def _fill(path: Path, name: object, tables: Tables, results: Iterable[ResultTable]) -> None:
@@ -58,7 +54,11 @@ def write_parquet(tables: Tables, results: list[ResultTable], folder: Path, desc
     files = {}
     for name, rows in tables:
         path = folder / f"{name}.parquet"
-        with path.open("wb") as file, pq.ParquetWriter(file, rows.schema, compression="zstd") as writer:
+        texts = [field.name for field in rows.schema if field.type == pa.string()]  # numbers grow in a dictionary
+        with (
+            path.open("wb") as file,
+            pq.ParquetWriter(file, rows.schema, compression="zstd", use_dictionary=texts) as writer,
+        ):
             count = 0
             for batch in rows.to_reader() if isinstance(rows, pa.Table) else rows:
                 writer.write_batch(batch)
@@ -113,7 +113,7 @@ def _rows(path: Path) -> pa.RecordBatchReader:
         file = pq.ParquetFile(path)
     except (pa.ArrowException, OSError) as error:
         raise KodkodError(f"{path.name} is not a Parquet file: {error}") from error
-    return pa.RecordBatchReader.from_batches(file.schema_arrow, file.iter_batches(_batch_rows(path.stem)))
+    return pa.RecordBatchReader.from_batches(file.schema_arrow, file.iter_batches(_BATCH_ROWS.get(path.stem, 500_000)))
 
 
 def unpack(folder: Path, path: Path, name: object) -> str:

@@ -1,6 +1,6 @@
-"""As many COCO data sets as the official archive has, and of their mean size, in one command.
+"""As many COCO data sets as the official archive has, and of about their size, in one command.
 
-python benchmarks/coco_many.py [COUNT]     (250 by default, which take 4 GB in the temporary folder)
+python benchmarks/coco_many.py [COUNT]     (250 by default, which take 3 GB in the temporary folder)
 
 coco-experiment writes two, and the others are copies of those under other algorithm names.
 """

@@ -53,7 +53,7 @@ class Output:
     def table(self, table: pa.Table) -> None:
         import duckdb
 
-        with duckdb.connect() as connection:
+        with duckdb.cursor() as connection:  # importing duckdb has started a database already
             self.relation(connection.from_arrow(table))
 
     def landed(self, bring_in: Callable[[], pa.Table]) -> None:
