@@ -54,8 +54,7 @@ def _wrong_hits(part: str) -> str:
 
 
 def _wrong_ert(part: str) -> str:
-    return f"""(FROM ert WHERE {part}) a
-        FULL JOIN ({ert.stored_ert(f"(FROM runs WHERE {part})", f"(FROM imported_ert WHERE {part})")}) b
+    return f"""(FROM ert WHERE {part}) a FULL JOIN ({ert.stored_ert_where(part)}) b
         USING (algorithm, problem, target)
         WHERE a.origin IS DISTINCT FROM b.origin OR a.runs != b.runs OR a.successes != b.successes
             OR NOT coalesce(a.ert = b.ert OR abs(a.ert / b.ert - 1) < 1e-9, false)"""

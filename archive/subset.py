@@ -9,6 +9,7 @@ from ..schema.declaration import refers
 from ..schema.tables import TABLES
 from .connection import Connection
 from .edits import HELD
+from .memory import slices
 from .results import read_analyses, stale_ids
 from .scope import Scope
 
@@ -16,9 +17,19 @@ from .scope import Scope
 _EXCEPTION = r"nullif(regexp_extract(message, '^[A-Za-z]{1,40}(Error|Exception|Exit)\b'), '')"
 
 
-def _views(scope: Scope, stored: str) -> Iterator[tuple[str, str]]:
+def _recompute_ert(connection: Connection, stored: str) -> str:
+    """The query of the ERT that follows from the runs and imported figures in view."""
+    connection.execute(f"CREATE OR REPLACE TEMP TABLE _ert AS FROM {stored}.ert LIMIT 0")
+    for part in slices(connection, "runs", "algorithm"):
+        connection.execute(f"INSERT INTO _ert {ert.stored_ert_where(part)}")
+    return f"FROM _ert ORDER BY {ert.ORDER}"
+
+
+def _views(connection: Connection, scope: Scope, stored: str) -> Iterator[tuple[str, str]]:
     """Each table's query, given the prefix of the stored tables. Later ones build on earlier ones."""
     yield "imported_ert", f"FROM {stored}.imported_ert WHERE {scope.on_cells} AND {scope.has_imported}"
+    is_whole = scope.has_whole_problems
+    yield "ert", f"FROM {stored}.ert WHERE {scope.on_cells}" if is_whole else _recompute_ert(connection, stored)
     yield "scores", f"FROM {stored}.scores WHERE {scope.on_runs}"
     for name in ("samples", "features"):
         theirs = refers("problem", "runs", "imported_ert", "scores").holds(name) if scope.algorithms else "true"
@@ -29,8 +40,6 @@ def _views(scope: Scope, stored: str) -> Iterator[tuple[str, str]]:
     # The log of a source that is there in part may speak of the rest.
     whole = refers("source_id", f"(FROM sources JOIN ({HELD}) USING (source_id) WHERE held = records)")
     yield "ingest_log", f"FROM {stored}.ingest_log WHERE {whole.holds('ingest_log')}"
-    recomputed = f"FROM ({ert.stored_ert('runs', 'imported_ert')}) ORDER BY {ert.ORDER}"
-    yield "ert", f"FROM {stored}.ert WHERE {scope.on_cells}" if scope.has_whole_problems else recomputed
 
 
 @contextmanager
@@ -48,7 +57,7 @@ def narrowed(connection: Connection, scope: Scope) -> Iterator[None]:
         hide("partial_results", f"FROM {stored}.partial_results LIMIT 0")
         hide("runs", f"SELECT * REPLACE ({_EXCEPTION} AS message) FROM {stored}.runs WHERE {scope.on_runs}")
         if scope != Scope():
-            for table, query in _views(scope, stored):
+            for table, query in _views(connection, scope, stored):
                 hide(table, query)
             analyses = read_analyses(connection)
             travelling = sql.one_of("analysis_id", {a.analysis_id for a in analyses} - stale_ids(connection, analyses))
@@ -60,3 +69,4 @@ def narrowed(connection: Connection, scope: Scope) -> Iterator[None]:
     finally:
         for table in names:
             connection.execute(f"DROP VIEW temp.main.{table}")
+        connection.execute("DROP TABLE IF EXISTS temp.main._ert")

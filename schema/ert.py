@@ -134,3 +134,8 @@ def with_imported(from_runs: str, imported: str) -> str:
 def stored_ert(runs: str, imported: str) -> str:
     """The rows of the table `ert` that follow from these runs and imported figures."""
     return with_imported(_standard_ert(weighted(runs)), imported)
+
+
+def stored_ert_where(condition: str) -> str:
+    """Those that follow from the archive's own, under a condition that takes whole cells."""
+    return stored_ert(f"(FROM runs WHERE {condition})", f"(FROM imported_ert WHERE {condition})")
