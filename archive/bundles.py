@@ -20,7 +20,7 @@ from .connection import Connection, check_known, checkpoint, connect, create, in
 
 MANIFEST = "manifest.json"
 MAX_MANIFEST_BYTES = 64 << 20
-_BATCH_ROWS = {"designs": 8, "samples": 1024}  # their rows are long
+_BATCH_ROWS = {"designs": 8, "samples": 1024, "runs": 30_000, "run_index": 30_000}  # their rows are long
 
 Tables = Iterable[tuple[str, pa.RecordBatchReader | pa.Table]]
 
@@ -31,8 +31,8 @@ class Manifest(NamedTuple):
     results: list[ResultTable]
 
 
-def stream(connection: Connection, table: str) -> pa.RecordBatchReader:
-    return connection.execute(f"SELECT * FROM {table}").to_arrow_reader(_BATCH_ROWS.get(table, 500_000))
+def stream(connection: Connection, table: str, query: str = "FROM {}") -> pa.RecordBatchReader:
+    return connection.execute(query.format(table)).to_arrow_reader(_BATCH_ROWS.get(table, 500_000))
 
 
 def _fill(path: Path, name: object, tables: Tables, results: Iterable[ResultTable]) -> None:
@@ -54,7 +54,11 @@ def write_parquet(tables: Tables, results: list[ResultTable], folder: Path, desc
     files = {}
     for name, rows in tables:
         path = folder / f"{name}.parquet"
-        with path.open("wb") as file, pq.ParquetWriter(file, rows.schema, compression="zstd") as writer:
+        texts = [field.name for field in rows.schema if field.type == pa.string()]  # numbers grow in a dictionary
+        with (
+            path.open("wb") as file,
+            pq.ParquetWriter(file, rows.schema, compression="zstd", use_dictionary=texts) as writer,
+        ):
             count = 0
             for batch in rows.to_reader() if isinstance(rows, pa.Table) else rows:
                 writer.write_batch(batch)

@@ -7,7 +7,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
@@ -22,10 +22,13 @@ from ..schema.catalog import create_tables
 from ..schema.settings import SETTINGS
 from ..schema.sql import identifier, literal
 from ..schema.tables import FORMATS
+from .memory import limits
 
 Connection = duckdb.DuckDBPyConnection
 
 _LOCKED = ("Could not set lock", "being used by another process", "already open in")
+# Trying FSST takes a third of a small write, and the repeated names in our tables go into dictionaries anyway.
+_NO_FSST = "SET disabled_compression_methods = 'fsst'"
 _audited: dict[Path, object] = {}  # the state in which this process last left each file, having found it safe
 
 
@@ -73,15 +76,14 @@ def _waiting(opening: Callable[[], Connection], path: object, patience: float | 
 
 
 def _open(file: Path, path: object, read_only: bool, patience: float | None) -> Connection:
-    return _waiting(lambda: duckdb.connect(file, read_only=read_only, config=dict(SETTINGS)), path, patience)
+    return _waiting(lambda: duckdb.connect(file, read_only=read_only, config={**SETTINGS, **limits()}), path, patience)
 
 
 @lru_cache(maxsize=2)
 def _host(file: Path) -> Connection:
     """A database that stays, to attach the file to. With no threads of its own it is safe to keep across a fork."""
     host = attaching([file], Path(f"{file}.tmp"))
-    # Trying FSST takes a third of a small write, and the repeated names in our tables go into dictionaries anyway.
-    host.execute("SET threads = 1; SET disabled_compression_methods = 'fsst'; SET lock_configuration = true")
+    host.execute(f"SET threads = 1; {_NO_FSST}; SET lock_configuration = true")
     return host
 
 
@@ -154,7 +156,7 @@ def connect(
     with translated(path), (_attached if brief else _open)(file, path, not write, patience) as connection:
         try:
             if not brief:
-                connection.execute("SET enable_progress_bar = false; SET lock_configuration = true")
+                connection.execute(f"SET enable_progress_bar = false; {_NO_FSST}; SET lock_configuration = true")
             if _audited.get(file) != state_of(file):  # the audit takes longer than opening does
                 _refuse_shadowing(connection, path)
             yield connection
@@ -244,6 +246,8 @@ def create(path: Path) -> None:
         except OSError:
             if not path.exists():  # a file system without hard links
                 os.replace(scratch, path)
+            return
+    _audited[path] = state_of(path)  # it is our own
 
 
 @contextmanager
@@ -257,9 +261,14 @@ def registered(connection: Connection, **tables: Any) -> Iterator[None]:
         connection.unregister(name)
 
 
+def streamed(connection: Connection, **tables: Any) -> AbstractContextManager[None]:
+    """As `registered`, for one scan of each. DuckDB then leaves out pyarrow.dataset, which is slow and reads ahead."""
+    return registered(connection, **{name: table.__arrow_c_stream__() for name, table in tables.items()})
+
+
 def insert(connection: Connection, table: str, rows: Any) -> None:
     """Append Arrow rows to a table, matching columns by name."""
-    with registered(connection, _rows=rows):
+    with streamed(connection, _rows=rows):
         connection.execute(f"INSERT INTO {identifier(table)} BY NAME SELECT * FROM _rows")
 
 
