@@ -49,11 +49,13 @@ def comparisons(validation: Validation, seed: int) -> list[dict[str, Any]]:
         list(validation.methods).index, ("selector", "single best", "oracle", "random")
     )
     # A selector that mostly chooses the single best shows too few of its other choices to tell their risk. So two
-    # imagined functions join in, on which it is that often as bad as chance, or as good as the oracle.
-    imagined, tied = np.array([means, means]), np.isclose(sums[:, selector], sums[:, single]).mean()
-    imagined[:, selector] += tied * (means[[random, oracle]] - means[single])
+    # imagined functions join in, weighing as much as it does that. On them it is as chance is, or the oracle.
+    imagined = np.array([means, means])
+    imagined[:, selector] = means[[random, oracle]]
+    weight = np.isclose(sums[:, selector], sums[:, single]).mean() * counts.mean()
     draws = _draws(len(counts) + 2, seed)
-    drawn = draws @ np.r_[sums, imagined * counts.mean()] / (draws @ np.r_[counts, [counts.mean()] * 2])[:, None]
+    sizes = draws @ np.r_[counts, weight, weight]
+    drawn = draws @ np.r_[sums, imagined * weight] / np.where(sizes > 0, sizes, np.nan)[:, None]
     leads = bounds(drawn - drawn[:, [selector]], len(counts)).T
     gaps = bounds(gap_closed(drawn, drawn[:, [single]], drawn[:, [oracle]]), len(counts)).T
     return [
