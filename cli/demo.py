@@ -19,7 +19,10 @@ STEPS = {
         'query demo.duckdb "SELECT algorithm, runs, successes, ert FROM ert'
         ' WHERE function = 8 AND dimension = 5 AND target = 1e-8 ORDER BY ert"'
     ],
-    "Who is ahead, and how surely?": ["compare demo.duckdb --ranking ert --target 1e-5 --dimensions 5"],
+    "Who solves most, who is ahead, and how surely?": [
+        "summarize demo.duckdb --target 1e-8",
+        "compare demo.duckdb --ranking ert --target 1e-5 --dimensions 5",
+    ],
     "A table for a paper, with its tests; -o errors.tex would typeset it": [
         "table demo.duckdb errors --dimensions 5 --functions 1,8,10,15,21 --budget 500d --against CMA-ES"
     ],
