@@ -53,7 +53,7 @@ def compute(job: Job) -> Outcome:
     found = resample_study(job, study, [validation], p["samples"]["feature_set"], "resamples")
     outcome = judged(study, validation, remarks(study, validation, p), job.seed or 0)
     tables, options = dict(outcome.tables), found.options[0]
-    grid = validation.scorer.grid(*validation.methods.values())
+    grid = validation.scorer.grid(*validation.methods.values()) if study.cases.performance.is_ert else np.empty(0)
     intervals, band = over_functions(validation, options, grid, job.seed or 0)
     if plain := tables.get(outputs.SELECTOR_CURVES):
         low, high = np.full((2, len(plain)), np.nan)
