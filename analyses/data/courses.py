@@ -37,6 +37,12 @@ class Courses:
             self, unit=np.searchsorted(units, self.unit[kept]), errors=self.errors[kept], budget=self.budget[units]
         )
 
+    def thinned(self, most: int) -> Self:
+        """With about so many draws at most: every nth of each unit, from its first."""
+        number = np.arange(len(self.unit)) - np.searchsorted(self.unit, self.unit)
+        kept = number % -(-len(self.unit) // most) == 0
+        return replace(self, unit=self.unit[kept], errors=self.errors[kept])
+
     def of_algorithms(self, columns: np.ndarray) -> Self:
         return replace(self, errors=np.ascontiguousarray(self.errors[:, columns]))
 

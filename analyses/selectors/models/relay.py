@@ -21,6 +21,7 @@ from .lead import lead
 name, uses_features = "relay", False
 scores = nearness
 MAX_STEPS = 6
+SEARCHED_DRAWS = 1000  # a few steps need no more; costing takes them all
 CANDIDATES = 12  # algorithms that the search tries, of those that complement each other best
 STEP_PRICE = 1e-3  # of the anytime loss, which keeps relays short
 # The weights of the anytime loss and of log10 of the final error. Each aim steadies the search for the other.
@@ -106,7 +107,7 @@ def _plans(performance: Performance, settings: Settings, dimensions: np.ndarray)
 
 def _search(performance: Performance, dimension: int) -> Legs:
     """Add the best step, tune all steps, and go on while that pays."""
-    courses = courses_of(performance)
+    courses = courses_of(performance).thinned(SEARCHED_DRAWS)
     weights = (performance.weights_near(dimension) / np.bincount(courses.unit))[courses.unit]
     aims = np.array(_FOR_ERROR if isinstance(performance.measure, Error) else _FOR_AREA)
 
