@@ -83,10 +83,12 @@ class Validation:
         else:
             part = {name: trials.take(kept[trials.case]) for name, trials in self.methods.items()}
             found = replace(self.scorer, have_rho=False).compare(part)
-        # These rest on the few longest runs, of which an imported ERT says nothing.
-        scheduled = ["round robin", *["selector"] * any(fold.selector.makes_schedules for fold in self.folds)]
-        for name in scheduled if self.cases.performance.estimated else []:
-            found[name] |= {"mean_relative_ert": np.nan, "par10": np.nan}
+        if self.cases.performance.estimated:
+            # These rest on the few longest runs, of which an imported ERT says nothing.
+            unknown = {"mean_relative_ert": np.nan, "par10": np.nan}
+            found["round robin"] |= unknown
+            if any(fold.selector.makes_schedules for fold in self.folds):
+                found["selector"] |= unknown
         return found
 
 

@@ -1,14 +1,19 @@
 """What a plan reaches within a budget, played on recorded runs. It needs only their best errors so far."""
 
+import math
+
 import numpy as np
 from numba import njit
 
+from ...schema.targets import FINAL_TARGET, STANDARD_TARGETS
 from ..data.courses import TICKS, Courses
 from ..data.fixed_budget import Error
 from .cases import Performance
 from .plans import Plan, plan_ert
 
-_EASIEST, _DECADES = 2.0, 10.0  # of the anytime area: from 1e2 to 1e-8
+# The range of the anytime area, as `Anytime` has it.
+_EASIEST = math.log10(STANDARD_TARGETS[0])
+_DECADES = _EASIEST - math.log10(FINAL_TARGET)
 
 
 @njit(cache=True, fastmath=True)
@@ -50,7 +55,7 @@ def relay_losses(plan: Plan, performance: Performance) -> np.ndarray:
     courses, tick = courses_of(performance), plan[-1].until / TICKS
     steps = np.array([(step.algorithm, step.until / tick, min(step.patience / tick, TICKS)) for step in plan])
     areas, finals = play(courses.errors, steps.round().astype(np.int64)).T
-    starts = np.flatnonzero(np.diff(courses.unit)) + 1
     if isinstance(performance.measure, Error):
+        starts = np.flatnonzero(np.diff(courses.unit)) + 1
         return np.array([np.median(part) for part in np.split(10**finals, starts)])
     return np.bincount(courses.unit, areas) / np.bincount(courses.unit)

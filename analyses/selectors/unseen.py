@@ -76,8 +76,9 @@ def compute(job: Job) -> Outcome:
     notes = [
         f"The selector is a stored {selector.model.name}, on {len(study.problems)} problems. "
         f"{costs_in_words(trained.measure, penalty)}",
-        *[f"It has seen {len(known)} of these functions, in other dimensions or instances."] * bool(known),
     ]
+    if known:
+        notes.append(f"It has seen {len(known)} of these functions, in other dimensions or instances.")
     return judged(study, Validation(cases, [fold], Scorer.of(cases, penalty)), notes, 0)
 
 
