@@ -3,12 +3,10 @@
 import itertools
 import os
 import pickle
-import signal
 import sys
 import threading
 import time
 import warnings
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, CancelledError
 from contextlib import ExitStack, contextmanager
@@ -16,10 +14,11 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from .errors import KodkodError
+from .interrupts import interruptible
 from .progress import log, track
 
-T = TypeVar("T")
-Tasks = Iterator[tuple[Any, ...]]
+K, T = TypeVar("K"), TypeVar("T")
+Tasks = Iterator[tuple[int, tuple[Any, ...]]]  # numbered, as their results come in any order
 
 WORTH_WORKERS = 8.0  # seconds of work left; starting workers takes a few
 FIRST_BATCH = 2.0  # seconds; later batches take twice as long each, up to their limit
@@ -59,9 +58,9 @@ class _OneThread:
 one_thread = _OneThread()
 
 
-def _on_one_thread(function: Callable[..., T], task: tuple[Any, ...]) -> T:
+def _on_one_thread(function: Callable[..., T], number: int, task: tuple[Any, ...]) -> tuple[int, T]:
     with one_thread():
-        return function(*task)
+        return number, function(*task)
 
 
 def _end_with(parent: int, pool: str) -> None:
@@ -95,15 +94,15 @@ def _unsendable(error: object) -> KodkodError:
     return KodkodError(f"the work cannot be sent to other processes ({error}); use --jobs 1")
 
 
-def _on_processes(function: Callable[..., T], tasks: Tasks, jobs: int, pool: str) -> Iterator[T]:
+def _on_processes(function: Callable[..., T], tasks: Tasks, jobs: int, pool: str) -> Iterator[tuple[int, T]]:
     import joblib
 
     with joblib.parallel_config("loky", inner_max_num_threads=1, initializer=_end_with, initargs=(os.getpid(), pool)):
         # No memory maps: they are read-only, which would make workers differ from this process.
-        parallel = joblib.Parallel(jobs, return_as="generator", max_nbytes=None)
+        parallel = joblib.Parallel(jobs, return_as="generator_unordered", max_nbytes=None)
     warnings.filterwarnings("ignore", r"\d+ tasks .*(have been cancelled|not used)")  # as they are after Ctrl-C
     try:
-        yield from parallel(joblib.delayed(_on_one_thread)(function, task) for task in tasks)
+        yield from parallel(joblib.delayed(_on_one_thread)(function, number, task) for number, task in tasks)
     except BrokenExecutor as error:
         if "un-serialize" in str(error):
             raise _unsendable("they cannot import its code") from error
@@ -128,11 +127,11 @@ def _connect(scheduler: str) -> Any:
         raise KodkodError(f"cannot reach a Dask scheduler at {scheduler}: {error}") from error
 
 
-def _packed(function: Callable[..., T], task: tuple[Any, ...]) -> bytes:
+def _packed(function: Callable[..., T], number: int, task: tuple[Any, ...]) -> bytes:
     import cloudpickle
 
     try:
-        return bytes(cloudpickle.dumps((function, task)))
+        return bytes(cloudpickle.dumps((function, number, task)))
     except (pickle.PicklingError, TypeError) as error:
         raise _unsendable(error) from error
 
@@ -141,13 +140,13 @@ def _unpack_and_call(packed: bytes) -> Any:
     return _on_one_thread(*pickle.loads(packed))
 
 
-def _on_cluster(function: Callable[..., T], tasks: Tasks, scheduler: str) -> Iterator[T]:
+def _on_cluster(function: Callable[..., T], tasks: Tasks, scheduler: str) -> Iterator[tuple[int, T]]:
     """Each task carries its own arrays. Scattered ones, as joblib's back end makes them, die with their worker."""
     with _connect(scheduler) as client:
-        from distributed import KilledWorker
+        from distributed import KilledWorker, as_completed
 
         warnings.filterwarnings("ignore", "Sending large graph")
-        waiting: deque[Any] = deque()
+        waiting = as_completed(loop=client.loop)
         window, counted = 0, -float("inf")
         try:
             while True:
@@ -156,17 +155,28 @@ def _on_cluster(function: Callable[..., T], tasks: Tasks, scheduler: str) -> Ite
                     window = 8 * max(threads, 1)
                     if not threads:
                         log.warning("Waiting for workers to join %s ...", scheduler)
-                for task in itertools.islice(tasks, max(window - len(waiting), 0)):
-                    waiting.append(client.submit(_unpack_and_call, _packed(function, task), pure=False))
-                if not waiting:
+                for number, task in itertools.islice(tasks, max(window - waiting.count(), 0)):
+                    waiting.add(client.submit(_unpack_and_call, _packed(function, number, task), pure=False))
+                if waiting.is_empty():
                     return
-                yield waiting.popleft().result()
+                yield next(waiting).result()
         except KilledWorker as error:
             raise _lost("one task killed every Dask worker that tried it, perhaps for lack of memory") from error
         except (CancelledError, OSError, RuntimeError) as error:
             if client.status == "running" and not isinstance(error, CancelledError):
                 raise
             raise _lost(f"the connection to the Dask scheduler at {scheduler} broke") from error
+
+
+def in_order(results: Iterable[tuple[int, T]]) -> Iterator[T]:
+    """Results that are numbered from 0, each as soon as all before it have come."""
+    early: dict[int, T] = {}
+    due = 0
+    for number, result in results:
+        early[number] = result
+        while due in early:
+            yield early.pop(due)
+            due += 1
 
 
 @dataclass(frozen=True)
@@ -189,14 +199,28 @@ class Workers:
         self, function: Callable[..., T], tasks: Iterable[tuple[Any, ...]], total: int, description: str
     ) -> Iterator[T]:
         """`function(*task)` for each task, in order. Tasks are drawn only as workers need them."""
-        return track(self._results(function, iter(tasks), total), description, total)
+        return in_order(self.finished(function, enumerate(tasks), total, description))
 
-    def _results(self, function: Callable[..., T], tasks: Tasks, total: int) -> Iterator[T]:
+    def finished(
+        self, function: Callable[..., T], tasks: Iterable[tuple[K, tuple[Any, ...]]], total: int, description: str
+    ) -> Iterator[tuple[K, T]]:
+        """Each task's key and result as soon as it ends, so that it can be stored while a slow one goes on."""
+        keys: dict[int, K] = {}
+
+        def numbered() -> Tasks:
+            for number, (key, task) in enumerate(tasks):
+                keys[number] = key
+                yield number, task
+
+        for number, result in track(self._results(function, numbered(), total), description, total):
+            yield keys.pop(number), result
+
+    def _results(self, function: Callable[..., T], tasks: Tasks, total: int) -> Iterator[tuple[int, T]]:
         if self.scheduler is None and (self.jobs in (None, 1) or total <= 1):
             spent = 0.0
-            for done, task in enumerate(tasks, 1):
+            for done, (number, task) in enumerate(tasks, 1):
                 started = time.monotonic()
-                result = _on_one_thread(function, task)
+                result = _on_one_thread(function, number, task)
                 # The first task pays for imports and compiling, so it counts only if it was long.
                 seconds = time.monotonic() - started
                 spent += seconds if done > 1 or seconds > WORTH_WORKERS else 0
@@ -216,62 +240,6 @@ class Workers:
             yield from _on_processes(function, rest, self.jobs or -1, os.urandom(8).hex() if self.fresh else "shared")
         else:
             yield from _on_cluster(function, rest, self.scheduler)
-
-
-_noting: dict[int, list[BaseException]] = {}
-
-
-def _interrupt(number: int, frame: object) -> None:
-    for noted in list(_noting.values()):
-        noted.append(KeyboardInterrupt())
-    raise KeyboardInterrupt
-
-
-def _hold_sigterm(how: int) -> None:
-    if signal.getsignal(signal.SIGTERM) is _interrupt:
-        signal.pthread_sigmask(how, [signal.SIGTERM])
-
-
-def _restore_sigterm() -> None:
-    if signal.getsignal(signal.SIGTERM) is _interrupt:
-        signal.signal(signal.SIGTERM, signal.SIG_DFL)
-        signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGTERM])
-
-
-if sys.platform != "win32":
-    # A process that the user's code forks must still end on SIGTERM: in compiled code, and right after the fork.
-    os.register_at_fork(
-        before=lambda: _hold_sigterm(signal.SIG_BLOCK),
-        after_in_parent=lambda: _hold_sigterm(signal.SIG_UNBLOCK),
-        after_in_child=_restore_sigterm,
-    )
-
-
-@contextmanager
-def interruptible() -> Iterator[None]:
-    """Let SIGTERM, which a cluster sends at a job's time limit, act as Ctrl-C does, unless the program handles it."""
-    if threading.current_thread() is not threading.main_thread() or signal.getsignal(signal.SIGTERM) != signal.SIG_DFL:
-        yield
-        return
-    signal.signal(signal.SIGTERM, _interrupt)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGTERM, signal.SIG_DFL)
-
-
-@contextmanager
-def noting_interrupts() -> Iterator[list[BaseException]]:
-    """A list that also gets each Ctrl-C, for compiled code that swallows what is raised in its callbacks."""
-    noted: list[BaseException] = []
-    is_main = threading.current_thread() is threading.main_thread()
-    with ExitStack() as undo:
-        if is_main:
-            _noting[id(noted)] = noted
-            undo.callback(_noting.pop, id(noted))
-        if is_main and signal.getsignal(signal.SIGINT) is signal.default_int_handler:
-            undo.callback(signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, _interrupt))
-        yield noted
 
 
 @contextmanager

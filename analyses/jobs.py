@@ -3,7 +3,6 @@
 An analysis may depend on nothing but its job's parameters, its seed and the inputs declared for it.
 """
 
-import itertools
 import json
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -19,7 +18,7 @@ from ..archive.scope import Scope
 from ..archive.store import Store
 from ..schema.declaration import ResultTable
 from ..schema.records import content_hash
-from ..workers import Workers, batches
+from ..workers import Workers, batches, in_order
 from .data.losses import Losses, read_losses
 from .data.measures import Measure
 from .data.options import stored_measure
@@ -52,7 +51,7 @@ class Job:
     def map(
         self, function: Callable[..., Arrays], tasks: Iterable[tuple[Any, ...]], total: int, stage: str
     ) -> Iterator[Arrays]:
-        """Like `Workers.map`, but an interrupted analysis resumes after the last part it saved.
+        """Like `Workers.map`, but an interrupted analysis does not repeat the parts that it saved.
 
         `stage` labels the progress bar, and must differ between the calls of one analysis.
         """
@@ -60,17 +59,20 @@ class Job:
             yield from self.workers.map(function, tasks, total, stage)
             return
         saved = saved_parts(self.store, work_id, stage)
-        yield from map(unpacked, saved.values())
 
         def write(parts: list[tuple[int, Arrays]]) -> None:
             with self.store.write() as connection:
                 save_parts(connection, work_id, stage, dict(parts))
 
-        rest = self.workers.map(function, itertools.islice(tasks, len(saved), None), total - len(saved), stage)
+        def parts(keep: Callable[[tuple[int, Arrays]], None]) -> Iterator[tuple[int, Arrays]]:
+            rest = ((part, task) for part, task in enumerate(tasks) if part not in saved)
+            yield from ((part, unpacked(blob)) for part, blob in saved.items())
+            for finished in self.workers.finished(function, rest, total - len(saved), stage):
+                keep(finished)
+                yield finished
+
         with batches(write, at_end=False) as keep:
-            for part, arrays in enumerate(rest, len(saved)):
-                keep((part, arrays))
-                yield arrays
+            yield from in_order(parts(keep))
 
 
 @dataclass(frozen=True)

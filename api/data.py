@@ -88,6 +88,7 @@ class Data(Base):
         columns: Mapping[str, str | Sequence[str]] | Sequence[str] | None = None,
         ignore: str | Sequence[str] | None = None,
         per_step: int | None = None,
+        run_length: str | int | None = None,
         target: float | None = None,
         score: str | None = None,
         optimum: float | None = None,

@@ -29,15 +29,33 @@ def _migrated_copy(file: Path, copy: Path, name: object) -> None:
         migrate(copy)
 
 
-def migrate_in_place(connection: Connection, file: Path, name: object) -> None:
-    """Put a migrated copy in place of the file that `connection` has open for writing, and close that."""
-    checkpoint(connection, name)
+def _swap_while_locked(connection: Connection, file: Path, name: object) -> None:
     with ExitStack() as stack:
         with replacing(file) as scratch:
             _migrated_copy(file, scratch, name)
             # Locked until the old connection is closed, which would delete the .wal of whoever wrote first.
             stack.enter_context(connect(scratch, name))
         connection.close()
+
+
+def _swap_while_closed(connection: Connection, file: Path, name: object) -> None:
+    """Windows copies no file that is open for writing, and replaces none that is open at all."""
+    connection.close()
+    with replacing(file) as scratch:
+        with connect(file, name):  # a reader keeps writers out
+            copied = state_of(file)
+            _migrated_copy(file, scratch, name)
+        if state_of(file) != copied:
+            raise KodkodError(f"another program wrote to {name} while it was being upgraded; repeat the command")
+
+
+_swap = _swap_while_closed if sys.platform == "win32" else _swap_while_locked
+
+
+def migrate_in_place(connection: Connection, file: Path, name: object) -> None:
+    """Put a migrated copy in place of the file that `connection` has open for writing, and close that."""
+    checkpoint(connection, name)
+    _swap(connection, file, name)
     log.info("%s now has format %s.", name, FORMATS[-1])
 
 

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from ..schema import ert, sql
 from ..schema.catalog import result_tables
 from ..schema.declaration import refers
-from ..schema.tables import TABLES
+from ..schema.tables import FACTS, TABLES
 from .connection import Connection
 from .edits import HELD
 from .memory import slices
@@ -15,6 +15,22 @@ from .scope import Scope
 
 # An exception's text may hold paths, names and tokens. Its type cannot.
 _EXCEPTION = r"nullif(regexp_extract(message, '^[A-Za-z]{1,40}(Error|Exception|Exit)\b'), '')"
+# The algorithms, suites and named functions of each source, in the tables under a prefix.
+_NAMES = " UNION ".join(
+    f"SELECT source_id, {'algorithm' if table in ('runs', 'imported_ert', 'scores') else 'NULL'}, suite, "
+    f"if(function IS NULL, problem, NULL) FROM {{0}}{table}"
+    for table in FACTS
+)
+_NAMING_OPTIONS = '{"columns": null, "ignore": null, "pattern": null, "sheet": null}'
+
+
+def _sources(stored: str) -> str:
+    """A file's name, and the options that it was read with, may name the algorithms or functions that stay behind."""
+    hides = f"source_id IN (SELECT source_id FROM (({_NAMES.format(stored + '.')}) EXCEPT ({_NAMES.format('')})))"
+    return f"""
+        SELECT * REPLACE (if({hides}, 'part of ' || source_id, name) AS name,
+            if({hides}, json_merge_patch(options, '{_NAMING_OPTIONS}')::VARCHAR, options) AS options)
+        FROM {stored}.sources WHERE {refers("source_id", *FACTS).holds("sources")}"""
 
 
 def _recompute_ert(connection: Connection, stored: str) -> str:
@@ -34,8 +50,9 @@ def _views(connection: Connection, scope: Scope, stored: str) -> Iterator[tuple[
     for name in ("samples", "features"):
         theirs = refers("problem", "runs", "imported_ert", "scores").holds(name) if scope.algorithms else "true"
         yield name, f"FROM {stored}.{name} WHERE {scope.on_instances} AND {theirs}"
+    yield "sources", _sources(stored)
     for name, table in TABLES.items():
-        if table.owner and name != "ingest_log":
+        if table.owner and name not in ("sources", "ingest_log"):
             yield name, f"FROM {stored}.{name} WHERE {table.owner.holds(name)}"
     # The log of a source that is there in part may speak of the rest.
     whole = refers("source_id", f"(FROM sources JOIN ({HELD}) USING (source_id) WHERE held = records)")

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from ..errors import KodkodError
-from ..workers import noting_interrupts
+from ..interrupts import noting_interrupts
 from .extras import import_library
 from .recorder import Recorder, on_lists
 

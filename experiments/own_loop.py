@@ -8,12 +8,12 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from ..archive.connection import Connection
-from ..archive.filters import Evaluations
 from ..archive.store import Store
 from ..errors import KodkodError
+from ..interrupts import interruptible
+from ..schema.evaluations import Evaluations
 from ..schema.sql import where
 from ..schema.suites import SUITES, suite_named
-from ..workers import interruptible
 from .changes import delete, report_deleted
 from .choosing import choose_instances
 from .fingerprint import allowing_state

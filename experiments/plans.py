@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ..archive.filters import Evaluations
 from ..archive.rows import run_id_from
 from ..errors import KodkodError
+from ..schema.evaluations import Evaluations
 from ..schema.records import content_hash
 from ..schema.suites import Protocol, protocol_of
 from .landing import whole_number

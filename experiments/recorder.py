@@ -17,8 +17,8 @@ from typing import Any, NamedTuple, NoReturn, Self
 import numpy as np
 from numpy import ndarray
 
-from ..archive.filters import Evaluations
 from ..errors import KodkodError
+from ..schema.evaluations import Evaluations
 from ..schema.suites import SOLVED
 from ..schema.targets import FINAL_TARGET
 from ..workers import failed_to_send

@@ -206,13 +206,13 @@ def run(
     users = {series for series, optimizer in optimizers.items() if function or optimizer.is_users}
     landing = _Landing(store, plan, rules, users if rules.replace else set())
     missing = landing.missing()
-    tasks = ((optimizers[p.series], p.instance, p.budget, target, p.seed) for p in missing)
-    traces = workers_for(workers, user_code=bool(users)).map(make_run, tasks, len(missing), "Running")
+    tasks = ((p, (optimizers[p.series], p.instance, p.budget, target, p.seed)) for p in missing)
+    traces = workers_for(workers, user_code=bool(users)).finished(make_run, tasks, len(missing), "Running")
     called = [*(optimizer.own_code for optimizer in optimizers.values()), function and function.objective]
     crashes: dict[str, list[str]] = {}
     try:
         with allowing_state(filter(None, called)), batches(landing.write, most=20_000) as keep:
-            for trace, planned in zip(traces, missing, strict=True):
+            for planned, trace in traces:
                 if trace.traceback:
                     crashes.setdefault(planned.series.algorithm, []).append(trace.traceback)
                 keep((planned, trace))

@@ -12,12 +12,13 @@ import numpy as np
 import pyarrow as pa
 
 from ..archive.connection import Connection
-from ..archive.filters import Evaluations, parse_names
+from ..archive.filters import parse_names
 from ..archive.parts import forget_parts, save_parts, unpacked
 from ..archive.sources import extend_source
 from ..archive.store import Store
 from ..errors import KodkodError
 from ..progress import log
+from ..schema.evaluations import Evaluations
 from ..schema.records import Design, Sample, content_hash
 from ..schema.sql import one_of, where
 from ..workers import Workers, batches
@@ -57,11 +58,25 @@ class _Draw(NamedTuple):
 
 
 class _Begun(NamedTuple):
-    """The first values of a sample of the user's function, in pieces."""
+    """A sample of the user's function that is under way. `known` marks the values of `y` that it has."""
 
     instance: Instance
     draw: _Draw
-    pieces: tuple[np.ndarray, ...]
+    y: np.ndarray
+    known: np.ndarray
+
+    @classmethod
+    def empty(cls, instance: Instance, draw: _Draw) -> "_Begun":
+        return cls(instance, draw, np.zeros(draw.size), np.zeros(draw.size, bool))
+
+    def add(self, rows: np.ndarray, y: np.ndarray) -> None:
+        self.y[rows], self.known[rows] = y, True
+
+
+class _Task(NamedTuple):
+    draw: _Draw
+    instances: list[Instance]
+    rows: np.ndarray  # of the design
 
 
 def _draw_for(instance: Instance, method: str, size: int, repeat: int, seed: int) -> _Draw:
@@ -95,40 +110,39 @@ def _evaluate(instances: Sequence[Instance], x: np.ndarray) -> tuple[np.ndarray,
     return np.array([y], float), None
 
 
-def _split(draw: _Draw, instances: list[Instance], start: int) -> list[tuple[list[Instance], slice]]:
+def _split(draw: _Draw, instances: list[Instance], begun: _Begun | None) -> list[_Task]:
     """Tasks for one design: a suite's instances go several at a time, and a user's function in parts."""
+    rows = np.flatnonzero(~begun.known) if begun else np.arange(draw.size)
     if function := instances[0].function:
         step = draw.size if function.vectorized else max(_TASK_POINTS, math.ceil(draw.size / _MOST_PARTS))
-        return [(instances, slice(first, first + step)) for first in range(start, draw.size, step)]
+        return [_Task(draw, instances, rows[first : first + step]) for first in range(0, len(rows), step)]
     step = max(1, min(120, _TASK_COORDINATES // (draw.size * len(draw.lower))))
-    return [(instances[first : first + step], slice(0, draw.size)) for first in range(0, len(instances), step)]
+    return [_Task(draw, instances[first : first + step], rows) for first in range(0, len(instances), step)]
 
 
 def _samples(
-    plan: Mapping[_Draw, list[Instance]], begun: Mapping[_Draw, np.ndarray], workers: Workers
+    plan: Mapping[_Draw, list[Instance]], begun: dict[_Draw, _Begun], workers: Workers
 ) -> Iterator[Sample | _Begun]:
-    tasks = [(draw, *task) for draw, group in plan.items() for task in _split(draw, group, len(begun.get(draw, ())))]
+    tasks = [task for draw, group in plan.items() for task in _split(draw, group, begun.get(draw))]
+    left = Counter(task.draw for task in tasks)
     designs: dict[_Draw, Design] = {}  # only those whose values are under way
 
-    def arguments() -> Iterator[tuple[list[Instance], np.ndarray]]:
-        for draw, instances, rows in tasks:
-            if draw not in designs:
-                designs[draw] = make_design(*draw)
-            yield instances, designs[draw].x[rows]
+    def arguments() -> Iterator[tuple[_Task, tuple[list[Instance], np.ndarray]]]:
+        for task in tasks:
+            if task.draw not in designs:
+                designs[task.draw] = make_design(*task.draw)
+            yield task, (task.instances, designs[task.draw].x[task.rows])
 
-    pieces: list[np.ndarray] = []
-    for (y, error), (draw, instances, _) in zip(
-        workers.map(_evaluate, arguments(), len(tasks), "Sampling"), tasks, strict=True
-    ):
-        pieces += [y] if pieces or draw not in begun else [begun[draw][None], y]
-        if sum(piece.shape[1] for piece in pieces) == draw.size:
-            design = designs.pop(draw) if instances[-1] is plan[draw][-1] else designs[draw]
-            yield from (
-                Sample(i.problem, i.number, design, row) for i, row in zip(instances, np.hstack(pieces), strict=True)
-            )
-            pieces = []
+    for (draw, instances, rows), (y, error) in workers.finished(_evaluate, arguments(), len(tasks), "Sampling"):
+        left[draw] -= 1
+        design = designs[draw] if left[draw] else designs.pop(draw)
+        if y.shape[1] == draw.size:
+            yield from (Sample(i.problem, i.number, design, row) for i, row in zip(instances, y, strict=True))
         elif y.size:
-            yield _Begun(instances[0], draw, tuple(pieces))
+            (instance,) = instances
+            part = begun.setdefault(draw, _Begun.empty(instance, draw))
+            part.add(rows[: y.size], y[0])
+            yield Sample(instance.problem, instance.number, design, part.y) if part.known.all() else part
         if error:
             raise error
 
@@ -140,7 +154,7 @@ def _held(connection: Connection, method: str, seed: int, doomed: str = "false")
     )
 
 
-def _begun(store: Store, plan: Mapping[_Draw, list[Instance]], rules: Rules) -> dict[_Draw, np.ndarray]:
+def _begun(store: Store, plan: Mapping[_Draw, list[Instance]], rules: Rules) -> dict[_Draw, _Begun]:
     """The values that an earlier command left of these samples, if the same code gave them."""
     draws = {_work_id(group[0].problem.key, draw): draw for draw, group in plan.items() if group[0].function}
     if not draws or not store.exists or rules.replace:
@@ -149,9 +163,11 @@ def _begun(store: Store, plan: Mapping[_Draw, list[Instance]], rules: Rules) -> 
     for work_id, stage, blob in store.rows(
         f"SELECT work_id, stage, arrays FROM partial_results WHERE {one_of('work_id', draws)}"
     ):
-        draw, y = draws[work_id], unpacked(blob)["y"]
+        draw, saved = draws[work_id], unpacked(blob)
+        y = saved["y"][: draw.size - 1]
         if rules.same_code or stage == _stage(plan[draw][0]):
-            found[draw] = y[: draw.size - 1]
+            found[draw] = _Begun.empty(plan[draw][0], draw)
+            found[draw].add(saved.get("rows", np.arange(len(y))), y)
         else:
             log.warning(
                 "Starting afresh: the %d values of %s so far are from other code.", len(y), plan[draw][0].problem.key
@@ -171,7 +187,8 @@ def _store(
     samples, deleted = [item for item in batch if isinstance(item, Sample)], Counter[str]()
     for draw, begun in {item.draw: item for item in batch if isinstance(item, _Begun)}.items():
         forget_parts(connection, work_id := _work_id(begun.instance.problem.key, draw))
-        save_parts(connection, work_id, _stage(begun.instance), {0: {"y": np.hstack(begun.pieces)[0]}})
+        rows = np.flatnonzero(begun.known)[: draw.size - 1]  # a whole one comes as a sample
+        save_parts(connection, work_id, _stage(begun.instance), {0: {"y": begun.y[rows], "rows": rows}})
     keys = {one.problem.key for one in samples}
     landing = [instance for instance in instances if instance.problem.key in keys]
     for change in to_replace(connection, function_changes(connection, landing, with_optimum=False), rules):

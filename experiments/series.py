@@ -11,12 +11,12 @@ import numpy as np
 import pyarrow as pa
 
 from ..archive.connection import Connection
-from ..archive.filters import Evaluations
 from ..archive.pooling import OLD_RULE, OLD_RULE_IN_WORDS
 from ..archive.rows import run_id_from
 from ..archive.sources import extend_source
 from ..errors import KodkodError
 from ..progress import listing, log
+from ..schema.evaluations import Evaluations
 from ..schema.records import content_hash
 from ..schema.runs import Points, Runs, build_runs
 from ..schema.sql import literal, one_of

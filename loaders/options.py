@@ -23,6 +23,10 @@ class Options:
     )
     ignore: tuple[str, ...] | None = _option("Leave out this column of a table.", metavar="NAME", multiple=True)
     per_step: int | None = _option("The evaluations that each step or row of a run takes.", type=int, metavar="N")
+    run_length: str | None = _option(
+        "How long unsolved runs went on, where no column length says: 5000, 1000d, or 'last' for their last row.",
+        metavar="N",
+    )
     target: float | None = _option("The target of hits or ERT figures, where no column states it.", type=float)
     score: str | None = _option("Store scores under this name.", metavar="NAME")
     optimum: float | None = _option("The best possible value, which turns raw values into errors.", type=float)

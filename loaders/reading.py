@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from ..errors import KodkodError
 from ..progress import track
+from ..schema.evaluations import Evaluations
 from ..schema.records import Note, Source
 from ..workers import Workers
 from .coco.reference import installed
@@ -60,6 +61,9 @@ def make_options(format: str | Loader | None, given: dict[str, Any]) -> Options:
     given = {name: value for name, value in given.items() if value is not None}
     if given.get("per_step", 1) < 1:
         raise KodkodError("--per-step must be 1 or more")
+    if "run_length" in given:
+        length = str(given["run_length"]).lower()
+        given["run_length"] = length if length == "last" else str(Evaluations.parse(length))
     for name in ("suite", "function", "algorithm", "feature_set", "score"):
         if name in given:
             given[name] = (given[name].lower() if name == "suite" else str(given[name])).strip()

@@ -13,7 +13,7 @@ from ..analyses.data.courses import TICKS
 from ..analyses.landscape.sets import FeatureSet
 from ..analyses.selectors.plans import Plan
 from ..analyses.selectors.stored import Trained, find_selector, load
-from ..archive.filters import Evaluations, Numbers
+from ..archive.filters import Numbers
 from ..archive.results import Result
 from ..archive.store import Store
 from ..errors import KodkodError
@@ -26,6 +26,7 @@ from ..experiments.recorder import Recorder, check_target
 from ..experiments.trial import objective_of, play
 from ..experiments.turns import Turn, take_turns
 from ..progress import listing, log
+from ..schema.evaluations import Evaluations
 from ..schema.sql import one_of
 from .recommend import definition_of, design_of, features_of, one_dimension
 

@@ -6,13 +6,14 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import pyarrow as pa
 
-from ...archive.filters import Evaluations, only_choice
+from ...archive.filters import only_choice
 from ...archive.inputs import Input, reads
 from ...archive.scope import Scope, Unit, units_of
 from ...archive.store import Store
 from ...errors import KodkodError
 from ...progress import listing
 from ...schema import sql
+from ...schema.evaluations import Evaluations
 
 HOW_TO_SAMPLE = "draw samples with `kodkod sample` and compute them with `kodkod features`, or `kodkod ingest` a table"
 

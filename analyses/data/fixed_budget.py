@@ -7,13 +7,13 @@ from typing import Any, Self
 
 import numpy as np
 
-from ...archive.filters import Evaluations
 from ...archive.scope import Scope
 from ...archive.store import Store
 from ...errors import KodkodError
 from ...progress import listing
 from ...schema import ert
 from ...schema.budget import best_at
+from ...schema.evaluations import Evaluations
 from ...schema.sql import literal
 from ...schema.targets import FINAL_TARGET, STANDARD_TARGETS, format_target
 from .measures import Measure

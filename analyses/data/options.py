@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, cast
 
-from ...archive.filters import Evaluations
 from ...errors import KodkodError
 from ...schema.bounds import parse_bounds
+from ...schema.evaluations import Evaluations
 from ...schema.targets import FINAL_TARGET, snap_target
 from .fixed_budget import Anytime, Error
 from .fixed_target import Ert

@@ -34,7 +34,7 @@ def features(store: Store, sets: Names | FeatureSet, scope: Scope, workers: Work
         sent = definition.name if definition.name in FEATURE_SETS else definition
         tasks = ((sent, group, *arrays) for group, arrays in zip(groups, group_arrays(store, groups), strict=True))
         with batches(partial(_write, store, definition), most=200) as add:
-            for found in workers.map(_compute, tasks, len(groups), f"{definition.name} features"):
+            for _, found in workers.finished(_compute, enumerate(tasks), len(groups), f"{definition.name} features"):
                 add(found)
     with store.hold():
         return pa.concat_tables(_summary(store, definition, chosen, groups) for definition, groups in plans.items())

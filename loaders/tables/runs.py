@@ -17,7 +17,7 @@ from .unclear import names_steps, refuse_statistics, statistics_in
 from .values import value_runs
 from .wide import lengthen
 
-OPTIONS = (*PROBLEM_OPTIONS, "algorithm", "instance", "optimum", "target", "layout", "per_step")
+OPTIONS = (*PROBLEM_OPTIONS, "algorithm", "instance", "optimum", "target", "layout", "per_step", "run_length")
 
 
 def recognise(member: Member, options: Options) -> bool:

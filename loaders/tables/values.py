@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...schema.evaluations import Evaluations
 from ...schema.runs import RESOLUTIONS, Points, Runs, picked, previous
 from ...schema.targets import FINAL_TARGET
 from ..options import Options
@@ -114,27 +115,42 @@ def _resolutions(rows: RunRows, runs: Groups, last: np.ndarray) -> np.ndarray:
     return np.array([kinds.index(str(name)) for name in said.names])[said.codes[runs.first]]
 
 
+def _given_lengths(rows: RunRows, ends: np.ndarray, last: np.ndarray, unsolved: np.ndarray) -> np.ndarray:
+    if (given := rows.options.run_length or "last") == "last":
+        return last
+    length = np.array([Evaluations.parse(given).at(problem.dimension) for problem in rows.problems])[rows.problem[ends]]
+    if (late := unsolved & (last > length)).any():
+        raise rows.table.refuse(f"this row comes after --run-length {given}", ends[late.argmax()])
+    return length
+
+
+def _end_alike(rows: RunRows, ends: np.ndarray, last: np.ndarray, unknown: np.ndarray) -> bool:
+    """Whether the runs of `unknown` length end where a budget would have ended them, or count for no other run."""
+    pooled = group(rows.algorithm.codes[ends], rows.problem[ends]).of
+    cell, end = group(pooled[unknown]), group(last[unknown])
+    is_lone = (np.bincount(end.of)[end.of] == 1) & (np.bincount(pooled)[pooled[unknown]] > 1)
+    return len(group(cell.of, end.of).first) == len(cell.first) and not (is_lone & (last[unknown] % 100 > 0)).any()
+
+
 def _lengths(rows: RunRows, runs: Groups, measured: Measured, order: np.ndarray, ends: np.ndarray) -> np.ndarray:
     """A run lasts until its last row, unless the table lists improvements only: then it went on unseen."""
     last, stated = measured.evaluations[ends], measured.length[ends]
-    change = steps(runs, order, measured.cost)
-    unsolved = np.isnan(stated) & (measured.error[ends] > FINAL_TARGET) & ~rows.failed[ends]
-    if not (change < 0).all() or not unsolved.any():
+    unstated = np.isnan(stated) & ~rows.failed[ends]
+    if rows.options.run_length:
+        unsolved = unstated & ~(measured.error[ends] <= FINAL_TARGET)
+        return np.fmax(last, np.where(unsolved, _given_lengths(rows, ends, last, unsolved), stated))
+    unsolved = unstated & (measured.error[ends] > FINAL_TARGET)
+    if not (steps(runs, order, measured.cost) < 0).all() or not unsolved.any():
         return np.fmax(last, stated)
     budget = rows.budget[ends]
     if (short := unsolved & (last < budget)).any():
         rows.table.note("run length", f"took {short.sum():,} runs that end unsolved to have used their whole budget")
-    unknown = unsolved & np.isnan(budget)
-    cell = group(rows.algorithm.codes[ends][unknown], rows.problem[ends][unknown])
-    if len(group(cell.of, last[unknown]).first) > len(cell.first):
-        remedy = "add a column length or budget, or a row for each run's last evaluation"
-        if len(change) >= _CONVINCING:
-            raise rows.table.refuse(
-                "it lists improvements only, so it does not say how long the unsolved runs went on, which ERT needs; "
-                + remedy
-            )
-        doubt = "took unsolved runs to end at their last improvement. If they went on, ERT is too low"
-        rows.table.note("run length", f"{doubt}: {remedy}")
+    if not _end_alike(rows, ends, last, unsolved & np.isnan(budget)):
+        raise rows.table.refuse(
+            "it lists improvements only, so it does not say how long the unsolved runs went on, which ERT needs. Give "
+            "their budget, as in --run-length 1000d, or --run-length last if each ended at its last row",
+            advice=("--run-length", "last"),
+        )
     return np.fmax(last, np.where(unsolved, budget, stated))
 
 

@@ -10,7 +10,7 @@ from ...analyses.landscape.stored import features
 from ...analyses.selectors import fitting
 from ...analyses.selectors.resampled import check_resamples
 from ...analyses.selectors.settings import Settings
-from ...archive.filters import Evaluations, Names, parse_names
+from ...archive.filters import Names, parse_names
 from ...archive.results import Result, check_name
 from ...archive.scope import Scope
 from ...archive.store import Store
@@ -19,6 +19,7 @@ from ...experiments.choosing import choose_instances
 from ...experiments.landing import Rules
 from ...experiments.sampling import Designs, sample
 from ...progress import listing, log
+from ...schema.evaluations import Evaluations
 from ...workers import Workers
 from . import published
 from .tables import KIND

@@ -10,7 +10,7 @@ from ...analyses.landscape.stored import features
 from ...analyses.suites.dsc import runs_needed
 from ...analyses.suites.friedman import MIN_PROBLEMS
 from ...analyses.suites.ranking import Ranking, comparable
-from ...archive.filters import Evaluations, Names, only_choice, parse_names
+from ...archive.filters import Names, only_choice, parse_names
 from ...archive.results import Result, check_name
 from ...archive.scope import Scope
 from ...archive.store import Store
@@ -22,6 +22,7 @@ from ...experiments.optimizers import resolve_optimizers
 from ...experiments.plans import Effort
 from ...progress import listing, log
 from ...schema import sql
+from ...schema.evaluations import Evaluations
 from ...schema.suites import suite_named
 from ...schema.targets import FINAL_TARGET
 from ...workers import Workers

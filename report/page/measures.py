@@ -16,8 +16,8 @@ from ...analyses.jobs import Job
 from ...analyses.performance import errors_table, ert_table
 from ...analyses.performance.cells import rows_of
 from ...analyses.suites.dsc import HUGE, means
-from ...archive.filters import Evaluations
 from ...errors import KodkodError
+from ...schema.evaluations import Evaluations
 from ...schema.targets import FINAL_TARGET
 from ..names import loss_label, measure_in_words, power
 from ..subject import Subject

@@ -8,7 +8,8 @@ from core.logs import THREE_RUNS, store_runs
 import kodkod
 from kodkod import KodkodError
 from kodkod.analyses.jobs import Job
-from kodkod.archive.filters import Evaluations, parse_names, parse_numbers
+from kodkod.archive.filters import parse_names, parse_numbers
+from kodkod.schema.evaluations import Evaluations
 
 
 def test_versions_staleness_diff_replay_and_drop(archive, cli):

@@ -85,6 +85,17 @@ def test_only_what_was_selected_travels(full, other, tmp_path):
         full.export(other.path)
 
 
+def test_a_source_does_not_name_what_stays_behind(archive, other, tmp_path):
+    table = tmp_path / "Secret-vs-DE.csv"
+    table.write_text("function,run,evaluations,Secret,DE\n1,1,50,3,4\n2,1,50,5,6\n")
+    archive.ingest(table, suite="bbob", dimension=2, columns={"error": ["Secret", "DE"]})
+    archive.export(other.path, algorithms="DE")
+    assert b"Secret" not in other.path.read_bytes() and "Secret" not in repr(dump(other, *TABLES))
+    assert json.loads(*other._store.values("SELECT options FROM sources")) == {"suite": "bbob", "dimension": 2}
+    archive.export(tmp_path / "one", functions=1)
+    assert kodkod.open(tmp_path / "one")._store.values("SELECT name FROM sources") == [table.name]
+
+
 def test_parts_of_a_source_join_again(full, other, tmp_path):
     full.export(tmp_path / "one", instances=1)
     full.export(tmp_path / "rest.duckdb", instances="2-3")

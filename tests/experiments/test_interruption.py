@@ -55,6 +55,7 @@ def wait_for(condition):
         ("sample", "SIGINT", 1),
         ("run", "SIGINT", 1),
         ("run", "SIGINT", 2),
+        ("sample", "SIGINT", 2),
         ("run", "SIGTERM", 1),
         ("sample", "SIGKILL", 1),
         ("run", "SIGKILL", 2),
@@ -64,11 +65,12 @@ def test_an_interrupted_command_keeps_its_work_and_resumes(archive, cli, user_mo
     user_module(MODULE)
     (tmp_path / "hold").touch()
     unsaved = how != "SIGKILL" and jobs == 1  # no batch falls due: Ctrl-C must itself save what is finished
+    kept = 3 if jobs == 1 else 4  # a second worker passes the one that hangs
     process = start(command, archive, "--jobs", str(jobs), first_batch=15 if unsaved else 0)
     try:
         wait_for((tmp_path / "waiting").exists)
         if not unsaved:
-            wait_for(lambda: count(archive, f"{command}s") == 3)
+            wait_for(lambda: count(archive, f"{command}s") == kept)
         workers = psutil.Process(process.pid).children()
         (os.killpg if how == "SIGINT" else os.kill)(process.pid, getattr(signal, how))  # Ctrl-C reaches workers too
         assert "Traceback" not in process.communicate(timeout=60)[1] and process.returncode != 0
@@ -76,10 +78,10 @@ def test_an_interrupted_command_keeps_its_work_and_resumes(archive, cli, user_mo
     finally:
         (tmp_path / "hold").unlink()
         process.kill()
-    assert count(archive, f"{command}s") == 3
+    assert count(archive, f"{command}s") == kept
     (tmp_path / "calls").unlink()
     cli(command, archive, *OWN, *COMMANDS[command])
-    assert (tmp_path / "calls").read_text().split() == ["5"] * 10 + ["6"] * 10
+    assert (tmp_path / "calls").read_text().split() == ["5"] * 10 + ["6"] * 10 * (jobs == 1)
     whole = kodkod.open(tmp_path / "whole.duckdb")
     cli(command, whole, *OWN, *COMMANDS[command])
     assert contents(archive) == contents(whole)

@@ -15,6 +15,7 @@ from refusals import refused
 
 import kodkod
 from kodkod import Function
+from kodkod.workers import Workers
 
 RUN = ("--suite", "bbob", "--functions", 1, "--dimensions", 2, "--algorithms", "scipy:Powell", "--budget", 5)
 TABLE = "algorithm,function,dimension,run,evaluations,error\nT,f,2,1,10,0.5\n"
@@ -140,6 +141,22 @@ def loss(x):
     assert len((tmp_path / "calls").read_text()) == 201 and count(archive, "partial_results") == 0
     cli("sample", whole := kodkod.open("whole.duckdb"), *words)
     assert contents(archive) == contents(whole)
+
+
+def test_the_parts_of_a_sample_are_kept_in_whatever_order_they_end(archive, monkeypatch):
+    def last_two(self, function, tasks, total, description):
+        for key, task in list(tasks)[:-3:-1]:
+            yield key, function(*task)
+        raise KeyboardInterrupt
+
+    seen = []
+    function = Function(lambda x: seen.append(x) or x @ x, name="f", bounds=(0, 1), dimension=2)
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(Workers, "finished", last_two)
+        archive.sample(function, size=70)
+    archive.sample(function, size=70)
+    ((points, values),) = archive._store.rows("SELECT x, y FROM samples JOIN designs USING (design_id)")
+    assert len(seen) == 70 and values == pytest.approx([a * a + b * b for a, b in points])
 
 
 @pytest.mark.parametrize(("same_code", "calls"), [(False, 30), (True, 6)])

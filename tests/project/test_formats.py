@@ -1,5 +1,6 @@
 """Archives of every format so far open whole."""
 
+import os
 import runpy
 import tarfile
 from pathlib import Path
@@ -11,8 +12,10 @@ from core.logs import store_runs
 
 import kodkod
 from kodkod.analyses.jobs import Kind, run_analysis
+from kodkod.archive import formats
 from kodkod.archive.results import Outcome
 from kodkod.schema.declaration import DOUBLE, Column, result_table
+from kodkod.schema.settings import SETTINGS
 from kodkod.schema.tables import FORMATS
 
 FIXTURES = Path(__file__).resolve().parents[1] / "formats"
@@ -89,6 +92,23 @@ def test_the_first_write_upgrades_and_clipped_runs_are_never_pooled(tmp_path):
     archive.run(**same, replace=True)
     rules = archive.query("SELECT DISTINCT outside FROM runs WHERE algorithm = ? AND function = 1", [name])
     assert rules["outside"].to_pylist() == ["evaluated"] and archive.check().to_pylist() == []
+
+
+def test_an_upgrade_copies_and_replaces_only_what_windows_allows(tmp_path, monkeypatch):
+    archive, copy, replace = saved("0001", tmp_path), formats._migrated_copy, os.replace
+
+    def copying(*arguments):
+        duckdb.connect(archive.path, read_only=True, config=SETTINGS).close()  # fails beside a writer
+        copy(*arguments)
+
+    def replacing(*paths):
+        duckdb.connect(archive.path).close()  # fails beside any connection of ours
+        replace(*paths)
+
+    monkeypatch.setattr(formats, "_swap", formats._swap_while_closed)
+    monkeypatch.setattr(formats, "_migrated_copy", copying)
+    monkeypatch.setattr(os, "replace", replacing)
+    assert archive.upgrade() == ("0001", FORMATS[-1]) and archive.check().to_pylist() == []
 
 
 def test_the_migration_parts_pygmos_functions_from_the_organisers(tmp_path):

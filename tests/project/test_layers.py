@@ -18,7 +18,7 @@ LAYERS = [
     {"archive", "loaders"},
     {"schema"},
     {"workers"},
-    {"files", "progress"},
+    {"files", "interrupts", "progress"},
     {"errors"},
 ]
 DEPTH = {name: depth for depth, names in enumerate(LAYERS) for name in names}

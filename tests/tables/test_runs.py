@@ -78,9 +78,16 @@ def test_unsolved_runs_last_beyond_their_last_improvement(load, name):
     assert column(load(improvements_only(f",{name}", ",500"), **BBOB), "evaluations") == [500, 500]
 
 
-def test_a_few_improvements_with_no_length_load_with_a_warning(load):
-    source = load("run,evaluations,error\n1,1,9\n1,7,5\n2,1,8\n2,30,2\n", **BBOB)
-    assert [note.kind for note in source.log if "ERT is too low" in note.message] == ["run length"]
+@pytest.mark.parametrize(("last_error", "solved"), [("2", False), ("0", True)])
+def test_a_few_improvements_need_the_length_of_their_runs(load, last_error, solved):
+    text = f"run,evaluations,error\n1,1,9\n1,7,5\n2,1,8\n2,30,{last_error}\n"
+    with refused("--run-length"):
+        load(text, **BBOB)
+    with refused("after --run-length 5"):
+        load(text, run_length=5, **BBOB)
+    budget = 50 * BBOB["dimension"]
+    assert column(load(text, run_length="50d", **BBOB), "evaluations") == [budget, 30 if solved else budget]
+    assert column(load(text, run_length="last", **BBOB), "evaluations") == [7, 30]
 
 
 @pytest.mark.parametrize(
