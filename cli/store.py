@@ -54,7 +54,8 @@ def check(archive: Archive, output: Output) -> None:
 def upgrade(archive: Archive) -> None:
     """Bring the archive to this release's format, and renew its views and macros."""
     old, new = archive.upgrade()
-    log.info("%s %s format %s.", archive.path.name, "already has" if old == new else "now has", new)
+    if old == new:  # a migration speaks for itself
+        log.info("%s already has format %s.", archive.path.name, new)
 
 
 @click.command()

@@ -16,6 +16,15 @@ _EASIEST = math.log10(STANDARD_TARGETS[0])
 _DECADES = _EASIEST - math.log10(FINAL_TARGET)
 
 
+@njit(cache=True, fastmath=True, inline="always")
+def _area(errors: np.ndarray, best: float) -> float:
+    """Errors only fall, so no tick depends on the one before, and the loop can take several at once."""
+    total, top, bottom = 0.0, np.float32(min(best, _EASIEST)), np.float32(_EASIEST - _DECADES)
+    for tick in range(len(errors)):
+        total += max(min(errors[tick], top), bottom)
+    return total
+
+
 @njit(cache=True, fastmath=True)
 def play(errors: np.ndarray, steps: np.ndarray) -> np.ndarray:
     """The anytime loss and log10 of the final error of each draw. Steps are (algorithm, until, patience), in ticks."""
@@ -26,12 +35,15 @@ def play(errors: np.ndarray, steps: np.ndarray) -> np.ndarray:
         now, best, total = 0, errors[draw, 0, 0], 0.0
         for step in range(len(steps)):
             algorithm, until, patience = steps[step]
-            own, tick = errors[draw, algorithm], used[algorithm]
-            while tick < until and now < TICKS and (tick <= patience or own[tick] < own[tick - patience]):
-                tick, now = tick + 1, now + 1
-                best = min(best, own[tick])
-                total += max(min(best, _EASIEST), _EASIEST - _DECADES)
-            used[algorithm] = tick
+            own, start = errors[draw, algorithm], used[algorithm]
+            end = max(min(until, start + TICKS - now), start)
+            for tick in range(max(start, patience + 1), end):
+                if own[tick] >= own[tick - patience]:
+                    end = tick
+                    break
+            total += _area(own[start + 1 : end + 1], best)
+            best = min(best, own[end]) if end > start else best
+            used[algorithm], now = end, now + end - start
         # By the trapezoid rule, the first and the last tick count half.
         total += (_EASIEST - max(min(best, _EASIEST), _EASIEST - _DECADES)) / 2
         found[draw, 0], found[draw, 1] = 1 + (total / TICKS - _EASIEST) / _DECADES, best

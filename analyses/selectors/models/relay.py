@@ -1,7 +1,7 @@
 """The `relay` model: within a budget, algorithms take turns, and each is left once it stalls. It needs no sample."""
 
 from collections.abc import Callable, Iterator
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -52,11 +52,8 @@ def fit(cases: Cases, settings: Settings, seed: int) -> Arrays:
         )
     dimensions, budget = np.unique(performance.dimension), performance.courses.budget
     takes_turns = lead(performance, settings, seed, _plans) > 0
-    rows = [
-        (option, *leg)
-        for option, dimension in enumerate(dimensions)
-        for leg in (_search(performance, dimension) if takes_turns else [Leg(performance.single_best())])
-    ]
+    relays = _relays(performance, dimensions) if takes_turns else [(Leg(performance.single_best()),)] * len(dimensions)
+    rows = [(option, *leg) for option, legs in enumerate(relays) for leg in legs]
     budgets = [budget[performance.dimension == dimension].max() for dimension in dimensions]
     stated = getattr(performance.measure, "budget", None)
     is_fixed = not stated.per_dimension if stated else len(budgets) > 1 and len(set(budgets)) == 1
@@ -102,24 +99,30 @@ def _in_evaluations(legs: Legs, budget: float) -> Plan:
 
 
 def _plans(performance: Performance, settings: Settings, dimensions: np.ndarray) -> list[Plan]:
-    return [_in_evaluations(_search(performance, dimension), TICKS) for dimension in dimensions]
+    return [_in_evaluations(legs, TICKS) for legs in _relays(performance, dimensions)]
 
 
-def _search(performance: Performance, dimension: int) -> Legs:
-    """Add the best step, tune all steps, and go on while that pays."""
-    courses = courses_of(performance).thinned(SEARCHED_DRAWS)
-    weights = (performance.weights_near(dimension) / np.bincount(courses.unit))[courses.unit]
+def _relays(performance: Performance, dimensions: np.ndarray) -> list[Legs]:
+    """One for each dimension. Their searches try many of the same relays, which are played once."""
+    courses, algorithms = courses_of(performance).thinned(SEARCHED_DRAWS), _candidates(performance)
+    weights = (np.array([performance.weights_near(d) for d in dimensions]) / np.bincount(courses.unit))[:, courses.unit]
     aims = np.array(_FOR_ERROR if isinstance(performance.measure, Error) else _FOR_AREA)
 
     @cache
-    def cost(legs: Legs) -> float:
-        return float(weights @ play(courses.errors, np.array(legs)) @ aims) + STEP_PRICE * len(legs)
+    def costs(legs: Legs) -> list[float]:
+        return list(weights @ (play(courses.errors, np.array(legs)) @ aims) + STEP_PRICE * len(legs))
 
-    algorithms = _candidates(performance)
+    def cost(option: int, legs: Legs) -> float:
+        return costs(legs)[option]
+
+    return [_search(algorithms, courses.every_improvement, partial(cost, n)) for n in range(len(dimensions))]
+
+
+def _search(algorithms: list[int], sees_stalls: bool, cost: Callable[[Legs], float]) -> Legs:
+    """Add the best step, tune all steps, and go on while that pays."""
     best: Legs = min(((Leg(algorithm),) for algorithm in algorithms), key=cost)
     while len(best) < MAX_STEPS:
-        trial = min(_longer(best, algorithms, courses.every_improvement), key=cost)
-        trial = _tuned(trial, algorithms, courses.every_improvement, cost)
+        trial = _tuned(min(_longer(best, algorithms, sees_stalls), key=cost), algorithms, sees_stalls, cost)
         if cost(trial) >= cost(best):
             break
         best = trial
