@@ -22,7 +22,7 @@ _METHODS = {
 _SWITCHES = ("append", "replace", "same-code", "all", "dry-run")
 # What follows an option is its value if it is a number, a placeholder in capitals, or one of these.
 _CHOICES = (
-    r"min|max|raw|errors|final|columns|rows|wrapped|original|renumbered|problem|instance|suite|dsc|mean|ert|error|anytime"
+    r"min|max|raw|errors|final|columns|rows|wrapped|last|original|renumbered|problem|instance|suite|dsc|mean|ert|error|anytime"
     r"|(?:bbob(?:-[a-z]+)?|cec\d+)(?:,\w+)*"
 )
 _OPTION = re.compile(rf"(?<![^\s(])--([a-z]+(?:-[a-z]+)*)(?: (-?\d(?:[\w.,:+-]*\w)?|[A-Z][A-Z:=]+|{_CHOICES})\b)?")

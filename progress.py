@@ -25,6 +25,11 @@ def track(items: Iterable[T], description: str, total: int | None = None) -> Ite
         yield from bar.track(items, total, description=escape(description))
 
 
+def leaves_out(remark: str) -> bool:
+    """Such a remark is a warning, which Python shows without being asked."""
+    return "left out" in remark.lower()
+
+
 def listing(items: Iterable[object], most: int = 6) -> str:
     """The first few items for a message, and how many more there are."""
     names = [str(item) for item in items]

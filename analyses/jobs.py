@@ -16,6 +16,7 @@ from ..archive.parts import Arrays, forget_parts, save_parts, saved_parts, unpac
 from ..archive.results import Outcome, Result, check_name, described, save, typed
 from ..archive.scope import Scope
 from ..archive.store import Store
+from ..progress import leaves_out, log
 from ..schema.declaration import ResultTable
 from ..schema.records import content_hash
 from ..workers import Workers, batches, in_order
@@ -123,6 +124,8 @@ def run_analysis(
     outcome = kind.compute(Job(store, parameters, seed, workers or Workers(), work_id, own, known))
     record = {"kind": kind.name, "name": name, "parameters": parameters, "seed": seed, "inputs": inputs}
     notes = [*notes, *explain_ranges(outcome.tables), *outcome.notes]
+    for note in filter(leaves_out, notes):
+        log.warning("%s", note, extra={"is_in_notes": True})
     analysis = described(outcome, input_fingerprint=found, notes=notes, **record)
     tables = {table: typed(rows, table) for table, rows in outcome.tables.items()}
     if storing:

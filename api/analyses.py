@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from ..archive.filters import Names, Numbers, parse_names
 from ..workers import Workers
 from . import kinds
-from .base import Base, Budget, measure_if_given, measure_of, own_objects
+from .base import Base, Budget, measure_if_given, own_objects
 from .glossary import explained
 
 if TYPE_CHECKING:
@@ -46,7 +46,7 @@ class Analyses(Base):
         from ..analyses.performance.summary import summarize
 
         scope = self._scope(algorithms, suite, functions, dimensions, instances, selection)
-        return summarize(self._store, scope, measure_of(measure, target, budget), name)
+        return summarize(self._store, scope, self._measure(scope, measure, target, budget), name)
 
     @explained()
     def compare(
@@ -94,7 +94,7 @@ class Analyses(Base):
         from ..analyses.suites.ranking import Ranking
 
         scope = self._scope(algorithms, suite, functions, dimensions, instances, selection)
-        judge = measure_of(measure or ("ert" if ranking == "ert" else "error"), target, budget)
+        judge = self._measure(scope, measure or ("ert" if ranking == "ert" else "error"), target, budget)
         how = Ranking(
             "ert" if judge.name == "ert" and ranking in (None, "mean") else ranking or "dsc", test, alpha, per
         )

@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any, Self
 from ..archive.filters import Names, Numbers
 from ..archive.store import Store
 from ..errors import KodkodError
+from ..progress import log
+from ..schema.targets import FINAL_TARGET, format_target
 
 if TYPE_CHECKING:
     from ..analyses.data.measures import Measure
@@ -71,3 +73,14 @@ class Base:
         from ..archive.scope import Scope
 
         return Scope.of(self._store, algorithms, suite, functions, dimensions, instances, selection)
+
+    def _measure(self, scope: Scope, measure: str | Measure | None, target: float | None, budget: Budget) -> Measure:
+        """As `measure_of`, but the default target of ERT is one that the data has."""
+        from ..analyses.data.fixed_target import Ert, usual_target
+
+        chosen = measure_of(measure, target, budget)
+        if isinstance(chosen, Ert) and chosen is not measure and target is None:
+            chosen = Ert(usual_target(self._store, scope))
+            if chosen.target != FINAL_TARGET:
+                log.warning("The target is %s, as most algorithms have no ERT at 1e-8.", format_target(chosen.target))
+        return chosen

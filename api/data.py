@@ -14,7 +14,7 @@ from ..archive.store import Parameters
 from ..errors import KodkodError
 from ..schema.catalog import show_empty
 from . import kinds
-from .base import Base, Budget, Location, measure_of
+from .base import Base, Budget, Location
 from .glossary import READING, explained
 
 if TYPE_CHECKING:
@@ -230,7 +230,7 @@ class Data(Base):
 
         scope = self._scope(algorithms, suite, functions, dimensions, instances, selection)
         sampling = Sampling(feature_set, sample_size, design, "--sample-size")
-        return export_aslib(self._store, out, scope, measure_of(measure, target, budget), sampling)
+        return export_aslib(self._store, out, scope, self._measure(scope, measure, target, budget), sampling)
 
     @explained()
     def export_coco(

@@ -18,7 +18,7 @@ MEANINGS = {
     "selection": "Only the instances of this stored suite.",
     "measure": "ert (at the target), error (at the budget) or anytime (up to it), or an imported score. By default the "
     "budget decides.",
-    "target": "The error to reach; 1e-8 by default.",
+    "target": "The error to reach; by default 1e-8, or else the hardest that most algorithms have.",
     "targets": "Errors such as 10,1e-3. Or, for run-length-based targets, the reference's budgets such as 0.5d,3d, or "
     "run-length for COCO's.",
     "budget": "Evaluations, or evaluations per dimension as in 100d.",

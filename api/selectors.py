@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from ..archive.filters import Names, Numbers
 from ..errors import KodkodError
 from ..workers import Workers
-from .base import Base, Budget, measure_of, own_objects
+from .base import Base, Budget, own_objects
 from .glossary import explained
 
 if TYPE_CHECKING:
@@ -58,7 +58,11 @@ class Selectors(Base):
 
         scope = self._scope(algorithms, suite, functions, dimensions, instances, selection)
         return portfolio(
-            self._store, scope, measure_of(measure, target, budget), Recipe(method, size, ballot, factor, penalty), name
+            self._store,
+            scope,
+            self._measure(scope, measure, target, budget),
+            Recipe(method, size, ballot, factor, penalty),
+            name,
         )
 
     @explained()
@@ -120,7 +124,11 @@ class Selectors(Base):
             portfolio=portfolio, portfolio_size=portfolio_size, penalty=penalty, trees=trees, resume=resume
         )
         lesson = Lesson(
-            scope, measure_of(measure, target, budget), Sampling(feature_set, size, design), _model(model), settings
+            scope,
+            self._measure(scope, measure, target, budget),
+            Sampling(feature_set, size, design),
+            _model(model),
+            settings,
         )
         return validate_selector(
             self._store, lesson, Splits(split, repeats, folds), seed, name, Workers(jobs, scheduler)
@@ -176,7 +184,11 @@ class Selectors(Base):
             portfolio=portfolio, portfolio_size=portfolio_size, penalty=penalty, trees=trees, resume=resume
         )
         lesson = Lesson(
-            scope, measure_of(measure, target, budget), Sampling(feature_set, size, design), _model(model), settings
+            scope,
+            self._measure(scope, measure, target, budget),
+            Sampling(feature_set, size, design),
+            _model(model),
+            settings,
         )
         splits = Splits(split, repeats, folds)
         return bootstrap_selector(self._store, lesson, splits, resamples, seed, name, Workers(jobs, scheduler))
@@ -224,6 +236,6 @@ class Selectors(Base):
         )
         named = feature_set if feature_set is None or isinstance(feature_set, str) else feature_set.name
         lesson = Lesson(
-            scope, measure_of(measure, target, budget), Sampling(named, size, design), _model(model), settings
+            scope, self._measure(scope, measure, target, budget), Sampling(named, size, design), _model(model), settings
         )
         return train_selector(self._store, lesson, seed, name)

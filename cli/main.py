@@ -80,7 +80,8 @@ class LazyGroup(click.Group):
 
 class _Remarks(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        print(printable(record.getMessage()), file=sys.stderr)
+        if not hasattr(record, "is_in_notes"):  # those are printed below their table
+            print(printable(record.getMessage()), file=sys.stderr)
 
 
 class _Without:

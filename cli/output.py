@@ -63,6 +63,7 @@ class Output:
         except IngestError as error:
             if len(error.landed):
                 self.table(error.landed)
+                log.info("The %d above are in order. These are refused:", len(error.landed))
             raise
 
     def result(self, result: Result, table: str | None = None) -> None:

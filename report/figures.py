@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..errors import KodkodError, distrusting
 from ..files import destination, replacing
-from ..progress import listing, log
+from ..progress import leaves_out, listing, log
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -170,5 +170,5 @@ def plot(
                     bbox_inches=None if ax is None else "tight",
                 )
     for note in chart.notes:
-        log.info("%s", note)
+        (log.warning if leaves_out(note) else log.info)("%s", note)
     return figure

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..analyses.data.fixed_target import Ert
+from ..analyses.data.fixed_target import Ert, usual_target
 from ..analyses.data.losses import Losses, read_losses
 from ..analyses.data.measures import Measure
 from ..analyses.data.recording import stopped_short, what_was_recorded
@@ -201,13 +201,13 @@ class Subject:
 
     @cached_property
     def measure(self) -> Measure:
-        """The user's, or else ERT at 1e-8, or else at the hardest target of which any algorithm can say."""
+        """The user's, or else ERT at the hardest target of which the algorithms can say."""
         if self.asked is not None:
             return self.asked
         stops = stopped_short(self.store, self.scope, FINAL_TARGET)
         if stops and len(stops) == len(self.algorithms):
             return Ert(min(stops.values()))
-        return Ert(FINAL_TARGET if FINAL_TARGET in self.targets or not self.targets else self.targets[0])
+        return Ert(usual_target(self.store, self.scope))
 
     def losses(self, measure: Measure) -> Losses:
         """With the algorithms in their order here."""

@@ -15,6 +15,14 @@ from .measures import Measure
 from .recording import COARSENED, common_checkpoints, next_mark, stopped_short, with_marks
 
 
+def usual_target(store: Store, scope: Scope) -> float:
+    """1e-8 or, if most algorithms have no ERT there, the hardest target at which most have."""
+    found = store.rows(f"""
+        SELECT target FROM ert WHERE {scope.on_cells} GROUP BY target
+        QUALIFY 2 * count(DISTINCT algorithm) >= max(count(DISTINCT algorithm)) OVER () ORDER BY target""")
+    return FINAL_TARGET if (FINAL_TARGET,) in found or not found else found[0][0]
+
+
 @dataclass(frozen=True)
 class Ert(Measure):
     """The expected running time to a target. It belongs to a cell, and no single run has one."""

@@ -14,6 +14,8 @@ from ...schema import ert
 from ...schema.targets import STANDARD_TARGETS, is_on_grid
 from .curves import first_hits
 
+_RUNS_AT_ONCE = 20_000
+
 
 @dataclass(frozen=True)
 class Hits:
@@ -98,11 +100,14 @@ def places(wanted: Any, among: Any) -> np.ndarray:
 
 def _standard_hits(store: Store, runs: str, ids: np.ndarray, levels: np.ndarray) -> np.ndarray:
     """From `run_index`, which lists a run's hits of the standard targets as far as it got."""
-    index = store.arrow(f"SELECT run_id, hits FROM run_index SEMI JOIN {runs} USING (run_id)")
-    counts, rows = pc.list_value_length(index["hits"]).to_numpy(), places(ids, index["run_id"])
-    listed, is_reached = pc.list_flatten(index["hits"]).to_numpy(), levels < counts[rows, None]
-    hits = np.full(levels.shape, np.inf)
-    hits[is_reached] = listed[((counts.cumsum() - counts)[rows, None] + levels)[is_reached]]
+    hits, order = np.full(levels.shape, np.inf), np.argsort(ids)
+    with store.hold() as connection:
+        query = f"SELECT run_id, hits FROM run_index SEMI JOIN {runs} USING (run_id)"
+        for index in connection.execute(query).to_arrow_reader(_RUNS_AT_ONCE):
+            rows = order[np.searchsorted(ids, index["run_id"].to_numpy(), sorter=order)]
+            counts, listed = pc.list_value_length(index["hits"]).to_numpy(), pc.list_flatten(index["hits"]).to_numpy()
+            run, column = np.nonzero(levels[rows] < counts[:, None])
+            hits[rows[run], column] = listed[(counts.cumsum() - counts)[run] + levels[rows[run], column]]
     return hits
 
 

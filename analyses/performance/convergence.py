@@ -1,9 +1,10 @@
 """Convergence curves: quartiles over runs of the best result so far."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -14,6 +15,7 @@ from ...schema import ert, sql
 from ...schema.targets import FINAL_TARGET
 
 STEPS_PER_DECADE = 10
+_RUNS_AT_ONCE = 50_000
 
 
 @dataclass(frozen=True)
@@ -21,7 +23,8 @@ class Curve:
     """The lower quartile, median and upper quartile after each number of `evaluations`; NaN where unknown.
 
     A `sparse` curve was observed at those numbers only: checkpoints, or the budgets of separate runs. `costs` holds
-    each run's result, negated if it is maximised; separate runs have none. No run says anything below the error `stop`.
+    each run's result, negated if it is maximised, if it was read finely; separate runs have none. No run says anything
+    below the error `stop`.
     """
 
     evaluations: np.ndarray
@@ -88,7 +91,7 @@ def _cells(runs: str) -> str:
             AND NOT bool_or(beaten) OVER rivals AS by_error,
         if(by_error OR direction = 'min', 1, -1) AS sign
     FROM cells JOIN (SELECT problem, direction FROM problems) USING (problem)
-    WINDOW rivals AS (PARTITION BY problem) QUALIFY if(by_error, has_error, has_value) ORDER BY problem, algorithm"""
+    WINDOW rivals AS (PARTITION BY problem) QUALIFY if(by_error, has_error, has_value) ORDER BY algorithm, problem"""
 
 
 def _points(runs: str) -> str:
@@ -101,6 +104,19 @@ def _points(runs: str) -> str:
     UNION ALL
     SELECT cell, run, coalesce(budget, evaluations), coalesce(sign * if(by_error, best_error, best_value), 'inf')
     FROM numbered WHERE final"""
+
+
+def _with_points(store: Store, runs: str) -> Iterator[tuple[dict[str, Any], np.ndarray, np.ndarray, np.ndarray]]:
+    """Each cell, with the run, evaluations and cost of its points. Those are read for a few cells at a time."""
+    cells = store.arrow(_cells(runs))
+    batch = cells["runs"].to_numpy().cumsum() // _RUNS_AT_ONCE
+    for some in (cells.filter(batch == number) for number in np.unique(batch)):
+        numbered = some.append_column("cell", pa.arange(0, len(some)))
+        with store.hold() as connection, registered(connection, _cells=numbered):
+            cell, run, spent, cost = (column.to_numpy() for column in store.arrow(_points(runs)).columns)
+        order = np.argsort(cell, kind="stable")
+        parts = np.split(order, np.searchsorted(cell[order], np.arange(1, len(some))))
+        yield from ((row, run[own], spent[own], cost[own]) for row, own in zip(some.to_pylist(), parts, strict=True))
 
 
 def read_convergence(
@@ -118,26 +134,19 @@ def read_convergence(
     Read `finely`, a curve has each of the first 100 evaluations, and then 50 points a decade.
     """
     store, runs = Store(store), f"(SELECT * FROM {ert.counted(runs)} WHERE {sql.one_of('problem', problems)})"
-    with store.hold() as connection:
-        cells = store.arrow(_cells(runs))
-        with registered(connection, _cells=cells.append_column("cell", pa.arange(0, len(cells)))):
-            points = store.arrow(_points(runs))
-    cell, run, spent, cost = (column.to_numpy() for column in points.columns)
-    order = np.argsort(cell, kind="stable")
-    bounds = np.searchsorted(cell[order], np.arange(len(cells) + 1))
     found: dict[str, Convergence] = {}
-    for row, start, stop in zip(cells.to_pylist(), bounds, bounds[1:], strict=False):
-        own, end = order[start:stop], (ends or {}).get(row["problem"], np.inf)
+    for row, run, spent, cost in _with_points(store, runs):
+        end = (ends or {}).get(row["problem"], np.inf)
         if row["final"]:
-            own = own[np.argsort(spent[own])]
+            own = np.argsort(spent)
             grid, firsts = np.unique(spent[own], return_index=True)
             values = np.hstack([quartiles(costs[:, None]) for costs in np.split(cost[own], firsts[1:])])
             each = np.empty((0, len(grid)))
         else:
             grid = np.array(row["marks"] or _grid(int(min(row["last"], end)), finely))
-            each = best_so_far(run[own], spent[own], cost[own], row["runs"], grid)
+            each = best_so_far(run, spent, cost, row["runs"], grid)
             values = quartiles(each)
-        grid, values, each = grid[grid <= end], values[:, grid <= end], each[:, grid <= end]
+        grid, values, each = grid[grid <= end], values[:, grid <= end], each[:, (grid <= end) & finely]
         if row["stop"] and row["by_error"]:
             values[:, 1:][values[:, :-1] <= row["stop"]] = np.nan
         if np.isfinite(values[1]).any():

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from itertools import product
 
 import numpy as np
 import pyarrow as pa
@@ -51,16 +52,21 @@ def _ecdf(subject: Subject, targets: tuple[float, ...], room: float, workers: Wo
     samples = int(np.clip(ALL_SAMPLES // len(subject.cells), FEWEST_SAMPLES, SAMPLES))
     sizes = {problem.key: problem.dimension for problem in subject.problems}
 
+    # Many runs are read in pieces: a dimension, and some of its algorithms.
+    pieces = -(-count * len(targets) // _HITS_AT_ONCE)
+    batches = [[dimension] for dimension in subject.dimensions] if pieces > 1 else [subject.dimensions]
+    step = min(-(-pieces // len(batches)), len(subject.algorithms)) or 1
+
     def tasks() -> Iterator[tuple[Hits, int, np.ndarray, int, int]]:
-        is_small = count * len(targets) <= _HITS_AT_ONCE
-        for batch in [subject.dimensions] if is_small else [[dimension] for dimension in subject.dimensions]:
-            hits = read_hits(store, f"(FROM {runs} WHERE {sql.where({'dimension': batch})})", targets)
+        for batch, first in product(batches, range(step)):
+            chosen = sql.where({"dimension": batch, "algorithm": subject.algorithms[first::step]})
+            hits = read_hits(store, f"(FROM {runs} WHERE {chosen})", targets)
             for dimension in batch if len(hits.ids) else ():
                 rows = np.array([sizes[key] == dimension for key in hits.problems])[hits.problem]
                 if len((own := _usable(hits.take(rows))).ids):
                     yield own, dimension or 1, budgets, -(-samples // len(targets)), subject.seed
 
-    if not (parts := list(workers.map(_distributions, tasks(), len(subject.dimensions), "Simulating restarts"))):
+    if not (parts := list(workers.map(_distributions, tasks(), len(subject.dimensions) * step, "Simulating restarts"))):
         return
     reference = {}
     for problem in subject.problems:

@@ -172,3 +172,15 @@ def test_the_anytime_loss_is_one_minus_the_published_area(archive, data, budget)
             float(r["mean_over_evaluations"]) for r in rows if r["algorithm"] == row["algorithm"] and r["run"].isdigit()
         ]
         assert len(areas) == 5 and 1 - row["mean_loss"] == pytest.approx(np.mean(areas), abs=1e-10)
+
+
+def test_the_default_target_is_one_that_most_algorithms_have(archive, tmp_path, caplog):
+    rows = [f"{name},{target},{ert}" for name, ert in (("A", 50), ("B", 500)) for target in ("1e-3", "1e-7")]
+    (tmp_path / "ert.csv").write_text("\n".join(["algorithm,target,ert", *rows, "C,1e-7,5", "C,1e-8,6"]))
+    archive.ingest(tmp_path / "ert.csv", suite="bbob", function=1, dimension=5)
+    result = archive.summarize()
+    assert (result.analysis.parameters["target"], result.table["mean_log_ert"].to_pylist()) == (1e-7, [0, 1, 2])
+    assert archive.summarize(algorithms="C").analysis.parameters["target"] == 1e-8
+    archive.summarize(target=1e-8)
+    first, second = (record.getMessage() for record in caplog.records if record.levelname == "WARNING")
+    assert "target is 1e-7" in first and "Left out, having no ERT at the target 1e-8: A, B" in second
