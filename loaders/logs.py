@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TypeVar
 
 from ..errors import KodkodError
@@ -35,7 +36,7 @@ class Listing:
     log: list[Note] = field(default_factory=list)
     fault: KodkodError | None = None
 
-    @property
+    @cached_property
     def folder(self) -> str:
         return folder_of(self.file)
 

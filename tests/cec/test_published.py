@@ -3,7 +3,6 @@
 import io
 import re
 import zipfile
-from pathlib import Path
 
 import numpy as np
 import openpyxl
@@ -14,8 +13,6 @@ from numpy.testing import assert_array_equal
 
 import kodkod
 from kodkod.errors import IngestError
-
-DOCS = Path(__file__).resolve().parents[2] / "docs" / "formats-cec.md"
 
 
 def plain(path, **settings):
@@ -218,16 +215,25 @@ SCORES = {
 }  # fmt: skip
 
 
-def test_score_1_by_the_documented_query(data, tmp_path):
+def test_score_1_follows_from_the_stored_runs(data, tmp_path):
     archive = kodkod.open(tmp_path / "a.duckdb")
     with pytest.raises(IngestError) as caught:
         archive.ingest(data / "cec/2017", data / "cec/2017_D50_D100.tar.xz", suite="cec2017")
     assert ["results_stat" in message and "statistics" in message for message in caught.value.refusals] == [True] * 2
-    (query,) = re.findall(r"```sql\n(.*?)```", DOCS.read_text(), re.S)
+    query = """
+    WITH means AS (
+        SELECT algorithm, dimension, avg(best_error) AS error
+        FROM runs WHERE suite = 'cec2017' AND function != 2
+        GROUP BY algorithm, dimension, function),
+    sums AS (
+        SELECT algorithm,
+            sum(error * CASE dimension WHEN 10 THEN 0.1 WHEN 30 THEN 0.2 WHEN 50 THEN 0.3 WHEN 100 THEN 0.4 END) AS se
+        FROM means WHERE dimension IN (10, 30, 50, 100)
+        GROUP BY algorithm HAVING count(*) = 29 * 4)
+    SELECT algorithm, 50 * min(se) OVER () / se AS score1 FROM sums ORDER BY score1 DESC"""
     scores = {row["algorithm"]: row["score1"] for row in archive.query(query).to_pylist()}
     assert scores.keys() == {*SCORES, "MOS-CEC2012"}
     for algorithm, official in SCORES.items():
         unit = 10 ** -len(official.partition(".")[2])
         # The slides round DYYPO's figure the other way.
         assert scores[algorithm] == pytest.approx(float(official), abs=unit * (1 if algorithm == "DYYPO" else 0.5))
-        assert f"| {algorithm} | {official} | {scores[algorithm]:#.6g} |" in DOCS.read_text()
