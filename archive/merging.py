@@ -11,6 +11,7 @@ from ..errors import KodkodError
 from ..progress import listing, log
 from ..schema.catalog import provide, result_tables
 from ..schema.declaration import Table, refers
+from ..schema.ert import INTERRUPTED
 from ..schema.tables import FACTS, TABLES
 from .bundles import stream
 from .connection import Connection, changed, insert, registered, streamed
@@ -28,7 +29,7 @@ _STAGED = {
     **dict.fromkeys(("imported_ert", "scores", "features", "feature_sets", "sources", "problems"), "*"),
 }
 
-_CELL_SOURCES = "SELECT DISTINCT algorithm, problem, source_id FROM {}"
+_CELL_SOURCES = "SELECT DISTINCT algorithm, problem, source_id FROM {} WHERE NOT " + INTERRUPTED
 _SECOND_BATCH = f"""
     WITH ours AS ({_CELL_SOURCES.format("runs")}), theirs AS ({_CELL_SOURCES.format("their_runs")})
     SELECT algorithm || ' on ' || problem FROM (FROM ours EXCEPT FROM theirs)
@@ -79,9 +80,11 @@ _MATCHED = tuple(name for name in TABLES if name not in _OWN_WAYS)
 
 
 def _overtaken(runs: str, others: str) -> str:
-    """A condition for the runs that crashed or were interrupted, and that the others have finished."""
-    same = refers("source_id, problem, instance, seed", f"(FROM {others} WHERE status = 'finished')")
-    return f"outside NOT NULL AND status != 'finished' AND {same.holds(runs)}"
+    """A condition for the runs that crashed or were interrupted, and that the others have taken further."""
+    same = " AND ".join(f"p.{column} = {runs}.{column}" for column in ("source_id", "problem", "instance", "seed"))
+    further = f"""p.status = 'finished'
+        OR ({runs}.status = 'unfinished' AND (p.status = 'failed' OR p.evaluations > {runs}.evaluations))"""
+    return f"outside NOT NULL AND status != 'finished' AND EXISTS (FROM {others} p WHERE {same} AND ({further}))"
 
 
 def _keep_finished(ours: Connection) -> None:
@@ -89,7 +92,7 @@ def _keep_finished(ours: Connection) -> None:
     ours.execute(f"DELETE FROM their_runs WHERE {_overtaken('their_runs', 'runs')}")
     broken = _overtaken("runs", "their_runs")
     if ours.execute(f"SELECT 1 FROM runs WHERE {broken}").fetchall():
-        log.info("Runs that had broken off and are now finished: %d.", delete_where(ours, "runs", broken))
+        log.info("Runs that had broken off and have now got further: %d.", delete_where(ours, "runs", broken))
         sweep(ours)
 
 
