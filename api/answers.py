@@ -79,7 +79,8 @@ class Answers(Base):
     ) -> OptimizeResult:
         """Run a selector's answer on your function. Nothing is stored; `run` does that.
 
-        Returns SciPy's `OptimizeResult`: the best point `x`, its value `fun`, and the evaluations `nfev`.
+        Returns SciPy's `OptimizeResult`: the best point `x`, its value `fun`, and the evaluations `nfev`. An
+        exception or Ctrl-C passes on, with such a result as its attribute `best_so_far`.
 
         Args:
             function: A `Function`, whose direction counts, or a callable or `module:name` with `bounds`.

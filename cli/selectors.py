@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from ..api import Archive
+from ..errors import KodkodError
 from ..progress import log
 from .experiments import own_function
 from .options import FILTERS, MEASURE, Decorator, archive_argument, given, prints_table, shared
@@ -147,14 +148,26 @@ def recommend(archive: Archive, output: Output, maximise: bool, **options: Any) 
 @prints_table
 def minimize(archive: Archive, output: Output, **options: Any) -> None:
     """Run a selector's answer on your function, and print the best point."""
-    import pyarrow as pa
-
     if options["function"] is None:
         raise click.UsageError("give your --function MODULE:NAME, with its --bounds")
-    found = archive.minimize(**given(options))
+    try:
+        found = archive.minimize(**given(options))
+    except BaseException as error:
+        best = getattr(error, "best_so_far", None)
+        if best is not None and best.x is not None:
+            _print_point(output, best)
+        if best is None or isinstance(error, KodkodError | KeyboardInterrupt):
+            raise
+        raise KodkodError(best.message) from error
+    _print_point(output, found)
+    log.info("%s", found.message)
+
+
+def _print_point(output: Output, found: Any) -> None:
+    import pyarrow as pa
+
     point = {f"x{number}": value for number, value in enumerate(found.x.tolist(), 1)}
     output.table(pa.Table.from_pylist([{"value": found.fun, "evaluations": found.nfev, **point}]))
-    log.info("%s", found.message)
 
 
 @click.command("sampling-effects")

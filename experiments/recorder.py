@@ -18,6 +18,7 @@ import numpy as np
 from numpy import ndarray
 
 from ..errors import KodkodError
+from ..progress import listing
 from ..schema.evaluations import Evaluations
 from ..schema.suites import SOLVED
 from ..schema.targets import FINAL_TARGET
@@ -72,6 +73,11 @@ def check_target(target: float | None) -> float | None:
     if target is not None and not 0 <= target < math.inf:
         raise KodkodError(f"--target is the error at which a run stops, so it must be 0 or more, not {target}")
     return None if target is None else float(target)
+
+
+def value_at(value: float, x: Sequence[float] | np.ndarray) -> str:
+    """A value and its point for a message, with every digit."""
+    return f"{float(value)!r} at [{listing(map(float, x), 50)}]"
 
 
 def reflected(x: np.ndarray, lower: np.ndarray, upper: np.ndarray) -> np.ndarray:

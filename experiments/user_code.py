@@ -12,7 +12,8 @@ import site
 import sys
 import sysconfig
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -58,6 +59,19 @@ def shareable(error: BaseException) -> str:
     for folder in (os.getcwd(), os.path.expanduser("~")):  # these may have spaces
         text = text.replace(folder, "/.") if len(folder) > 3 else text
     return re.sub(r"""(?<![\w.)\]])(?:[A-Za-z]:)?(?:[/\\]+[^/\\\s'"]+)+[/\\]+""", "", text)[:500]
+
+
+@contextmanager
+def keeping_folder() -> Iterator[None]:
+    """Return to the working folder, which the user's code may leave. It may be gone, before or after."""
+    folder = os.curdir
+    with suppress(OSError):
+        folder = os.getcwd()
+    try:
+        yield
+    finally:
+        with suppress(OSError):
+            os.chdir(folder)
 
 
 def _changed_at(file: Path) -> int:

@@ -2,7 +2,8 @@
 
 import json
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -22,10 +23,13 @@ from ..experiments.fingerprint import Fingerprint, short
 from ..experiments.landing import whole_number
 from ..experiments.optimizers import Algorithms, Optimizer, as_recorded, resolve_optimizers
 from ..experiments.problems import Function, Instance
-from ..experiments.recorder import Recorder, check_target
+from ..experiments.recorder import Recorder, check_target, value_at
 from ..experiments.trial import objective_of, play
 from ..experiments.turns import Turn, take_turns
+from ..experiments.user_code import keeping_folder, located
+from ..interrupts import interruptible
 from ..progress import listing, log
+from ..schema.ert import INTERRUPTED
 from ..schema.evaluations import Evaluations
 from ..schema.sql import one_of
 from .recommend import definition_of, design_of, features_of, one_dimension
@@ -121,7 +125,7 @@ def _recorded(store: Store, stored: Result, name: str) -> Optimizer | None:
     """The library's optimiser that made all of an algorithm's training runs. No name in an archive is imported."""
     found = store.values(
         f"""SELECT DISTINCT if(format = 'run', algorithm_settings, NULL) FROM runs JOIN sources USING (source_id)
-        WHERE algorithm = ? AND {one_of("problem", stored.analysis.parameters["problems"])}""",
+        WHERE algorithm = ? AND NOT {INTERRUPTED} AND {one_of("problem", stored.analysis.parameters["problems"])}""",
         [name],
     )
     return as_recorded(json.loads(found[0])) if len(found) == 1 and found[0] else None
@@ -139,12 +143,37 @@ def selected(store: Store, selector: str | None, members: Algorithms | None, usi
     if missing := [name for name in needed if name not in found]:
         raise KodkodError(
             f"{stored.analysis.label} would run {listing(missing, 12)}, of which the archive has only results; say "
-            "what each is with --members NAME=ALGORITHM, or train on optimisers that `kodkod run` has run"
+            "what each is with --members NAME=ALGORITHM. An optimiser of your own always needs this, as archives hold "
+            "no code; only a library's that `kodkod run` has run does not"
         )
     definition = definition_of(trained, using) if trained.selector.uses_features else None
     return Selected("kodkod", stored.analysis.analysis_id, trained=trained, members=found, definition=definition)
 
 
+def _result(f: Recorder, message: str, success: bool) -> "OptimizeResult":
+    from scipy.optimize import OptimizeResult
+
+    return OptimizeResult(x=f.best_x, fun=f.best_value, nfev=f.evaluations, success=success, message=message)
+
+
+@contextmanager
+def _passing_on_the_best(f: Recorder) -> Iterator[None]:
+    """Errors pass on, as from SciPy's optimisers, but take along what the evaluations have bought."""
+    try:
+        yield
+    except BaseException as error:
+        ending = "was interrupted" if isinstance(error, KeyboardInterrupt) else f"crashed here:\n{located(error)}"
+        message = f"after {f.evaluations:,} evaluations the run {ending}"
+        passed = KodkodError(message) if isinstance(error, SystemExit) else error  # an exit would show nothing
+        vars(passed)["best_so_far"] = _result(f, message, success=False)
+        if f.best_x is not None and f.best_value is not None:
+            passed.add_note(f"The best value, in this error's `best_so_far`, is {value_at(f.best_value, f.best_x)}.")
+        if passed is error:
+            raise
+        raise passed from error
+
+
+@keeping_folder()
 def minimize(
     optimizer: Selected,
     function: Function,
@@ -153,8 +182,6 @@ def minimize(
     target: float | None,
     seed: int,
 ) -> "OptimizeResult":
-    from scipy.optimize import OptimizeResult
-
     instance, trained = Instance(function.problem(one_dimension(dimensions)), 1, function), optimizer.trained
     if target is not None and function.optimum is None:
         raise KodkodError("--target is an error, so it needs the function's --optimum")
@@ -164,9 +191,10 @@ def minimize(
         log.warning("The selector was trained for %s evaluations; one trained for yours may do better.", f"{learnt:,}")
     target = check_target(trained.measure.target if target is None else target)
     f = objective_of(instance, allowed, target, whole_number(seed, "--seed", 0))
-    play(optimizer.load(), f, quiet=True)
+    optimize = optimizer.load()
+    with interruptible(), _passing_on_the_best(f):
+        play(optimize, f, quiet=True)
     if f.best_x is None:
         raise KodkodError(f"{function.name} gave no finite value in {f.evaluations:,} evaluations")
     is_reached = f.best_error is not None and target is not None and f.best_error <= target
-    message = "The target is reached." if is_reached else "The budget is spent."
-    return OptimizeResult(x=f.best_x, fun=f.best_value, nfev=f.evaluations, success=True, message=message)
+    return _result(f, "The target is reached." if is_reached else "The budget is spent.", success=True)

@@ -1,6 +1,7 @@
 """Selectors that are really run."""
 
 import json
+import os
 import shutil
 
 import numpy as np
@@ -55,6 +56,36 @@ def test_the_command_minimises_in_a_shared_folder(lab, cli, tmp_path, monkeypatc
     assert row["value"] <= 1e-8 and row["evaluations"] < 1500 and row["x3"] == pytest.approx(1, abs=1e-3)
 
 
+BRITTLE = """import os, sys
+seen = []
+def f(x):
+    os.chdir(os.path.dirname(os.getcwd()))
+    if len(seen) == 9:
+        {}
+    seen.append(x @ x)
+    return seen[-1]
+"""
+
+
+@pytest.mark.parametrize(
+    ("stop", "kind"),
+    [("1 / 0", ZeroDivisionError), ("sys.exit()", kodkod.KodkodError), ("raise KeyboardInterrupt", KeyboardInterrupt)],
+)
+def test_the_best_point_outlasts_a_crash_or_ctrl_c(lab, cli, tmp_path, monkeypatch, stop, kind):
+    monkeypatch.chdir(tmp_path)
+    exec(BRITTLE.format(stop), names := {})
+    with pytest.raises(kind) as caught:
+        lab.minimize(names["f"], bounds=[(-1, 2)] * 2, selector="relay")
+    best = caught.value.best_so_far
+    assert best.fun == min(names["seen"]) == best.x @ best.x and not best.success and os.getcwd() == str(tmp_path)
+    assert repr(best.fun) in caught.value.__notes__[0]
+    (tmp_path / "brittle.py").write_text(BRITTLE.format(stop))
+    words = "--function brittle:f --bounds=-1:2 --dimensions 2 --selector relay --format json"
+    shown = cli("selector", "minimize", lab, *words.split(), status=1)
+    assert json.loads(shown.stdout)[0]["value"] == best.fun
+    assert ("Aborted" if kind is KeyboardInterrupt else stop) in shown.stderr
+
+
 def test_a_selector_is_benchmarked_like_any_optimiser_and_does_as_it_said(lab, tmp_path):
     other = kodkod.open(shutil.copy(lab.path, tmp_path / "other.duckdb"))
     for archive, jobs in ((lab, 1), (other, 2)):
@@ -81,7 +112,7 @@ def test_no_cut_off_passes_the_longest_run_and_the_cost_is_stated(lab):
 
 def test_members_that_the_archive_cannot_name_are_asked_for(study):
     study.train_selector()
-    with refused("would run quick, .*--members"):
+    with refused("would run quick, .*--members.*of your own always needs"):
         study.minimize(np.sum, bounds=[(0, 1)] * 2)
     members = {"quick": "scipy:SLSQP", "slow": lambda f: f(f.upper), "special": "scipy:Powell"}
     assert study.minimize(np.sum, bounds=[(0, 1)] * 2, members=members, budget=50).fun == pytest.approx(0, abs=1e-9)
