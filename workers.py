@@ -3,25 +3,28 @@
 import itertools
 import os
 import pickle
+import re
 import sys
 import threading
 import time
 import warnings
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import BrokenExecutor, CancelledError
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, Future, wait
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from .errors import KodkodError
 from .interrupts import interruptible
 from .progress import log, track
 
-K, T = TypeVar("K"), TypeVar("T")
+K = TypeVar("K")
+T = TypeVar("T")
 Tasks = Iterator[tuple[int, tuple[Any, ...]]]  # numbered, as their results come in any order
 
 WORTH_WORKERS = 8.0  # seconds of work left; starting workers takes a few
 FIRST_BATCH = 2.0  # seconds; later batches take twice as long each, up to their limit
+SLOW_TASK = 0.25  # seconds; a write takes a good part of that
 CONNECT_TIMEOUT = 10.0
 
 
@@ -86,8 +89,26 @@ def _end_with(parent: int, pool: str) -> None:
         threading.Thread(target=watch, daemon=True).start()
 
 
-def _lost(cause: str) -> KodkodError:
-    return KodkodError(f"{cause}. What was finished is kept, and the same command resumes")
+class WorkerDiedError(KodkodError):
+    """One local worker died, which ends them all and does not tell at whose task."""
+
+
+class Death(NamedTuple):
+    """How a task's process ended. `is_kill` if that came from outside, as it does for lack of memory."""
+
+    cause: str
+    is_kill: bool
+
+    @classmethod
+    def told_by(cls, error: BrokenExecutor) -> "Death":
+        """loky names the signal or status only in its message, and not on Windows."""
+        found = re.search(r"\{(\w+)\((-?\d+)\)", str(error))
+        cause = "an unknown cause" if not found else f"exit status {found[2]}" if found[1] == "EXIT" else found[1]
+        return cls(cause, cause in ("SIGKILL", "SIGTERM", "SIGINT", "SIGHUP", "SIGXCPU"))
+
+
+def _lost(cause: str, kind: type[KodkodError] = KodkodError) -> KodkodError:
+    return kind(f"{cause}. What was finished is kept, and the same command resumes")
 
 
 def _unsendable(error: object) -> KodkodError:
@@ -106,9 +127,43 @@ def _on_processes(function: Callable[..., T], tasks: Tasks, jobs: int, pool: str
     except BrokenExecutor as error:
         if "un-serialize" in str(error):
             raise _unsendable("they cannot import its code") from error
-        raise _lost("a worker process died, perhaps for lack of memory (try fewer --jobs)") from error
+        cause = "a worker process died, of a crash in compiled code or for lack of memory (try fewer --jobs)"
+        raise _lost(cause, WorkerDiedError) from error
     except pickle.PicklingError as error:
         raise _unsendable(error) from error
+
+
+def each_apart(
+    function: Callable[..., T], tasks: Iterable[tuple[K, tuple[Any, ...]]], jobs: int | None
+) -> Iterator[tuple[K, T | Death]]:
+    """Slower than `Workers.finished`, but each process is a pool of its own, so its death names and ends one task."""
+    import joblib
+    from joblib.externals.loky import ProcessPoolExecutor
+
+    def new_pool() -> Any:
+        threads = dict.fromkeys(joblib.ParallelBackendBase.MAX_NUM_THREADS_VARS, "1")
+        return ProcessPoolExecutor(1, initializer=_end_with, initargs=(os.getpid(), "apart"), env=threads)
+
+    waiting, most = iter(tasks), joblib.effective_n_jobs(jobs or -1)
+    idle: list[Any] = []
+    busy: dict[Future[tuple[int, T]], tuple[K, Any]] = {}
+    try:
+        while True:
+            for key, task in itertools.islice(waiting, most - len(busy)):
+                pool = idle.pop() if idle else new_pool()
+                busy[pool.submit(_on_one_thread, function, 0, task)] = key, pool
+            if not busy:
+                return
+            for future in wait(busy, return_when=FIRST_COMPLETED).done:
+                key, pool = busy.pop(future)
+                if isinstance(error := future.exception(), BrokenExecutor):
+                    yield key, Death.told_by(error)
+                else:
+                    idle.append(pool)
+                    yield key, future.result()[1]
+    finally:
+        for pool in [*idle, *(pool for _, pool in busy.values())]:
+            pool.shutdown(kill_workers=True)
 
 
 def failed_to_send(error: BaseException | None) -> bool:
@@ -183,13 +238,13 @@ def in_order(results: Iterable[tuple[int, T]]) -> Iterator[T]:
 class Workers:
     """`jobs` local processes, or the Dask cluster at `scheduler`.
 
-    With neither, work starts in this process and moves to all cores if it proves long. `fresh` processes have
-    imported nothing yet, so they see a user's code as it is now.
+    With neither, work starts in this process and moves to all cores if it proves long. `users_code` does not move, as
+    its calls may share files or devices. It gets fresh processes, which see it as it is now.
     """
 
     jobs: int | None = None
     scheduler: str | None = None
-    fresh: bool = False
+    users_code: bool = False
 
     def __post_init__(self) -> None:
         if self.jobs is not None and self.jobs < 1 and self.jobs != -1:
@@ -216,8 +271,9 @@ class Workers:
             yield keys.pop(number), result
 
     def _results(self, function: Callable[..., T], tasks: Tasks, total: int) -> Iterator[tuple[int, T]]:
-        if self.scheduler is None and (self.jobs in (None, 1) or total <= 1):
-            spent = 0.0
+        # Even a lone task of the user's goes to a worker if there are any, since it may take its process down.
+        if self.scheduler is None and (self.jobs in (None, 1) or (total <= 1 and not self.users_code)):
+            spent, is_open = 0.0, self.jobs is None
             for done, (number, task) in enumerate(tasks, 1):
                 started = time.monotonic()
                 result = _on_one_thread(function, number, task)
@@ -225,34 +281,34 @@ class Workers:
                 seconds = time.monotonic() - started
                 spent += seconds if done > 1 or seconds > WORTH_WORKERS else 0
                 yield result
-                if (
-                    self.jobs is None
-                    and total - done > 1
-                    and spent / done * (total - done) > WORTH_WORKERS
-                    and spent > 0.2
-                ):
-                    break
+                if is_open and total - done > 1 and spent / done * (total - done) > WORTH_WORKERS and spent > 0.2:
+                    if not self.users_code:
+                        break
+                    is_open = False
+                    log.warning("This will take a while. If your code can run side by side, --jobs N (jobs=N) does so.")
         first = next(tasks, None)
         if first is None:
             return
         rest = itertools.chain([first], tasks)
         if self.scheduler is None:
-            yield from _on_processes(function, rest, self.jobs or -1, os.urandom(8).hex() if self.fresh else "shared")
+            pool = os.urandom(8).hex() if self.users_code else "shared"
+            yield from _on_processes(function, rest, self.jobs or -1, pool)
         else:
             yield from _on_cluster(function, rest, self.scheduler)
 
 
 @contextmanager
 def batches(
-    write: Callable[[list[T]], None], seconds: float = 15, most: int = 2000, at_end: bool = True
+    write: Callable[[list[T]], None], seconds: float = 15, most: int = 2000, at_end: bool = True, wary: bool = False
 ) -> Iterator[Callable[[T], None]]:
     """A function that collects items and passes them to `write`, at least every `seconds`.
 
-    What is left is written if an error or Ctrl-C ends the block and, with `at_end`, if it ends well.
+    What is left is written if an error or Ctrl-C ends the block and, with `at_end`, if it ends well. If the next task
+    may take this process down, be `wary`: an item that was slow to come is then written at once.
     """
     pending: list[T] = []
     interval = min(FIRST_BATCH, seconds)
-    due = time.monotonic() + interval
+    due = (last := time.monotonic()) + interval
 
     def flush() -> None:
         nonlocal pending, interval, due
@@ -263,9 +319,12 @@ def batches(
         due = time.monotonic() + interval
 
     def add(item: T) -> None:
+        nonlocal last
         pending.append(item)
-        if len(pending) >= most or time.monotonic() > due:
+        now = time.monotonic()
+        if len(pending) >= most or now > due or (wary and now - last > SLOW_TASK):
             flush()
+        last = time.monotonic()
 
     with interruptible():
         try:

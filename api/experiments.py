@@ -87,7 +87,7 @@ class Experiments(Base):
         jobs: int | None = None,
         scheduler: str | None = None,
     ) -> pa.Table:
-        """Run optimisers, recording every improvement. Only missing and crashed runs are made, so a call resumes.
+        """Run optimisers, recording every improvement. Only runs not yet finished are made, so a call resumes.
 
         Returns one row per algorithm: `runs`, `added`, `failed`, `successes` and `evaluations`.
 

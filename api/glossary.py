@@ -37,11 +37,12 @@ MEANINGS = {
     "append": "Add to the runs that an algorithm has under other settings, and pool them.",
     "replace": "Put the new results in place of those of other settings, and of all that rests on other code.",
     "same_code": "Vouch that changed code does the same as that behind the stored results.",
-    "members": "Optimisers for those of a selector's algorithms of which the archive has only results.",
+    "members": "Optimisers for those of a selector's algorithms that are your own, or have only imported results.",
     "using": "Your own measures, models, feature sets and suite methods that the stored results were made with.",
     "seed": "Seed of the random numbers.",
     "name": "Name to store the result under; using it again adds a version.",
-    "jobs": "Worker processes; by default all cores, once the work proves long.",
+    "jobs": "Worker processes; by default all cores, once the work proves long, but none for your own function or "
+    "optimiser.",
     "scheduler": "Work on the Dask cluster at this address.",
 }
 READING = {field.name: field.metadata["help"] for field in fields(Options)}

@@ -106,7 +106,7 @@ def sample(archive: Archive, output: Output, **options: Any) -> None:
 def run(archive: Archive, output: Output, **options: Any) -> None:
     """Run optimisers, recording every improvement.
 
-    NAME=ALGORITHM stores an algorithm under another name. The budget defaults to 1000d. Only missing and
-    crashed runs are made.
+    NAME=ALGORITHM stores an algorithm under another name. The budget defaults to 1000d. Only runs not yet
+    finished are made.
     """
     output.table(archive.run(**given(options)))

@@ -4,7 +4,7 @@ import operator
 import os
 import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Sized
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,8 +15,8 @@ from ..archive.connection import Connection
 from ..archive.overlaps import overlap_rule
 from ..archive.store import Store
 from ..errors import KodkodError
+from ..progress import log
 from ..schema.records import Source
-from ..workers import Workers
 
 T = TypeVar("T")
 HURRIED_SECONDS = 3.0  # to wait for a lock after Ctrl-C or SIGTERM, which a kill may follow
@@ -52,11 +52,13 @@ def whole_number(value: Any, option: str, least: int = 1, most: int = 2**32 - 1)
     return number
 
 
-def workers_for(workers: Workers, *, user_code: bool) -> Workers:
-    """Users' code may share files or devices between calls, so it runs side by side only on request."""
-    if not user_code:
-        return workers
-    return Workers(1 if workers == Workers() else workers.jobs, workers.scheduler, fresh=True)
+def report_interruption(kept: str) -> None:
+    log.warning("Interrupted: %s. The same command goes on from there.", kept)
+
+
+def handle_for(store: Store, batch: Sized) -> Store:
+    """Slow work lands piece by piece, where opening the file would take most of the time."""
+    return store.briefly() if len(batch) == 1 else store
 
 
 def _written(store: Store, write: Callable[[Connection], T]) -> T:

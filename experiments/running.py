@@ -3,6 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing, suppress
+from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -20,19 +22,29 @@ from ..schema.targets import FINAL_TARGET
 from ..workers import Workers, batches
 from .changes import delete, report_deleted
 from .choosing import check_count
+from .closing import report_best, report_broken, report_cut
 from .fingerprint import allowing_state
-from .landing import Rules, land, whole_number, workers_for
+from .landing import HURRIED_SECONDS, Rules, handle_for, land, report_interruption, whole_number
+from .making import make_runs
 from .optimizers import Algorithms, Optimizer, resolve_optimizers
 from .plans import Effort, Planned, plan_runs
 from .problems import Instance
 from .recorder import Trace, check_target
+from .renewal import Renewal
 from .series import Made, Series, check_series, doomed_runs, make_room, storable, store_runs
-from .trial import make_run
+from .user_code import keeping_folder
 
 
 class _Held(NamedTuple):
     run_id: int
     status: str
+    length: int
+
+    def yields_to(self, trace: Trace) -> bool:
+        """Whether the same run, made again, tells more: it has ended better, or was interrupted later."""
+        if self.status == trace.status == "unfinished":
+            return trace.length > self.length
+        return trace.status != self.status and (trace.status == "finished" or self.status == "unfinished")
 
 
 def _held(
@@ -40,16 +52,16 @@ def _held(
 ) -> dict[tuple[str, int, int], _Held]:
     problems = one_of("problem", {instance.problem.key for instance in instances})
     rows = connection.execute(f"""
-        SELECT problem, instance, seed, run_id, status FROM runs
+        SELECT problem, instance, seed, run_id, status, evaluations FROM runs
         WHERE {series.own} AND {problems} AND NOT ({doomed})""")
-    return {(key, number, seed): _Held(run_id, status) for key, number, seed, run_id, status in rows.fetchall()}
+    return {(key, number, seed): _Held(*run) for key, number, seed, *run in rows.fetchall()}
 
 
 class _Landing:
     """Decides which runs to make, and stores them in batches. The series in `redone` are made again in full."""
 
-    def __init__(self, store: Store, plan: list[Planned], rules: Rules, redone: set[Series]) -> None:
-        self.store, self.plan, self.rules, self.redone = store, plan, rules, redone
+    def __init__(self, store: Store, plan: list[Planned], renewal: Renewal, redone: set[Series]) -> None:
+        self.store, self.plan, self.renewal, self.rules, self.redone = store, plan, renewal, renewal.rules, redone
         self.instances: dict[Series, list[Instance]] = {}
         for (series, _), instance in {(p.series, p.instance.key): p.instance for p in plan}.items():
             self.instances.setdefault(series, []).append(instance)
@@ -66,7 +78,9 @@ class _Landing:
         with self.store.write() as connection:
             for series, instances in self.instances.items():
                 doomed = doomed_runs(check_series(connection, series, instances, self.rules))
-                held = {} if series in self.redone else _held(connection, series, instances, doomed)
+                held = _held(connection, series, instances, doomed)
+                if series in self.redone:
+                    held = {key: run for key, run in held.items() if self.renewal.keeps(run.run_id)}
                 done[series] = {key for key, run in held.items() if run.status == "finished"}
                 lacking = (p.instance for p in self.plan if p.series is series and p.key not in done[series])
                 series.check_room(connection, lacking, self.rules, doomed)
@@ -77,7 +91,8 @@ class _Landing:
         return [planned for planned in self.plan if planned.key not in done[planned.series]]
 
     def write(self, batch: list[tuple[Planned, Trace]]) -> None:
-        added, self.waiting, deleted = land(self.store, partial(self._store, [*self.waiting, *batch]))
+        store = handle_for(self.store, batch)
+        added, self.waiting, deleted = land(store, partial(self._store, [*self.waiting, *batch]))
         self.added.update(added)
         self.deleted.update(deleted)
 
@@ -95,19 +110,21 @@ class _Landing:
             allowed = make_room(connection, series, made, self.rules, deleted)
             if series in self.redone:
                 deleted.update(self._delete_earlier(connection, series, allowed))
-            has_room = {run.instance.key for run in allowed}
-            waiting += [(planned, trace) for planned, trace in own if planned.instance.key not in has_room]
             if new := self._in_place_of_twins(connection, series, allowed, deleted):
                 source = series.source(connection, new)
                 store_runs(connection, source, new)
                 added += source.runs.table["run_id"].to_pylist() if source.runs else []
+            if self.rules.replace:
+                stored = {id(run.trace) for run in new}
+                waiting += [(p, trace) for p, trace in own if trace.status != "finished" and id(trace) not in stored]
+        self.renewal.note(connection, added)
         return added, waiting, deleted
 
     def _delete_earlier(self, connection: Connection, series: Series, made: list[Made]) -> dict[str, int]:
         """Delete its runs from before this command, wherever a new one has finished."""
         finished = [run.instance for run in made if run.trace.status == "finished"]
         keys, held = {instance.key for instance in finished}, _held(connection, series, finished)
-        earlier = {run.run_id for key, run in held.items() if key[:2] in keys} - self.added
+        earlier = {run.run_id for key, run in held.items() if key[:2] in keys} - self.added - self.renewal.earlier
         return delete(connection, {"runs": one_of("run_id", earlier)})
 
     def _in_place_of_twins(
@@ -119,12 +136,17 @@ class _Landing:
             twin = held.get((*run.instance.key, int(run.trace.seed or 0)))
             if twin is None:
                 new.append(run)
-            elif run.trace.status == "finished" and twin.status != "finished":
+            elif twin.yields_to(run.trace):
                 new.append(run)
                 twins.append(twin.run_id)
         if twins:
             deleted.update(delete(connection, {"runs": one_of("run_id", twins)}))
         return new
+
+    def has_added(self, store: Store, planned: Planned) -> bool:
+        with store.hold() as connection:
+            run = _held(connection, planned.series, [planned.instance]).get(planned.key)
+        return run is not None and run.run_id in self.added
 
     def summary(self, target: float) -> pa.Table:
         with self.store.hold() as connection:
@@ -163,19 +185,44 @@ def selector_names(store: Store) -> set[str]:
     return {name for found in find_analyses(store, kind="selector") for name in (found.name, found.label)}
 
 
-def _report_crashes(crashes: dict[str, list[str]], planned: int) -> None:
-    """Refuses if nothing else came of the command."""
-    reports = [
-        f"{name} crashed in {len(found):,} of its runs, first here:\n{found[0]}" for name, found in crashes.items()
-    ]
-    if sum(map(len, crashes.values())) == planned:
-        raise KodkodError("\n".join(["every run crashed, so none took the place of a result.", *reports]))
-    for report in reports:
-        log.warning("%s", report)
-    if reports:
-        log.warning("The same command tries the crashed runs again.")
+def _make(
+    landing: _Landing,
+    instances: list[Instance],
+    missing: list[Planned],
+    optimizers: Mapping[Series, Optimizer],
+    workers: Workers,
+) -> list[tuple[Planned, Trace]]:
+    """Make and store the runs. Returns those that crashed or were killed."""
+    broken, cut, finished = [], None, len(landing.plan) - len(missing)
+    try:
+        with (
+            batches(landing.write, most=20_000, wary=workers.users_code) as keep,
+            closing(make_runs(missing, optimizers, workers)) as runs,
+        ):
+            try:
+                for planned, trace in runs:
+                    if trace.traceback:
+                        broken.append((planned, trace))
+                    elif trace.status == "unfinished":
+                        cut = (planned, trace) if len(trace.values) else None
+                        raise KeyboardInterrupt
+                    finished += trace.status == "finished"
+                    keep((planned, trace))
+            finally:
+                if cut:  # while the interruption is under way, so that the write does not wait long for a lock
+                    keep(cut)
+    except KeyboardInterrupt:
+        with suppress(KodkodError):  # another program may hold the archive
+            hurried = Store(landing.store, HURRIED_SECONDS)
+            if cut:
+                report_cut(*cut, is_stored=landing.has_added(hurried, cut[0]))
+            report_best(hurried, instances)
+        report_interruption(f"{finished:,} of the {len(landing.plan):,} runs are finished and stored")
+        raise
+    return broken
 
 
+@keeping_folder()
 def run(
     store: Store,
     instances: list[Instance],
@@ -202,23 +249,21 @@ def run(
     plan = [p for pair in zip(instances, allowances, strict=True) for p in plan_runs(list(optimizers), *pair)][share]
     if not plan:
         raise KodkodError(f"the part {effort.part} is empty, as there are fewer runs than parts")
-    # A fingerprint cannot see the files and programs that a user's code calls on.
     users = {series for series, optimizer in optimizers.items() if function or optimizer.is_users}
-    landing = _Landing(store, plan, rules, users if rules.replace else set())
+    described_series = [(s.algorithm, s.settings, s.options, s.code, s.values) for s in optimizers]
+    command = ["run", sorted(described_series, key=lambda one: one[0]), effort.runs, effort.protocol, effort.part]
+    renewal = Renewal(store, instances, command, rules, bool(users))
+    landing = _Landing(store, plan, renewal, users if renewal.is_on else set())
     missing = landing.missing()
-    tasks = ((p, (optimizers[p.series], p.instance, p.budget, target, p.seed)) for p in missing)
-    traces = workers_for(workers, user_code=bool(users)).finished(make_run, tasks, len(missing), "Running")
     called = [*(optimizer.own_code for optimizer in optimizers.values()), function and function.objective]
-    crashes: dict[str, list[str]] = {}
     try:
-        with allowing_state(filter(None, called)), batches(landing.write, most=20_000) as keep:
-            for planned, trace in traces:
-                if trace.traceback:
-                    crashes.setdefault(planned.series.algorithm, []).append(trace.traceback)
-                keep((planned, trace))
+        with allowing_state(filter(None, called)):
+            broken = _make(landing, instances, missing, optimizers, replace(workers, users_code=bool(users)))
     finally:
         report_deleted(landing.deleted)
-    _report_crashes(crashes, len(landing.plan))
+    renewal.end()
+    report_best(store, instances)
+    report_broken(broken, len(plan), "The same command" + (" without --replace" if renewal.is_on else ""))
     if not missing:
         log.info("The archive has all these runs already.")
     return landing.summary(FINAL_TARGET if target is None else target)

@@ -4,7 +4,7 @@ import itertools
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
@@ -26,9 +26,10 @@ from .changes import delete, function_changes, report_deleted, to_replace
 from .choosing import check_count
 from .designs import check_design, make_design
 from .fingerprint import allowing_state
-from .landing import Experiment, Rules, land, whole_number, workers_for
+from .landing import Experiment, Rules, handle_for, land, report_interruption, whole_number
 from .problems import Function, Instance
-from .user_code import located
+from .renewal import Renewal
+from .user_code import keeping_folder, located
 
 Sizes = str | int | Iterable[str | int]
 _TASK_COORDINATES = 2_000_000  # of a suite's instances: a fraction of a second
@@ -85,6 +86,10 @@ def _draw_for(instance: Instance, method: str, size: int, repeat: int, seed: int
 
 def _work_id(key: str, design: _Draw) -> str:
     return content_hash("sample", key, design)
+
+
+def _renewed(key: str, design: _Draw, whole: bool) -> str:
+    return f"{'whole' if whole else 'begun'} {_work_id(key, design)}"
 
 
 def _stage(instance: Instance) -> str:
@@ -154,10 +159,14 @@ def _held(connection: Connection, method: str, seed: int, doomed: str = "false")
     )
 
 
-def _begun(store: Store, plan: Mapping[_Draw, list[Instance]], rules: Rules) -> dict[_Draw, _Begun]:
+def _begun(store: Store, plan: Mapping[_Draw, list[Instance]], renewal: Renewal) -> dict[_Draw, _Begun]:
     """The values that an earlier command left of these samples, if the same code gave them."""
-    draws = {_work_id(group[0].problem.key, draw): draw for draw, group in plan.items() if group[0].function}
-    if not draws or not store.exists or rules.replace:
+    draws = {
+        _work_id(first.problem.key, draw): draw
+        for draw, (first, *_) in plan.items()
+        if first.function and renewal.keeps(_renewed(first.problem.key, draw, whole=False))
+    }
+    if not draws or not store.exists:
         return {}
     found = {}
     for work_id, stage, blob in store.rows(
@@ -165,7 +174,7 @@ def _begun(store: Store, plan: Mapping[_Draw, list[Instance]], rules: Rules) -> 
     ):
         draw, saved = draws[work_id], unpacked(blob)
         y = saved["y"][: draw.size - 1]
-        if rules.same_code or stage == _stage(plan[draw][0]):
+        if renewal.rules.same_code or stage == _stage(plan[draw][0]):
             found[draw] = _Begun.empty(plan[draw][0], draw)
             found[draw].add(saved.get("rows", np.arange(len(y))), y)
         else:
@@ -179,16 +188,18 @@ def _store(
     instances: list[Instance],
     method: str,
     seed: int,
-    rules: Rules,
+    renewal: Renewal,
     batch: list[Sample | _Begun],
     connection: Connection,
 ) -> Counter[str]:
     """Returns how much it deleted."""
     samples, deleted = [item for item in batch if isinstance(item, Sample)], Counter[str]()
+    rules, renewed = renewal.rules, []
     for draw, begun in {item.draw: item for item in batch if isinstance(item, _Begun)}.items():
         forget_parts(connection, work_id := _work_id(begun.instance.problem.key, draw))
         rows = np.flatnonzero(begun.known)[: draw.size - 1]  # a whole one comes as a sample
         save_parts(connection, work_id, _stage(begun.instance), {0: {"y": begun.y[rows], "rows": rows}})
+        renewed.append(_renewed(begun.instance.problem.key, draw, whole=False))
     keys = {one.problem.key for one in samples}
     landing = [instance for instance in instances if instance.problem.key in keys]
     for change in to_replace(connection, function_changes(connection, landing, with_optimum=False), rules):
@@ -207,12 +218,14 @@ def _store(
         if is_own:
             draw = _Draw(method, len(one.y), problem.lower or (), problem.upper or (), design.repeat, seed)
             forget_parts(connection, _work_id(problem.key, draw))
+            renewed.append(_renewed(problem.key, draw, whole=True))
         if (problem.key, one.instance, len(one.y), design.repeat) not in held:
             by_owner[f"{problem.suite}/{problem.function}" if is_own else problem.suite].append(one)
     for owner, new in by_owner.items():
         options, name = {"design": method, "seed": seed}, f"sample {owner} {method} seed {seed}"
         digest, problems = content_hash("sample", owner, options), [one.problem for one in new]
         extend_source(connection, Experiment(name, "sample", digest, problems, samples=new, options=options))
+    renewal.note(connection, renewed)
     return deleted
 
 
@@ -223,17 +236,24 @@ def _parse_sizes(size: Sizes) -> list[Evaluations]:
     return [Evaluations.parse(one) for one in listed]
 
 
+@keeping_folder()
 def sample(store: Store, instances: list[Instance], designs: Designs, rules: Rules, workers: Workers) -> pa.Table:
     sizes, method = _parse_sizes(designs.size), designs.method.lower()
     repeats, seed = whole_number(designs.repeats, "--repeats"), whole_number(designs.seed, "--seed", 0)
     check_count(len(instances) * len(sizes) * repeats, "samples")
     store.check_writable()
     held, function = set(), instances[0].function
+    renewal = Renewal(store, instances, ["sample", list(map(str, sizes)), repeats, method, seed], rules, bool(function))
+    rules = renewal.rules
     if store.exists:
         with store.write() as connection:
             changes = to_replace(connection, function_changes(connection, instances, with_optimum=False), rules)
-            if not (rules.replace and function):  # a fingerprint cannot see the files that a function reads
-                held = _held(connection, method, seed, " OR ".join(c.resting["samples"] for c in changes) or "false")
+            held = _held(connection, method, seed, " OR ".join(c.resting["samples"] for c in changes) or "false")
+
+    def is_kept(instance: Instance, key: tuple[str, int], points: int, repeat: int) -> bool:
+        return (*key, points, repeat) in held and (
+            not function or renewal.keeps(_renewed(key[0], _draw_for(instance, method, points, repeat, seed), True))
+        )
 
     plan: dict[_Draw, list[Instance]] = defaultdict(list)
     asked, added = Counter[tuple[str, int, int]](), Counter[tuple[str, int, int]]()
@@ -243,16 +263,28 @@ def sample(store: Store, instances: list[Instance], designs: Designs, rules: Rul
             check_design(method, points, dimension)
             asked[name, dimension, points] += len(group) * repeats
             for repeat in range(1, repeats + 1):
-                if missing := [instance for instance, key in group if (*key, points, repeat) not in held]:
+                missing = [instance for instance, key in group if not is_kept(instance, key, points, repeat)]
+                if missing:
                     plan[_draw_for(missing[0], method, points, repeat, seed)] += missing
                     added[name, dimension, points] += len(missing)
 
     def write(batch: list[Sample | _Begun]) -> None:
-        report_deleted(land(store, partial(_store, instances, method, seed, rules, batch)))
+        report_deleted(land(handle_for(store, batch), partial(_store, instances, method, seed, renewal, batch)))
 
-    with allowing_state([function.objective] if function else []), batches(write, most=20_000) as keep:
-        for item in _samples(plan, _begun(store, plan, rules), workers_for(workers, user_code=bool(function))):
-            keep(item)
+    begun = _begun(store, plan, renewal)
+    items = _samples(plan, begun, replace(workers, users_code=bool(function)))
+    called, whole = [function.objective] if function else [], asked.total() - added.total()
+    try:
+        with allowing_state(called), batches(write, most=20_000, wary=bool(function)) as keep:
+            for item in items:
+                whole += isinstance(item, Sample)
+                keep(item)
+    except KeyboardInterrupt:
+        values = sum(int(part.known.sum()) for part in begun.values() if not part.known.all())
+        further = f", and {values:,} values of the others" if values else ""
+        report_interruption(f"{whole:,} of the {asked.total():,} samples are stored{further}")
+        raise
+    renewal.end()
     if not plan:
         log.info("The archive has all these samples already.")
     columns = ("suite", "dimension", "sample_size", "design", "samples", "added")
@@ -260,6 +292,7 @@ def sample(store: Store, instances: list[Instance], designs: Designs, rules: Rul
     return pa.table(list(zip(*rows, strict=True)), names=columns)
 
 
+@keeping_folder()
 def draw_sample(function: Function, dimension: int, size: str | int, design: str, seed: int) -> Sample:
     """The sample of your function that `sample` would store, without an archive."""
     instance = Instance(function.problem(dimension), 1, function)

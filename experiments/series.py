@@ -16,6 +16,7 @@ from ..archive.rows import run_id_from
 from ..archive.sources import extend_source
 from ..errors import KodkodError
 from ..progress import listing, log
+from ..schema.ert import INTERRUPTED
 from ..schema.evaluations import Evaluations
 from ..schema.records import content_hash
 from ..schema.runs import Points, Runs, build_runs
@@ -112,7 +113,7 @@ class Series:
         return list(algorithm_changes(connection, self.algorithm, self.code_on(instances), self._renaming))
 
     def check_room(self, connection: Connection, instances: Iterable[Instance], rules: Rules, doomed: str) -> None:
-        """Refuse to join other runs under its name on these problems, but for the `doomed` ones."""
+        """Refuse to join other runs under its name on these problems, but for `doomed` and interrupted ones."""
         if rules.replace:
             return
         problems = one_of("problem", {instance.problem.key for instance in instances})
@@ -123,7 +124,7 @@ class Series:
         rivals = OLD_RULE if rules.append else f"NOT {self.own}"
         found = connection.execute(f"""
             SELECT list(DISTINCT problem ORDER BY problem), list(DISTINCT name ORDER BY name), bool_or({OLD_RULE})
-            FROM (FROM runs WHERE {self.named} AND {problems} AND {rivals} AND NOT ({doomed}))
+            FROM (FROM runs WHERE {self.named} AND {problems} AND {rivals} AND NOT ({doomed} OR {INTERRUPTED}))
             JOIN (SELECT source_id, name FROM sources) USING (source_id) HAVING count(*) > 0""").fetchall()
         for keys, sources, is_old in found:
             held = f"the archive already has runs of {self.algorithm} on {listing(keys, 3)}"

@@ -5,12 +5,14 @@ import threading
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ..errors import KodkodError
 from ..workers import one_thread
+from .journal import keep_journal
 from .optimizers import Optimizer
 from .problems import Instance
 from .recorder import Recorder, Trace
@@ -58,12 +60,17 @@ def play(optimize: Callable[[Recorder], Any], f: Recorder, quiet: bool) -> None:
             raise KodkodError("the optimiser returned without calling the objective")
 
 
-def make_run(optimizer: Optimizer, instance: Instance, budget: int, target: float | None, seed: int) -> Trace:
+def make_run(
+    optimizer: Optimizer, instance: Instance, budget: int, target: float | None, seed: int, journal: Path | None = None
+) -> Trace:
+    """After Ctrl-C it returns the run as unfinished, and the caller must stop."""
     optimize = optimizer.load()
     f = objective_of(instance, budget, target, seed)
+    if journal:
+        keep_journal(f, journal)
     try:
         with one_thread():
             play(optimize, f, quiet=bool(optimizer.library))
-    except (Exception, SystemExit) as error:
+    except (Exception, SystemExit, KeyboardInterrupt) as error:
         return f.trace(error)
     return f.trace()

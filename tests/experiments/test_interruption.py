@@ -34,9 +34,8 @@ COMMANDS = {"sample": ["--size", "10"], "run": ["--algorithms", "mine:search", "
 
 
 def start(command, archive, *options, first_batch=0):
-    launch = (
-        f"from kodkod import workers; workers.FIRST_BATCH = {first_batch}; from kodkod.cli.main import main; main()"
-    )
+    launch = f"from kodkod import workers; workers.FIRST_BATCH = workers.SLOW_TASK = {first_batch}; "
+    launch += "from kodkod.cli.main import main; main()"
     launch = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler); " + launch
     words = [sys.executable, "-c", launch, command, archive.path, *OWN, *COMMANDS[command], *options]
     return subprocess.Popen(words, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True, start_new_session=True)

@@ -93,12 +93,12 @@ def test_crashes_and_interrupts_get_through_the_library(method):
             if len(calls) == 30:
                 signal.raise_signal(signal.SIGINT)
 
-    with pytest.raises(KeyboardInterrupt):
-        sys.setprofile(interrupt)
-        try:
-            one_run(method, ("bbob", 15, 5), 100_000)
-        finally:
-            sys.setprofile(None)
+    sys.setprofile(interrupt)
+    try:
+        trace = one_run(method, ("bbob", 15, 5), 100_000)
+    finally:
+        sys.setprofile(None)
+    assert (trace.status, trace.message) == ("unfinished", None) and trace.length < 100_000
     assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
 
 

@@ -1,8 +1,10 @@
+import itertools
 import os
 import subprocess
 import sys
 import threading
 import time
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -39,6 +41,13 @@ def test_work_moves_to_workers_only_if_it_proves_long(monkeypatch):
     monkeypatch.setattr("joblib._parallel_backends.cpu_count", lambda: 2)
     first, *rest = mapped(Workers(), task, [0.3, 0, 0])
     assert first == os.getpid() and first not in rest and len(rest) == 2
+
+
+def test_long_work_of_the_users_stays_here_with_one_remark(monkeypatch, caplog):
+    monkeypatch.setattr(workers, "time", SimpleNamespace(monotonic=itertools.count(step=10).__next__))
+    for jobs, remarks in ((1, 0), (None, 1)):
+        assert set(mapped(Workers(jobs, users_code=True), lambda _: os.getpid(), range(5))) == {os.getpid()}
+        assert caplog.text.count("--jobs") == remarks
 
 
 def test_troubles_in_workers_are_one_clear_error():
