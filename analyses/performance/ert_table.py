@@ -133,9 +133,13 @@ def _of_runs(times: Runtimes, reference_ert: np.ndarray, seed: int) -> dict[str,
 
 
 def _leaders(times: Runtimes, present: np.ndarray) -> np.ndarray:
-    """By problem and target, the algorithm of least ERT or, among equals, of least median final error."""
-    errors = times.of_cells(times.hits.median(times.hits.errors))
-    return np.lexsort((errors, np.where(present, times.ert, np.nan)), axis=1)[:, :1]
+    """By problem and target, the algorithm of least ERT, then of least mean cost, then of least median final error.
+
+    The test lets none win without both of the first, so no other can beat this one, or earn the star.
+    """
+    hits = times.hits
+    errors, cost = times.of_cells(hits.median(hits.errors)), times.of_cells(hits.total(hits.spent) / hits.runs[:, None])
+    return np.lexsort((errors, cost, np.where(present, times.ert, np.nan)), axis=1)[:, :1]
 
 
 def _tests(

@@ -52,9 +52,7 @@ def test_p_values_are_cocopps(bbob, data, against):
     for row in theirs:
         own = ours["BrentSTEPqi", row["function"], row["dimension"], row["target"]]
         assert [own["z"], own["p_raw"]] == pytest.approx([row["z"], row["p_raw"]], abs=1e-8), row
-        # With both ERTs infinite, the best is that of least final error, and has no star if the test favours the other.
-        if against != "best2009" or np.isfinite([row["ert_a"], row["ert_b"]]).any():
-            assert own["p"] == pytest.approx(row["p"], abs=1e-8), row
+        assert own["p"] == pytest.approx(row["p"], abs=1e-8), row
         assert own["p_adjusted"] == min(24 * own["p"], 1)
 
 
@@ -139,6 +137,17 @@ def test_the_reference_is_one_algorithm_or_the_best_of_several(archive):
     ]:
         with refused(message):
             archive.table("ert", **options)
+
+
+def test_where_none_succeeds_only_one_that_beats_each_other_has_the_star(archive):
+    """The slow one ends best, but is behind both others for as long as they run."""
+    for name, curve in {"first": {1: 2, 50: 2}, "second": {1: 3, 100: 3}, "slow": {1: 9, 900: 1}}.items():
+        add_curves(archive, name, F1, [curve] * 8, evaluations=max(curve))
+    result = archive.table("ert", against="best", target=1e-3)
+    assert result.table["sign"].to_pylist() == ["+", "-", "-"]
+    assert [line.split()[0] for line in archive.typeset(result, "table").splitlines()[-3:] if "★" in line] == ["first"]
+    add_curves(archive, "twin", F1, [{1: 2, 60: 2}] * 8, evaluations=60)
+    assert archive.table("ert", against="best", target=1e-3).table["sign"].to_pylist() == ["=", "-", "-", "="]
 
 
 def test_it_gives_the_ert_of_every_other_analysis(archive):
