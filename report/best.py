@@ -49,7 +49,7 @@ def _at_easier_targets(subject: Subject, problems: list[str]) -> dict[str, tuple
 def read_winners(subject: Subject) -> list[Winner]:
     """A winner for each problem that has a finite loss or, failing that, an ERT at an easier standard target."""
     measure, found = subject.measure, {}
-    losses = subject.losses(measure)
+    losses = subject.losses(measure).tied
     for row, (unit, values) in enumerate(zip(losses.units, losses.values, strict=True)):
         if np.isfinite(least := np.nanmin(values)):
             names = sorted(losses.algorithms[column] for column in np.flatnonzero(values == least))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,8 +15,11 @@ from ...archive.scope import Scope, Unit, units_of
 from ...archive.store import Store
 from ...errors import KodkodError
 from ...progress import listing
+from .fixed_budget import Error
 from .measures import Measure
 from .recording import irregularities, what_was_recorded
+from .rounding import tied
+from .scores import Score
 
 GONE = "the data that it was run on is no longer all in the archive"
 _ARRAYS = {"value": "values", "losses": "samples", "runs": "runs", "is_upper_bound": "is_bound", "raw": "is_raw"}
@@ -66,6 +70,23 @@ class Losses:
         array = np.full((*counts.shape, counts.max()), np.nan)
         array[np.arange(counts.max()) < counts[..., None]] = np.concatenate(list(samples))
         return np.sort(array, axis=2)
+
+    @cached_property
+    def tied(self) -> "Losses":
+        """The losses to rank and test by, in which results that differ only by rounding are equal."""
+        present, is_score = self.present, isinstance(self.measure, Score)
+        if not (is_score or isinstance(self.measure, Error)) or not present.any():  # others are computed, not written
+            return self
+        counts, samples, values = self.runs[present], self.samples.copy(), self.values.copy()
+        row, column = np.repeat(np.nonzero(present), counts, axis=1)
+        runs = tied(np.concatenate(list(samples[present])), row, column, self.is_raw[row, column] | is_score)
+        runs, starts = runs[np.lexsort((runs, column, row))], counts.cumsum() - counts
+        samples[present] = np.fromiter(np.split(runs, starts[1:]), object)
+        if is_score:
+            values[present] = np.add.reduceat(runs, starts) / counts
+        else:
+            values[present] = runs[starts + (counts - 1) // 2] / 2 + runs[starts + counts // 2] / 2
+        return replace(self, samples=samples, values=values)
 
     def _cells(self, index: Any) -> "Losses":
         arrays = {name: getattr(self, name)[index] for name in _ARRAYS.values()}

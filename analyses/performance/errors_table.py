@@ -103,7 +103,6 @@ def _statistics(losses: Losses, samples: np.ndarray) -> dict[str, np.ndarray]:
     is_negated = is_value & (losses.further.get("sign", 1) < 0)
     return {name: np.where(is_negated, -array, array) for name, array in figures.items()} | {
         "std": std,
-        "rank": average_ranks(mean),
         "quantity": np.where(is_value, "value", losses.measure.name),
         "direction": np.where(is_negated, "max", "min"),
     }
@@ -144,8 +143,9 @@ def compute(job: Job) -> Outcome:
     losses, asked = job.losses(), job.parameters
     if not losses.units:
         raise KodkodError(GONE)
-    samples = results_of(losses)
-    figures = _statistics(losses, samples) | {"runs": losses.runs, "is_upper_bound": losses.is_bound}
+    figures = _statistics(losses, results_of(losses)) | {"runs": losses.runs, "is_upper_bound": losses.is_bound}
+    samples = results_of(losses.tied)
+    figures["rank"] = average_ranks(moments(samples)[0])
     if asked["against"]:
         figures |= _tests(losses, samples, asked["against"], asked["correction"], asked["alpha"])
     rows = rows_of(losses.problems, losses.algorithms, losses.present, **figures)

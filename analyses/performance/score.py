@@ -18,6 +18,7 @@ from ..data.hits import places, read_hits
 from ..data.losses import GONE, Losses, Settled, settle
 from ..data.measures import Measure
 from ..data.ranks import average_ranks
+from ..data.rounding import tied
 from ..data.runtimes import comparable_hits
 from ..jobs import Job, Kind, run_analysis
 from .cells import CELL, moments, rows_of
@@ -48,27 +49,28 @@ SCORE_PROBLEMS = result_table(
 
 
 class Scores(NamedTuple):
-    """Columns of `SCORE` by algorithm, and of `SCORE_PROBLEMS` by problem and algorithm."""
+    """Columns of `SCORE` by algorithm, and of `SCORE_PROBLEMS` by problem and algorithm.
+
+    The rules compare numbers as they were written, and `by_rounding` marks the problems on which that matters.
+    """
 
     totals: dict[str, np.ndarray]
     cells: dict[str, np.ndarray]
+    by_rounding: np.ndarray
 
 
-def _halves(errors: np.ndarray, means: np.ndarray, weights: np.ndarray) -> Scores:
-    ranks = average_ranks(means)
+def _halves(job: Job, losses: Losses, errors: np.ndarray) -> Scores:
+    weights = np.array([RULES[job.parameters["rules"]].weights[int(dimension)] for dimension in losses.dimensions])
+    ranks, with_ties = (average_ranks(moments(results_of(each))[0]) for each in (losses, losses.tied))
     sums = {"error_sum": weights @ errors, "rank_sum": weights @ ranks}
     with np.errstate(invalid="ignore"):
         first, second = (50 * np.where(each == each.min(), 1, each.min() / each) for each in sums.values())
-    return Scores(sums | {"score": first + second, "score1": first, "score2": second}, {"error": errors, "rank": ranks})
-
-
-def _weights(job: Job, losses: Losses) -> np.ndarray:
-    return np.array([RULES[job.parameters["rules"]].weights[int(dimension)] for dimension in losses.dimensions])
+    totals = sums | {"score": first + second, "score1": first, "score2": second}
+    return Scores(totals, {"error": errors, "rank": ranks}, (ranks != with_ties).any(axis=1))
 
 
 def _by_mean_errors(job: Job, losses: Losses) -> Scores:
-    means, _ = moments(results_of(losses))
-    return _halves(means, means, _weights(job, losses))
+    return _halves(job, losses, moments(results_of(losses))[0])
 
 
 def _by_best_errors(job: Job, losses: Losses) -> Scores:
@@ -76,7 +78,7 @@ def _by_best_errors(job: Job, losses: Losses) -> Scores:
     best, largest = samples[..., 0], samples[..., 0].max(axis=1, keepdims=True)
     with np.errstate(invalid="ignore"):
         normalised = np.where(best == largest, np.sign(best), best / largest)
-    return _halves(normalised, moments(samples)[0], _weights(job, losses))
+    return _halves(job, losses, normalised)
 
 
 class _Race(NamedTuple):
@@ -103,6 +105,10 @@ class _Race(NamedTuple):
             points[problem] = np.bincount(self.algorithm[own], len(own) + 1 - ranks) - runs * (runs + 1) / 2
         return points
 
+    def by_rounding(self, times: np.ndarray) -> np.ndarray:
+        errors = tied(self.errors, self.problem, self.algorithm, np.zeros(len(times), bool))
+        return np.any(self.points(times) != self._replace(errors=errors).points(times), axis=1)
+
 
 def _race(job: Job, losses: Losses, targets: np.ndarray, *, as_stated: bool) -> _Race:
     """Unless hits are taken `as_stated`, they count from the checkpoints that all share."""
@@ -127,10 +133,10 @@ def _race(job: Job, losses: Losses, targets: np.ndarray, *, as_stated: bool) -> 
     return _Race(problem, algorithm, ends["loss"].to_numpy(), times, budgets)
 
 
-def _by_points(points: np.ndarray, **others: np.ndarray) -> Scores:
+def _by_points(points: np.ndarray, by_rounding: np.ndarray, **others: np.ndarray) -> Scores:
     ranks = average_ranks(-points)
     sums = {name: each.sum(axis=0) for name, each in {"score": points, "rank_sum": ranks, **others}.items()}
-    return Scores(sums, {"points": points, "rank": ranks})
+    return Scores(sums, {"points": points, "rank": ranks}, by_rounding)
 
 
 def _by_time_to_solve(job: Job, losses: Losses) -> Scores:
@@ -140,7 +146,7 @@ def _by_time_to_solve(job: Job, losses: Losses) -> Scores:
         own = race.problem == problem
         marks = np.floor(YEARS["cec2022"].shares(dimension) * race.budgets[own].max() + 1e-6)
         at_marks[own] = np.r_[marks, np.inf][np.searchsorted(marks, race.hits[own])]
-    return _by_points(race.points(race.hits), score_at_checkpoints=race.points(at_marks))
+    return _by_points(race.points(race.hits), race.by_rounding(race.hits), score_at_checkpoints=race.points(at_marks))
 
 
 def _by_time_to_mean(job: Job, losses: Losses) -> Scores:
@@ -149,7 +155,8 @@ def _by_time_to_mean(job: Job, losses: Losses) -> Scores:
     count = len(YEARS["cec2024"].shares(1))
     checkpoint = np.ceil(race.hits * count / race.budgets)
     times = np.where(checkpoint < count, checkpoint, np.inf)  # the organisers' script never looks at the last one
-    return _by_points(race.points(times, share_ties=False), score_shared_ties=race.points(times))
+    points = race.points(times, share_ties=False)
+    return _by_points(points, race.by_rounding(times), score_shared_ties=race.points(times))
 
 
 @dataclass(frozen=True)
@@ -237,14 +244,20 @@ def compute(job: Job) -> Outcome:
     losses, rules = job.losses(), job.parameters["rules"]
     if not losses.units or not losses.present.all():
         raise KodkodError(GONE)
-    totals, cells = RULES[rules].score(job, losses)
+    totals, cells, by_rounding = RULES[rules].score(job, losses)
     ranks = average_ranks(-totals["score"][None])[0]
     ranking = {"algorithm": losses.algorithms, "rank": ranks, "problems": [len(losses.units)] * len(ranks)}
     tables = {
         SCORE: pa.table(ranking | totals).sort_by("rank"),
         SCORE_PROBLEMS: rows_of(losses.problems, losses.algorithms, losses.present, runs=losses.runs, **cells),
     }
-    return Outcome(tables, [*_departures(rules, losses), RULES[rules].standing])
+    notes = _departures(rules, losses)
+    if by_rounding.any():
+        notes.append(
+            f"On {by_rounding.sum()} of {len(by_rounding)} problems rounding decides some ranks or points: the rules "
+            "tell apart results that differ only in the digits written. `table errors` and `compare` tie those."
+        )
+    return Outcome(tables, [*notes, RULES[rules].standing])
 
 
 KIND = Kind("score-table", compute, (SCORE, SCORE_PROBLEMS))

@@ -39,7 +39,7 @@ class OverProblems:
     def of(cls, losses: Losses, ranks: np.ndarray) -> "OverProblems":
         """Raw values have no scale in common with other problems, so then the ranks stand in for the costs."""
         with np.errstate(all="ignore"):
-            costs = losses.measure.cost(means(losses.samples.tolist()), np.ones((len(ranks), 1)))
+            costs = losses.measure.cost(means(losses.tied.samples.tolist()), np.ones((len(ranks), 1)))
         return cls(ranks, ranks if losses.is_raw.any() or not np.isfinite(costs).all() else costs)
 
     def resampled(self, rows: np.ndarray, rng: np.random.Generator) -> np.ndarray | None:
@@ -70,7 +70,7 @@ class OverRuns:
     @classmethod
     def of(cls, losses: Losses, *, by_mean: bool) -> "OverRuns":
         """Unless `by_mean`, a run's score is its rank among all runs on its problem."""
-        samples = losses.padded
+        samples = losses.tied.padded
         pooled = average_ranks(samples.reshape(len(samples), -1), 0).reshape(samples.shape)
         return cls(samples, np.where(np.isnan(samples), np.nan, samples.clip(-HUGE, HUGE) if by_mean else pooled))
 

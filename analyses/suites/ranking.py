@@ -47,7 +47,7 @@ class Ranking:
 
     def ranked(self, losses: Losses) -> tuple[np.ndarray, np.ndarray | None]:
         """The ranks and, for DSC, whether each unit fell back to means."""
-        samples = losses.samples.tolist()
+        samples = losses.tied.samples.tolist()
         return dsc_ranking(samples, self.alpha, self.test) if self.ranking == "dsc" else (mean_ranks(samples), None)
 
 

@@ -79,10 +79,10 @@ def _losses(subject: Subject, losses: Losses) -> Json:
     """`rank` and `cost` are what `compare` ranks and tests by."""
     present, scores = losses.present, losses.values.clip(-HUGE, HUGE)
     if not isinstance(losses.measure, Ert):  # whose cells hold one figure
-        scores[present] = means([list(losses.samples[present])])[0]
+        scores[present] = means([list(losses.tied.samples[present])])[0]
     with np.errstate(all="ignore"):
         costs = losses.measure.cost(scores, np.ones((len(scores), 1)))
-    figures = {"value": losses.values, "rank": average_ranks(scores), "cost": costs, "runs": losses.runs}
+    figures = {"value": losses.tied.values, "rank": average_ranks(scores), "cost": costs, "runs": losses.runs}
     figures |= {"is_bound": losses.is_bound, "is_raw": losses.is_raw}
     if isinstance(losses.measure, Ert):
         held = [subject.reference_ert.get(unit.problem, {}).get(losses.measure.target, np.nan) for unit in losses.units]
@@ -93,7 +93,7 @@ def _losses(subject: Subject, losses: Losses) -> Json:
 
 def _runs(losses: Losses) -> Json:
     """Each run's rank on its problem, which is all that a rank-sum test needs."""
-    samples, present = losses.padded, losses.present
+    samples, present = losses.tied.padded, losses.present
     ranks = average_ranks(samples.reshape(len(samples), -1), 0).reshape(samples.shape)
     own = [row[:count] for row, count in zip(ranks[present], losses.runs[present], strict=True)]
     return packed(rows_of(losses.problems, losses.algorithms, present).select(_KEYS).append_column("ranks", lists(own)))

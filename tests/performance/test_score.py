@@ -40,7 +40,8 @@ def test_2021_gives_the_published_scores(archive, data):
     add(archive, names, list(place), [place[key] for key in keys], resolution="final", best_error=errors)
     result = archive.table("score")
     ours, theirs = keyed(result.table, "algorithm"), reference(data, "cec-rankings/cec2021.csv")
-    assert len(theirs) == len(ours) == 6 and len(result.analysis.notes) == 1
+    assert len(theirs) == len(ours) == 6 and len(result.analysis.notes) == 2
+    assert "On 2 of 160 problems rounding decides" in result.analysis.notes[0]
     for row in theirs:
         own = ours[row["entry"]]
         assert [round(own[score], 2) for score in ("score1", "score2")] == [
