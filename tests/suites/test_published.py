@@ -61,6 +61,23 @@ def test_a_features_unit_changes_nothing(features, method):
     assert chosen(features * np.where(np.arange(63) % 9, 1, 1000)) == chosen(features)
 
 
+def as_shortest(problem):
+    """The rule for ties, by way of text: each result becomes the shortest on its problem that it rounds to."""
+
+    def rounded(value, digits):
+        return float(f"{value:.{digits}g}")
+
+    written = set()
+    for runs in problem:
+        digits = next(n for n in range(1, 18) if all(rounded(value, n) == value for value in runs))
+        written |= {(digits, value) for value in runs if digits >= 5 and (runs % 1).any()}
+
+    def shortest(value):
+        return next((rounded(value, n) for n in range(5, 14) if (n, rounded(value, n)) in written), value)
+
+    return np.sort(np.vectorize(shortest)(problem))
+
+
 def test_cec_entries_give_scipys_figures(published, data):
     names = ["DES", "EBOwithCMAR", "PPSO", "jSO"]
     published.ingest(*(data / "cec" / "2017" / name for name in names), suite="cec2017")
@@ -71,7 +88,8 @@ def test_cec_entries_give_scipys_figures(published, data):
     errors = published.query(
         "SELECT best_error FROM runs WHERE dimension = 10 AND function != 2 ORDER BY function, algorithm, 1"
     )
-    means = errors["best_error"].to_numpy().reshape(29, 4, 51).clip(1e-8).mean(axis=2)
+    runs = errors["best_error"].to_numpy().reshape(29, 4, 51).clip(1e-8)
+    means = np.array([as_shortest(problem) for problem in runs]).mean(axis=2)
     assert found["comparison_tests"]["p_value"][0].as_py() == pytest.approx(stats.friedmanchisquare(*means.T).pvalue)
     expected = posthoc_nemenyi_friedman(means).to_numpy()[np.triu_indices(4, 1)]
     assert found["comparison_pairs"]["p_value"].to_pylist() == pytest.approx(expected)
