@@ -118,8 +118,8 @@ def fit(figure: Figure) -> None:
 
 
 def paper_figure(chart: Chart) -> Figure:
-    """A figure about as wide as a page, unless it has more panels than a page holds."""
-    figure = lay_out(chart, 4 if len(chart.panels) <= 32 else 6)
+    """Up to 36 small panels get no more rows than columns, which at the text's width leaves room for a caption."""
+    figure = lay_out(chart, min(max(math.ceil(math.sqrt(len(chart.panels))), 4), 6))
     if chart.legend:
         _add_legend(figure, chart.legend)
     fit(figure)

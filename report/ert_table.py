@@ -7,7 +7,7 @@ from typing import Any
 
 from ..archive.results import Result
 from .function_tables import NOT_RUN, Record, by_part, run_counts
-from .names import function_label, function_name, in_dimension
+from .names import function_label, function_name, on_suite
 from .sheets import Cell, Row, Sheet
 
 
@@ -84,7 +84,7 @@ def _block(records: list[Record], parameters: dict[str, Any], is_against_referen
 
 def _caption(records: list[Record], parameters: dict[str, Any], is_against_reference: bool) -> str:
     names, level = parameters["reference"], f"{parameters['alpha']:g}"
-    parts = [f"Expected running time (ERT) on {records[0]['suite']} in {in_dimension(records[0]['dimension'])}."]
+    parts = [f"Expected running time (ERT) {on_suite(records[0]['suite'], records[0]['dimension'])}."]
     if any(record["reference_ert"] is not None for record in records):
         reference = names[0] if len(names) == 1 else f"the best of {', '.join(names) if len(names) < 6 else len(names)}"
         parts.append(f"It is divided by that of {reference}, given beside the function's name, where that is finite.")

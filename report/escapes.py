@@ -24,6 +24,8 @@ LATEX = (
 )
 # The others would join what precedes them in a ligature.
 SPECIAL = re.compile(f"[{re.escape(''.join(LATEX))}]|(?<=-)-|(?<=')'|`")
+SUPERSCRIPTS = "⁻⁰¹²³⁴⁵⁶⁷⁸⁹"
+_RAISED, _LOWERED = re.compile(f"[{SUPERSCRIPTS}]+"), str.maketrans(SUPERSCRIPTS, "-0123456789")
 # An underscore between letters or digits is no markup.
 _MARKUP = re.compile(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])")
 
@@ -33,7 +35,8 @@ def one_line(text: str) -> str:
 
 
 def latex_text(text: str) -> str:
-    return SPECIAL.sub(lambda found: LATEX.get(found[0], "{}" + found[0]), text)
+    text = SPECIAL.sub(lambda found: LATEX.get(found[0], "{}" + found[0]), text)
+    return _RAISED.sub(lambda found: f"$^{{{found[0].translate(_LOWERED)}}}$", text)
 
 
 def markdown_text(text: str) -> str:

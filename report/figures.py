@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 class Kind(NamedTuple):
     """A plot of runs, or, if it has `tables`, of a stored result that holds one of them and that `command` makes.
 
-    `options` are those of `OPTIONS` that it takes.
+    `options` are those of `OPTIONS` that it takes. `analysis` is the kind of those results, not all of which fit.
     """
 
     module: str
@@ -34,6 +34,7 @@ class Kind(NamedTuple):
     needs: str
     tables: tuple[str, ...] = ()
     command: str | None = None
+    analysis: str | None = None
     options: tuple[str, ...] = ()
 
     def fits(self, analysis: Analysis) -> bool:
@@ -44,6 +45,7 @@ class Kind(NamedTuple):
 
 
 OPTIONS = ("against", "targets", "by", "xscale", "yscale")
+_OF_SUITE = ("a suite that was chosen by features", ("suite_pool",), "suite", "suite")
 KINDS = {
     "coverage": Kind("coverage", "Coverage", "runs or ERT"),
     "ecdf": Kind(
@@ -63,16 +65,24 @@ KINDS = {
         options=("against", "by", "xscale", "yscale"),
     ),
     "best": Kind("best", "Best algorithm", "a target that some algorithm reached"),
-    "map": Kind("instance_map", "Instance space", "a suite", ("suite_pool",), "suite"),
-    "graph": Kind("graph", "Similarity graph", "a suite", ("suite_pool",), "suite"),
-    "dendrogram": Kind("dendrogram", "Dendrogram", "a suite", ("suite_pool",), "suite"),
-    "cd": Kind("critical_difference", "Critical differences", "a comparison", ("comparison_ranks",), "compare"),
+    "map": Kind("instance_map", "Instance space", *_OF_SUITE),
+    "graph": Kind("graph", "Similarity graph", *_OF_SUITE),
+    "dendrogram": Kind("dendrogram", "Dendrogram", *_OF_SUITE),
+    "cd": Kind(
+        "critical_difference",
+        "Critical differences",
+        "a comparison by Friedman's test, on ten problems or more",
+        ("comparison_ranks",),
+        "compare",
+        "comparison",
+    ),
     "selector": Kind(
         "selectors",
-        "Success rate against cost",
-        "a validated selector",
-        ("selector_curves", "sampling_effects_figure6"),
+        "A selector beside its baselines",
+        "a validation with success rates or leads",
+        ("selector_curves", "selector_comparisons", "sampling_effects_figure6"),
         "selector validate",
+        "validation",
     ),
 }
 # Without dates, so that the same data gives the same file.
@@ -83,8 +93,11 @@ MOST_PANELS, MOST_INCHES = 200, 100
 def _stored(store: Store, kind: Kind, reference: str | None) -> Result:
     from ..archive.results import find_analyses, result
 
-    fitting = dict.fromkeys(a.name for a in find_analyses(store) if kind.fits(a))
+    stored = find_analyses(store)
+    fitting = dict.fromkeys(a.name for a in stored if kind.fits(a))
     if not fitting:
+        if others := dict.fromkeys(a.name for a in stored if a.kind == kind.analysis):
+            raise KodkodError(f"this plot needs {kind.needs}, and {store} has only others: {listing(others)}")
         raise KodkodError(f"{store} has no result for this plot; `kodkod {kind.command}` makes one")
     if reference is None and len(fitting) > 1:
         raise KodkodError(f"{store} has several results for this plot; choose with --result: {listing(fitting, 20)}")

@@ -8,7 +8,7 @@ from typing import Any
 
 from ..archive.results import Result
 from ..progress import listing
-from .names import counted, evaluations_in_words, function_label, in_dimension
+from .names import counted, evaluations_in_words, function_label, on_suite
 from .sheets import Cell, Row, Sheet
 
 Record = dict[str, Any]
@@ -48,7 +48,7 @@ class _Part:
         present = {record["algorithm"] for record in records}
         named = (name for name in parameters["algorithms"] if name in present)
         self.algorithms = sorted(named, key=lambda name: name != parameters.get("against"))
-        self.where = f"on {records[0]['suite']} in {in_dimension(records[0]['dimension'])}"
+        self.where = on_suite(records[0]["suite"], records[0]["dimension"])
         self.has_gaps = len(records) < len(self.problems) * len(self.algorithms)
 
     def row(self, records: ByAlgorithm, column: str, text: Callable[[Record], str], pick: Any = min) -> Row:
@@ -74,14 +74,25 @@ def _parts(result: Result) -> Iterator[_Part]:
         yield _Part(records, totals.get(key, []), result.analysis.parameters)
 
 
-def _writer(records: ByAlgorithm) -> Callable[[float], str]:
-    """Three digits of an error. Raw values may share their first digits, so they get enough to show how runs differ."""
+def _writers(records: ByAlgorithm) -> tuple[Callable[[float], str], Callable[[float], str]]:
+    """Of a row's results and of their deviations. An error gets three digits.
+
+    Raw values may share their first digits, so they get enough to show how runs differ, and no exponent if they can.
+    """
     known = [record for record in records.values() if record["quantity"] == "value" and math.isfinite(record["mean"])]
     means = sorted({record["mean"] for record in known})
     gaps = [record["std"] for record in known if record["std"]] or [high - low for low, high in pairwise(means)]
     size = max(map(abs, means), default=0)
     digits = min(max(2 + int(math.log10(size / min(gaps))), 3), 12) if gaps and size else 3
-    return lambda value: scientific(value, digits)
+    sizes = [abs(record[name]) for record in known for name in ("best", "worst", "median", "mean") if record[name]]
+    if not (size and min(sizes) >= 0.01 and max(sizes) < 1e6):
+        return lambda value: scientific(value, digits), scientific
+    decimals = max(digits - 1 - math.floor(math.log10(size)), 2 - math.floor(math.log10(min(sizes))), 0)
+
+    def plain(value: float) -> str:
+        return f"{value:.{decimals}f}".replace("inf", "∞")
+
+    return plain, plain
 
 
 def scientific(value: float, digits: int = 3) -> str:
@@ -89,11 +100,11 @@ def scientific(value: float, digits: int = 3) -> str:
 
 
 def _statistic(part: _Part, records: ByAlgorithm, name: str, *, marked: bool) -> Row:
-    write = _writer(records)
+    write, write_spread = _writers(records)
 
     def text(record: Record) -> str:
         return write(record[name]) + (
-            f" ± {scientific(record['std'])}" if name == "mean" and record["std"] is not None else ""
+            f" ± {write_spread(record['std'])}" if name == "mean" and record["std"] is not None else ""
         )
 
     row = part.row(records, name, text, max if next(iter(records.values()))["direction"] == "max" else min)
@@ -103,12 +114,18 @@ def _statistic(part: _Part, records: ByAlgorithm, name: str, *, marked: bool) ->
 
 def _errors_caption(part: _Part, statistics: list[str], parameters: dict[str, Any]) -> str:
     quantities = {record["quantity"] for record in part.records}
-    what = " or ".join(sorted(quantities))
+    what = " or ".join(sorted(quantities - {"value"}) + ["best value found"] * ("value" in quantities))
     when = f"after {evaluations_in_words(parameters['budget'])}" if parameters.get("budget") else "at the end"
     listed = ", ".join("mean ± standard deviation" if name == "mean" else name for name in statistics)
     caption = f"{what[0].upper()}{what[1:]} {when} {part.where}. Over {run_counts(part.records)}: {listed}."
-    if raw := dict.fromkeys(function_label(r["problem"]) for r in part.records if r["quantity"] == "value"):
+    raw = {function_label(r["problem"]): r["direction"] for r in part.records if r["quantity"] == "value"}
+    if raw and len(quantities) > 1:
         caption += f" Raw values stand in where the optimum is unknown: {listing(raw, 8)}."
+    if maximised := [name for name, direction in raw.items() if direction == "max"]:
+        where = f" on {listing(maximised, 8)}, and lower elsewhere" if len(maximised) < len(part.problems) else ""
+        caption += f" Higher is better{where}."
+    elif raw:
+        caption += " Lower is better."
     if any(record["sign"] for record in part.records):
         caption += (
             f" Marks: significantly better (+) or worse (−) than {parameters['against']}, or neither (=), by the "

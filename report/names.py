@@ -3,15 +3,24 @@
 import math
 import re
 from collections.abc import Sequence
+from typing import Any
 
 from ..analyses.data.measures import Measure
+from ..analyses.data.options import stored_measure
+from ..errors import KodkodError
 from ..schema.suites import SUITES
+from .escapes import SUPERSCRIPTS
 
-_SUPERSCRIPT = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+_SUPERSCRIPT = str.maketrans("-0123456789", SUPERSCRIPTS)
 
 
 def in_dimension(dimension: int | None) -> str:
     return f"{dimension}-D" if dimension else "unknown dimension"
+
+
+def on_suite(suite: str, dimension: int | None) -> str:
+    """A user's own functions belong to no suite that a reader knows."""
+    return f"{'' if suite == 'user' else f'on {suite} '}in {in_dimension(dimension)}"
 
 
 def counted(count: int, noun: str) -> str:
@@ -67,6 +76,18 @@ def measure_in_words(measure: Measure) -> str:
         "anytime": f"anytime performance within {evaluations_in_words(budget) if budget else 'the budget'}",
     }
     return titles.get(measure.name, measure.title)
+
+
+def measure_named(asked: dict[str, Any]) -> str:
+    """The measure in the parameters of a stored result, if they have one."""
+    if not {"measure", "target", "budget"} & asked.keys():
+        return ""
+    if asked.get("targets"):
+        return f"cost of reaching {'each of ' * (len(asked['targets']) > 1)}the {targets_in_words(asked['targets'])}"
+    try:
+        return measure_in_words(stored_measure(asked, {}))
+    except KodkodError:  # the user's own
+        return str(asked["measure"])
 
 
 def loss_label(measure: Measure) -> str:

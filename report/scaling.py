@@ -1,5 +1,6 @@
 """ERT, or another loss, against dimension."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
@@ -8,6 +9,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import NullLocator
+from matplotlib.transforms import ScaledTranslation
 
 from ..analyses.data.fixed_target import Ert
 from ..analyses.data.losses import Losses
@@ -20,22 +22,25 @@ from .style import PLAIN, beyond, extent, scale_axis, title
 from .subject import Subject
 
 MOST_COUNTED = 6  # algorithms whose successes are written beside their markers
+_PITCH, _MOST_LANES = 3.5, 6  # markers at ∞ lie so many points apart, and so many above each other if there is room
 
 
 def _draw_unsolved(ax: Axes, losses: Losses, palette: Palette) -> None:
-    """Markers in a band above the axis, side by side so that none hides another."""
-    top, failed = beyond(ax), np.isinf(losses.values)
-    shown = [a for a, name in enumerate(losses.algorithms) if name in palette.slots]
-    room = np.diff(np.log(losses.dimensions)).min(initial=0.5)
-    step = min(0.12, 0.85 * room / max(len(shown), 1))
+    """Markers in a band above the axis, where each algorithm has its place in a small grid at each dimension."""
+    failed = np.isinf(losses.values)
+    shown = [a for a, name in enumerate(losses.algorithms) if name in palette.slots and failed[:, a].any()]
+    width, height = (72 * side / ax.figure.dpi for side in (ax.bbox.width, ax.bbox.height))
+    room = width * np.diff(np.log(losses.dimensions)).min(initial=1) / np.ptp(np.log(ax.get_xlim()))
+    across = max(min(int(room / _PITCH), math.ceil(len(shown) / _MOST_LANES)), 1)
+    lanes = math.ceil(len(shown) / across)
+    top = beyond(ax, np.clip((lanes + 0.5) * _PITCH / height, 0.125, 0.6))
     for place, a in enumerate(shown):
-        if failed[:, a].any():
-            x, name = (
-                losses.dimensions[failed[:, a]] * np.exp(step * (place - (len(shown) - 1) / 2)),
-                losses.algorithms[a],
-            )
-            look: Any = palette.line(name, 2.8) | {"linestyle": "", "clip_on": False}
-            ax.plot(x, [top] * len(x), label=f"{name}: unsolved", **look)
+        name, x = losses.algorithms[a], losses.dimensions[failed[:, a]]
+        right, up = place % across - (across - 1) / 2, (lanes - 1) / 2 - place // across
+        moved = ax.transData + ScaledTranslation(right * _PITCH / 72, up * _PITCH / 72, ax.figure.dpi_scale_trans)
+        look: Any = palette.line(name, 2.8) | {"linestyle": "", "clip_on": False, "transform": moved}
+        look["markersize"] = min(look["markersize"], 0.96 * _PITCH)  # a star is drawn larger than the others
+        ax.plot(x, [top] * len(x), label=f"{name}: unsolved", **look)
 
 
 def _write_successes(ax: Axes, losses: Losses, cost: np.ndarray, palette: Palette) -> None:

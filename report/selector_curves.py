@@ -37,6 +37,10 @@ def _curves(rows: list[dict[str, Any]]) -> dict[str, np.ndarray]:
     return {method: np.array(values, float) for method, values in points.items()}
 
 
+def has_curves(result: Result) -> bool:
+    return not {"selector_curves", "sampling_effects_figure6"}.isdisjoint(result.analysis.tables)
+
+
 def read_curves(result: Result) -> dict[str, dict[str, np.ndarray]]:
     """Each method's rows of `COLUMNS`, by panel. The sampling-effects study has one per portfolio and split."""
     if "selector_curves" in result.analysis.tables:

@@ -173,20 +173,23 @@ def _latex_header(sheet: Sheet) -> str:
 
 
 def latex(sheets: Sequence[Sheet]) -> Iterator[str]:
-    """Floats that need only the package booktabs. What would not fit a page becomes several."""
+    """Floats that need only the package booktabs. What would not fit a page becomes several, under one number."""
     for sheet in sheets:
         (font, width, parts), caption = _fitted(sheet), sheet.explained("Bold is")
         kind = "table" if width <= _COLUMN_WIDTH else "table*"
+        same_number = ""
         for part in parts:
             sides = "l" * part.keys + "r" * (len(part.header) - part.keys)
             for page in _pages(part, font, caption):
-                yield f"\\begin{{{kind}}}[tp]\n\\centering\n\\caption{{{latex_text(caption)}}}\\smallskip\n"
+                yield f"\\begin{{{kind}}}[tp]\n\\centering\n{same_number}"
+                yield f"\\caption{{{latex_text(caption)}}}\\smallskip\n"
                 yield f"{font.command}\\setlength{{\\tabcolsep}}{{{font.padding}pt}}\n{SHRINK}\n"
                 yield f"\\begin{{tabular}}{{{sides}}}\n\\toprule\n{_latex_header(part)}"
                 for block in page:
                     yield "\\midrule\n" + "".join(_latex_row(row, part.keys) for row in block)
                 yield f"\\bottomrule\n\\end{{tabular}}%\n}}\n\\end{{{kind}}}\n"
                 caption = one_line(sheet.caption).partition(". ")[0].removesuffix(".") + ", continued."
+                same_number = r"\addtocounter{table}{-1}"
 
 
 RENDERERS: dict[str, Callable[[Sequence[Sheet]], Iterator[str]]] = {"table": text, "markdown": markdown, "latex": latex}

@@ -122,11 +122,11 @@ def scale_axis(axis: Axis, low: float, high: float, scale: str, margin: float = 
     axis.set_major_formatter(partial(_tick, digits=max(digits, 5)))
 
 
-def beyond(ax: Axes) -> float:
-    """Add a band marked ∞ above the y axis, and return its middle."""
+def beyond(ax: Axes, share: float = 0.125) -> float:
+    """Add a band marked ∞ above the y axis, which takes a `share` of the height, and return its middle."""
     scale, (low, high) = ax.yaxis.get_transform(), ax.get_ylim()
     start, end = scale.transform(np.array([low, high]))
-    middle, top = scale.inverted().transform(end + (end - start) * np.array([0.07, 0.14]))
+    middle, top = scale.inverted().transform(end + (end - start) * np.array([0.5, 1]) * share / (1 - share))
     ticks, text = [tick for tick in ax.get_yticks() if low <= tick <= high], ax.yaxis.get_major_formatter()
     ax.set_ylim(low, top)
     ax.set_yticks([*ticks, middle], [*map(text, ticks), "∞"])

@@ -13,6 +13,7 @@ from ..progress import listing
 from ..schema.declaration import ResultTable
 from . import ert_table, function_tables
 from .function_tables import scientific
+from .page.wording import compared_on, covers
 from .sheets import RENDERERS, Cell, Sheet
 
 LAYOUTS: dict[str, Callable[[Result], Iterator[Sheet]]] = {
@@ -28,6 +29,9 @@ _HEADINGS = {"p": "p", "p_value": "p", "p_adjusted": "Adjusted p", "is_upper_bou
 _BEST = dict.fromkeys(("mean_rank", "mean_log_error", "mean_loss", "error_sum", "rank_sum"), min) | dict.fromkeys(
     ("success_rate", "score", "score1", "score2", "score_at_checkpoints", "score_shared_ties"), max
 )
+_SHARES = ("p", "p_value", "p_adjusted", "first")
+_NOISE = 1e-14  # what arithmetic leaves of a 0
+_RANKINGS = {"dsc": "Deep Statistical Comparison", "mean": "the mean", "ert": "ERT"}
 _ONLY_IF_ANY = ("missing", "is_upper_bound")
 _ALIKE = ("suite", "problems", "control", "critical_difference", "suites")  # often the same in every row
 
@@ -37,24 +41,27 @@ def heading(column: str) -> str:
     return _HEADINGS.get(column, words[:1].upper() + words[1:])
 
 
-def _texts(values: list[Any]) -> list[str]:
-    """A column's numbers get the same decimals, unless those would hide one of them."""
+def _texts(name: str, values: list[Any]) -> list[str]:
+    """A column's numbers get the same decimals or, if those would hide one of them, all get an exponent."""
     finite = [abs(value) for value in values if isinstance(value, float) and math.isfinite(value)]
     decimals = 3 if max(finite, default=0) < 10 else 2 if max(finite) < 1000 else 0
     if all(2 * value % 1 == 0 for value in finite):
         decimals = int(any(value % 1 for value in finite))
+    is_share = name in _SHARES or name.endswith("_rate")
+    is_plain = is_share or all(value < _NOISE or 10.0**-decimals <= value < 1e9 for value in finite)
 
     def text(value: Any) -> str:
-        if isinstance(value, float):
-            is_plain = not value or 0.1**decimals <= abs(value) < 1e9
-            return f"{value:.{decimals}f}" if is_plain else scientific(value)
-        return ("yes" if value else "no") if isinstance(value, bool) else "" if value is None else str(value)
+        if not isinstance(value, float):
+            return ("yes" if value else "no") if isinstance(value, bool) else "" if value is None else str(value)
+        if is_share and 0 < value < 0.001:
+            return "<0.001"
+        return f"{value:z.{decimals}f}".replace("inf", "∞") if is_plain else scientific(value)
 
     return list(map(text, values))
 
 
 def _cells(name: str, values: list[Any], is_contest: bool) -> list[Cell]:
-    texts = _texts(values)
+    texts = _texts(name, values)
     if not (is_contest and name in _BEST):
         return list(map(Cell, texts))
     best = texts[values.index(_BEST[name](value for value in values if value is not None))]
@@ -74,8 +81,9 @@ def plain(table: pa.Table, caption: list[str], comments: Mapping[str, str]) -> S
     for name in [name for name in cells if name in _ALIKE and len(set(columns[name])) == 1]:
         caption.append(f"{headings[name]}: {cells.pop(name)[0].text}.")
     if "low" in cells and "high" in cells:
-        ends = zip(cells["low"], cells.pop("high"), strict=True)
-        cells["low"] = [Cell(low.text and f"{low.text} to {high.text}") for low, high in ends]
+        ends = _texts("low", columns["low"] + columns["high"])  # together, for the same decimals
+        cells["low"] = [Cell(low and f"{low} to {high}") for low, high in zip(ends, ends[len(table) :], strict=False)]
+        del cells["high"]
         meaning = meaning_of(comments["low"])
         headings["low"] = "Spread" if is_spread(meaning) else "Interval"
         caption.append(f"{headings['low']}: {meaning}.")
@@ -88,7 +96,7 @@ def plain(table: pa.Table, caption: list[str], comments: Mapping[str, str]) -> S
     order = [*keys, *(name for name in cells if name not in keys)]
     rows = [list(row) for row in zip(*(cells[name] for name in order), strict=True)]
     return Sheet(
-        " ".join(caption),
+        " ".join(filter(None, caption)),
         [headings[name] for name in order] or [""],
         [rows],
         len(keys),
@@ -98,9 +106,15 @@ def plain(table: pa.Table, caption: list[str], comments: Mapping[str, str]) -> S
 
 
 def _as_declared(result: Result, declared: ResultTable) -> Iterator[Sheet]:
-    caption = [f"{declared.comment}."]
-    if rules := result.analysis.parameters.get("rules"):
+    asked, title = result.analysis.parameters, declared.comment
+    if declared.name == "comparison":  # whose comment must cover every case
+        chosen = f" on {compared_on(result)}" if asked.get("selection") else ""
+        title = f"Statistical comparison{chosen}, best first"
+    caption = [f"{title}.", covers(result, with_algorithms=False)]
+    if rules := asked.get("rules"):
         caption.append(f"By the rules of CEC {rules[3:]}.")
+    if (ranking := asked.get("ranking")) in _RANKINGS and not asked.get("on_runs"):
+        caption.append(f"Ranks are by {_RANKINGS[ranking]}.")
     yield plain(result[declared.name], caption, {column.name: column.comment for column in declared.columns})
 
 

@@ -16,7 +16,7 @@ from ..instances import (
     read_instances,
     similarity_graph,
 )
-from ..selector_curves import COLUMNS, looks, read_curves
+from ..selector_curves import COLUMNS, has_curves, looks, read_curves
 from .packing import Json
 from .wording import compared_on, selector_name
 
@@ -105,5 +105,5 @@ def figures(result: Result) -> Iterator[Json]:
         yield from _of_suite(result)
     if "comparison" in result.analysis.tables:
         yield _of_comparison(result)
-    if KINDS["selector"].fits(result.analysis):
+    if has_curves(result):
         yield _of_selector(result)

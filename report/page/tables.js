@@ -30,13 +30,21 @@ function meanRankRow(table, { shared, shown }, loss) {
   return [cell("Mean rank"), ...contest(means.map((value) => value && cell(value.toFixed(2), { value })))];
 }
 
-// Raw values may share their first digits, so they get enough to show how runs differ.
-function digitsFor(rows) {
+// As `_writers` in report/function_tables.py: of a row's results and of their deviations.
+function writersFor(rows) {
   const raw = rows.filter((row) => row?.quantity === "value" && Number.isFinite(row.mean));
   const means = distinct(raw.map((row) => row.mean)).sort((a, b) => a - b);
   const spreads = raw.map((row) => row.std).filter(Boolean);
   const gap = least(spreads.length ? spreads : means.slice(1).map((mean, place) => mean - means[place]));
-  return Math.min(Math.max(2 + Math.floor(Math.log10(greatest(means.map(Math.abs)) / gap)) || 0, 3), 12);
+  const size = greatest(means.map(Math.abs));
+  const digits = Math.min(Math.max(2 + Math.floor(Math.log10(size / gap)) || 0, 3), 12);
+  const sizes = raw.flatMap((row) => [row.best, row.worst, row.median, row.mean].filter(Boolean).map(Math.abs));
+  if (!(size > 0 && least(sizes) >= 0.01 && greatest(sizes) < 1e6)) {
+    return [(value) => scientific(value, digits), scientific];
+  }
+  const decimals = Math.max(digits - 1 - Math.floor(Math.log10(size)), 2 - Math.floor(Math.log10(least(sizes))), 0);
+  const plain = (value) => value.toFixed(decimals).replace("Infinity", "∞");
+  return [plain, plain];
 }
 
 function errorsCard(view) {
@@ -53,11 +61,11 @@ function errorsCard(view) {
   const tests = part.shown.map(testsOf);
   const line = (problem) => {
     const rows = part.shown.map((name) => table.at(problem, name));
-    const digits = digitsFor(rows);
+    const [write, writeSpread] = writersFor(rows);
     const entries = rows.map(
       (row, place) =>
         row &&
-        cell(scientific(row.mean, digits) + (Number.isNaN(row.std) ? "" : ` ± ${scientific(row.std)}`), {
+        cell(write(row.mean) + (Number.isNaN(row.std) ? "" : ` ± ${writeSpread(row.std)}`), {
           value: row.mean,
           mark: MARKS[tests[place].get(problem)?.sign],
         }),
@@ -76,6 +84,7 @@ function errorsCard(view) {
       );
     });
   const raw = part.rows.filter((problem) => table.rows([problem], part.shown).some((row) => row.quantity === "value"));
+  const maximised = raw.filter((problem) => table.rows([problem], part.shown).some((row) => row.direction === "max"));
   return {
     title: capitalised(measure.title),
     caption:
@@ -95,6 +104,7 @@ function errorsCard(view) {
         "With so few runs the tests can hardly find a difference; over fewer functions they need less.",
       measure.runs === undefined && "The page has no room for the tests of so many runs; `kodkod table` makes them.",
       raw.length && `Raw values stand in where the optimum is unknown: ${listing(raw.map((own) => view.label(own)))}.`,
+      maximised.length && `Higher is better on ${listing(maximised.map((own) => view.label(own)))}.`,
       measure.losses.rows(part.rows, part.shown).some((row) => row.is_bound) &&
         "Some runs ended earlier, or recorded their result only earlier.",
       part.gaps,

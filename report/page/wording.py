@@ -2,14 +2,11 @@
 
 import re
 from collections.abc import Callable
-from typing import Any
 
-from ...analyses.data.options import stored_measure
 from ...analyses.suites.selection import pool_table
 from ...archive.results import Analysis, Result, find_analyses
-from ...errors import KodkodError
 from ...progress import listing
-from ..names import counted, measure_in_words, targets_in_words
+from ..names import counted, measure_named
 
 MOST_REMARKS = 30
 # Columns whose heading says all.
@@ -119,24 +116,13 @@ def table_title(result: Result, name: str, comment: str) -> str:
     return _TABLE_TITLES[name].format(selector=selector_name(result.analysis), compared=compared)
 
 
-def _measure(asked: dict[str, Any]) -> str:
-    if not {"measure", "target", "budget"} & asked.keys():
-        return ""
-    if asked.get("targets"):
-        return f"cost of reaching {'each of ' * (len(asked['targets']) > 1)}the {targets_in_words(asked['targets'])}"
-    try:
-        return measure_in_words(stored_measure(asked, {}))
-    except KodkodError:  # the user's own
-        return str(asked["measure"])
-
-
-def covers(result: Result) -> str:
+def covers(result: Result, *, with_algorithms: bool = True) -> str:
     """Its algorithms, problems, dimensions and measure, as far as it has any."""
     asked, parts = result.analysis.parameters, []
     asked = asked.get("judged") or asked
     has_pool = "suite_pool" in result.analysis.tables
     keys = set(result["suite_pool"]["problem"].to_pylist() if has_pool else asked.get("problems") or ())
-    if algorithms := asked.get("algorithms"):
+    if with_algorithms and (algorithms := asked.get("algorithms")):
         parts.append(f"{counted(len(algorithms), 'algorithm')} ({listing(algorithms, 6)})")
     if keys:
         suites, ends = sorted({key.split("/")[0] for key in keys}), {key.rpartition("/")[2] for key in keys}
@@ -144,7 +130,7 @@ def covers(result: Result) -> str:
         where = f" in {'dimensions' if len(sizes) > 1 else 'dimension'} {listing(sizes, 10)}" if sizes else ""
         parts.append(f"{counted(len(keys), 'problem')} of {listing(suites, 6)}{where}")
     text = f"It covers {' on '.join(parts)}." if parts else ""
-    if measure := _measure(asked):
+    if measure := measure_named(asked):
         text += f" The measure is the {measure}."
     method = result.analysis.parameters.get("method")
     return text + (f" The method is “{method}”." if method else "")

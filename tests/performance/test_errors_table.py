@@ -103,4 +103,13 @@ def test_raw_values_follow_the_direction_and_keep_their_digits(archive):
     assert [high[c] for c in ("best", "worst", "rank", "sign", "effect")] == pytest.approx(
         [1000.108, 1000.101, 1, "+", 1]
     )
-    assert "| f1 | best | 1.000008e+03 | **1.000108e+03** |" in archive.typeset(result, "markdown")
+    assert "| f1 | best | 1000.008 | **1000.108** |" in archive.typeset(result, "markdown")
+
+
+def test_ordinary_raw_values_are_written_plainly_with_their_direction(archive):
+    add_runs(archive, "a", problems([1], "user", direction="max"), 90 + RUNS / 10, column="best_value")
+    add_runs(archive, "a", problems([1], "small"), RUNS / 1e4, column="best_value")
+    text = archive.typeset(archive.table("errors"), "markdown")
+    assert "Best value found at the end in 2-D." in text and "Higher is better." in text.split("in 2-D.")[2]
+    assert "| f1 | 90.80 | 90.10 | 90.45 | 90.45 ± 0.24 |" in text
+    assert "Lower is better." in text and "| 4.50e-04 ± 2.45e-04 |" in text

@@ -6,11 +6,13 @@ import shutil
 import subprocess
 
 import numpy as np
+import pyarrow as pa
 import pytest
 from refusals import refused
 from report.studies import AWKWARD, add_hits, add_study
 from suites.helpers import add_runs, problems
 
+from kodkod.report.typesetting import plain
 from kodkod.schema.records import Problem
 
 pytestmark = pytest.mark.usefixtures("kept_open")
@@ -54,6 +56,9 @@ def test_every_table_compiles_fits_the_page_and_keeps_names_as_text(archive, bbo
     assert [
         name for name in ("<script>", "=1+1", "\\input{x} & {", "[a]--b* c", "λ)-ES", "log ERT") if name not in text
     ] == []
+    numbers = re.findall(r"Table (\d+):", compiled(tmp_path, tables[0], "booktabs")[1])
+    assert len(numbers) > 2 and set(numbers) == {"1", "2"}  # one for each dimension
+    assert "ERT to the target 10$^{-8}$" in tables[-2]
     assert "Sphere" in compiled(tmp_path, tables[2], "booktabs")[1]
     assert all("\\toprule" in table and "\\hline" not in table for table in [*tables, query])
     assert "Spread: a spread over solved problems" in tables[-2] and "Interval: a 95\\% bootstrap" in tables[-1]
@@ -92,6 +97,25 @@ def test_the_ert_table_has_cocos_marks(archive):
         "| never | ∞ 500 | 0/15 |",
         "| slow | 1.0 (0) | 15/15 |",
     ]
+
+
+def test_a_column_has_one_notation():
+    columns = {"first": [0.602, 5e-4, 0.0], "error": [2.5, 1e-6, 0.0], "low": [2.583] * 3, "high": [5.458, 10.125, 3.0]}
+    rows = plain(pa.table(columns), [], {"low": "", "first": "Share"}).rows
+    assert [[cell.text for cell in row] for row in rows] == [
+        ["0.602", "2.50e+00", "2.58 to 5.46"],
+        ["<0.001", "1.00e-06", "2.58 to 10.12"],
+        ["0.000", "0", "2.58 to 3.00"],
+    ]
+
+
+def test_the_caption_of_a_comparison_says_what_was_compared(archive):
+    for name, factor in {"a": 1, "b": 2}.items():
+        add_runs(archive, name, problems(range(1, 11)), RUNS * factor)
+    assert archive.typeset(archive.compare(), "markdown").startswith(
+        "Statistical comparison, best first. It covers 10 problems of toy in dimension 2. "
+        "The measure is the final error. Ranks are by Deep Statistical Comparison."
+    )
 
 
 def test_low_and_high_say_what_they_bound(archive, cli):

@@ -6,6 +6,7 @@ import re
 import numpy as np
 import pytest
 from report.studies import add
+from suites.helpers import add_runs
 
 import kodkod
 from kodkod.analyses.performance.ecdf import read_ecdf
@@ -125,3 +126,13 @@ def test_a_problem_that_one_lacks_is_left_out_until_that_one_is(chromium, noisy)
     )
     shown(chromium, noisy, range(1, 4), 2)
     assert "on 3 problems" in chromium.texts("#ranking .verdict")[0]
+
+
+def test_rounded_raw_values_tie_and_are_written_as_by_the_command(chromium, archive):
+    for name, value in {"a": 90.4321, "b": 90.43214567, "c": 90.1}.items():
+        add_runs(archive, name, [Problem("user", 1, 2, direction="max")], [value] * 8 + [89], column="best_value")
+    chromium.open(archive.report(archive.path.with_suffix(".html")), against="a")
+    ours = [text for text in chromium.texts("#errors td.figure") if text]
+    assert ours[:6] == ["90.27 ± 0.48", "90.27 ± 0.48 =", "89.98 ± 0.37 −", "1.50", "1.50", "3.00"]
+    assert ours == cells_of(archive.typeset(archive.table("errors", against="a"), "markdown"))
+    assert "Higher is better on f1." in chromium.texts("#errors")[0]

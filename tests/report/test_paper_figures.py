@@ -2,9 +2,11 @@ import numpy as np
 import pytest
 from matplotlib.figure import Figure
 from refusals import refused
-from report.studies import add_curves, add_hits, add_study
+from report.studies import add, add_curves, add_hits, add_study
+from scipy.spatial.distance import pdist
 
 from kodkod.schema.records import Problem
+from kodkod.schema.runs import Points
 
 pytestmark = pytest.mark.usefixtures("kept_open")
 F1 = Problem("bbob", 1, 2)
@@ -56,6 +58,21 @@ def test_scaling_tells_unsolved_from_not_run_and_counts_successes(archive):
     ((x, y),) = lines(ax)["a: unsolved"].get_xydata()
     assert x == pytest.approx(5, rel=0.1) and "b: unsolved" not in lines(ax)
     assert (y, "∞") == (ax.get_yticks()[-1], ax.get_yticklabels()[-1].get_text())
+
+
+def test_scaling_on_24_functions_fits_a_page_and_its_markers_at_infinity_lie_apart(archive):
+    on = [Problem("bbob", function, dimension) for function in range(1, 25) for dimension in (2, 3, 40)]
+    cells = [(name, place) for name in "abcdefg" for place in range(len(on))]
+    names, places = zip(*cells, strict=True)
+    points = Points(
+        np.arange(len(cells)), np.full(len(cells), 9), error=np.array([name != "g" for name in names], float)
+    )
+    add(archive, list(names), on, list(places), resolution="improvements", points=points)
+    figure = archive.plot("ert")
+    assert figure.get_figheight() < 1.07 * figure.get_figwidth()  # a text of 469 by 550 points, less a caption
+    unsolved = [lines(figure.axes[0])[f"{name}: unsolved"] for name in "abcdef"]
+    points = np.concatenate([line.get_transform().transform(line.get_xydata()) for line in unsolved]) * 72 / figure.dpi
+    assert len(points) == 18 and pdist(points).min() > max(line.get_markersize() for line in unsolved)
 
 
 def test_ert_against_target_is_the_stored_ert(study):

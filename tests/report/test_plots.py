@@ -166,6 +166,18 @@ def test_a_stored_bootstrap_is_drawn(archive):
     assert len(ax.collections) == 1
 
 
+def test_a_validation_by_a_budget_shows_the_selectors_leads(archive):
+    add_study(archive, ["fast", "slow"], functions=range(1, 6), dimensions=[2])
+    stored = archive.validate_selector(budget=200, jobs=1)["selector_comparisons"].to_pylist()
+    (ax,) = archive.plot("selector").axes
+    drawn = dict(zip((text.get_text() for text in ax.texts), lines(ax)["lead"].get_xdata(), strict=True))
+    assert drawn == {row["rival"]: row["lead"] for row in stored} and drawn["slow"] > 0
+    assert ax.get_title("left") == "By the error after 200 evaluations"
+    archive.compare(budget=200)
+    with refused("ten problems or more, and .* has only others: comparison"):
+        archive.plot("cd")
+
+
 @pytest.mark.parametrize(
     ("kind", "options", "message"),
     [
