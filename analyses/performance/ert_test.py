@@ -11,6 +11,8 @@ from ..data.curves import errors_at
 from ..data.hits import Hits
 from ..data.significance import normal_p, rank_sums
 
+_RUNS_AT_ONCE = 1_000_000  # of either side, over all pairs
+
 
 class Pairs(NamedTuple):
     """Two cells of some `Hits`, and the column of a target."""
@@ -74,8 +76,11 @@ def _orders(store: Store, hits: Hits, pairs: Pairs) -> np.ndarray:
 
 def rank_sum_test(store: Store, hits: Hits, pairs: Pairs) -> Verdicts:
     """As in cocopp, without corrections for ties or continuity."""
-    sums, runs = rank_sums(*_orders(store, hits, pairs)), hits.runs
-    z = sums.lead / np.sqrt(sums.pairs * (runs[pairs.first] + runs[pairs.second] + 1) / 12)
+    runs, z = hits.runs, np.empty(len(pairs.first))
+    for part in np.array_split(np.arange(len(z)), min(len(z) * runs.max() // _RUNS_AT_ONCE + 1, len(z))):
+        some = Pairs(*(side[part] for side in pairs))
+        sums = rank_sums(*_orders(store, hits, some))
+        z[part] = sums.lead / np.sqrt(sums.pairs * (runs[some.first] + runs[some.second] + 1) / 12)
     ahead, behind = np.where(z > 0, [pairs.first, pairs.second], [pairs.second, pairs.first])
     ert, cost, p_raw = hits.ert, hits.total(hits.spent) / runs[:, None], normal_p(np.abs(z))
     agrees = ert[ahead, pairs.column] <= ert[behind, pairs.column]

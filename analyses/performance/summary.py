@@ -107,7 +107,7 @@ def _by_cell(losses: Losses, **columns: np.ndarray) -> pa.Table:
 
 def summary_tables(losses: Losses, missing: Mapping[str, int], any_run: bool = False) -> dict[ResultTable, pa.Table]:
     """The rows of a summary, the best algorithm first. With `any_run`, one success makes a problem count as solved."""
-    present, costs, ranks = losses.present, losses.costs, average_ranks(losses.values, 0)
+    present, costs, ranks = losses.present, losses.costs, average_ranks(losses.tied.values, 0)
     rows: list[dict[str, Any]] = []
     for column, name in enumerate(losses.algorithms):
         known = present[:, column]

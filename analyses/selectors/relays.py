@@ -21,7 +21,7 @@ def _area(errors: np.ndarray, best: float) -> float:
     """Errors only fall, so no tick depends on the one before, and the loop can take several at once."""
     total, top, bottom = 0.0, np.float32(min(best, _EASIEST)), np.float32(_EASIEST - _DECADES)
     for tick in range(len(errors)):
-        total += max(min(errors[tick], top), bottom)
+        total += float(max(min(errors[tick], top), bottom))
     return total
 
 

@@ -84,7 +84,7 @@ def by_features(
 
 def _rank_error(job: Job, pool: Pool, suites: list[np.ndarray]) -> list[dict[str, Any]]:
     """How far the algorithms' mean ranks on a suite lie from those on the whole pool, beside random suites."""
-    ranks = average_ranks(job.losses().of_units([Unit(unit.problem, None) for unit in pool.matrix.units]).values)
+    ranks = average_ranks(job.losses().of_units([Unit(unit.problem, None) for unit in pool.matrix.units]).tied.values)
     random = quality.random_suites(len(ranks), [len(rows) for rows in suites], job.seed or 0, quality.RANDOM_SUITES)
     errors = (
         np.array([[np.abs(ranks[rows].mean(axis=0) - ranks.mean(axis=0)).mean()] for rows in group])

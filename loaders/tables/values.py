@@ -118,7 +118,10 @@ def _resolutions(rows: RunRows, runs: Groups, last: np.ndarray) -> np.ndarray:
 def _given_lengths(rows: RunRows, ends: np.ndarray, last: np.ndarray, unsolved: np.ndarray) -> np.ndarray:
     if (given := rows.options.run_length or "last") == "last":
         return last
-    length = np.array([Evaluations.parse(given).at(problem.dimension) for problem in rows.problems])[rows.problem[ends]]
+    budget = Evaluations.parse(given)
+    if budget.per_dimension and not all(problem.dimension for problem in rows.problems):
+        raise rows.table.refuse("some dimensions are unknown, so give --run-length as a plain number")
+    length = np.array([budget.at(problem.dimension or 1) for problem in rows.problems])[rows.problem[ends]]
     if (late := unsolved & (last > length)).any():
         raise rows.table.refuse(f"this row comes after --run-length {given}", ends[late.argmax()])
     return length
