@@ -1,11 +1,12 @@
 """What suites are worth: misordered pairs as a ratio to random suites', and the coverage of the places' intervals.
 
-python benchmarks/suite_worth.py [predictive] [features] [intervals]
+python benchmarks/suite_worth.py [predictive] [features] [intervals] [few_runs]
 """
 
 import itertools
 import sys
 import tempfile
+from collections import defaultdict
 from pathlib import Path
 
 import duckdb
@@ -34,6 +35,7 @@ COMPILED = (
     "NelderMead",
     "L_BFGS_B",
 )
+KEPT, THINNINGS = [1, 2, 3, 5, 15], 3  # each new algorithm is cut down to each of these numbers of runs so often
 SETS = ("flacco-unit", "core", "core-unit")
 
 
@@ -171,8 +173,59 @@ def intervals(folder):
     print_table(["new algorithms", "intervals", "covered", "in the worst case", "half-width"], rows)
 
 
+def thinned(folder, runs, parts, suites):
+    """Coverage when each part of the algorithms in turn is new, and keeps a few random runs. The truth has all runs."""
+
+    def table(query):
+        path = Path(tempfile.mkdtemp(dir=folder), "runs.parquet")
+        duckdb.execute(f"COPY (SELECT * EXCLUDE (problem) FROM ({query})) TO '{path}'")
+        return path
+
+    def choose(archive):
+        return [archive.suite("predictive", name=name, **options).table for name, options in suites.items()]
+
+    choose(whole := fresh(folder, table(runs)))
+    truth = {name: {row["algorithm"]: row["cost"] for row in whole.compare(name).table.to_pylist()} for name in suites}
+    names = sorted(set.intersection(*map(set, truth.values())))
+    for new in (names[part::parts] for part in range(parts)):
+        archive = fresh(folder, table(f"FROM ({runs}) WHERE algorithm NOT IN {new}"))
+        members = [key for suite in choose(archive) for key in suite["problem"].to_pylist()]
+        few = f"""SELECT * EXCLUDE (kept, draw) REPLACE (concat_ws('@', algorithm, kept, draw) AS algorithm)
+            FROM ({runs}), unnest({KEPT}) k(kept), range({THINNINGS}) d(draw)
+            WHERE algorithm IN {new} AND problem IN {members}
+            QUALIFY dense_rank() OVER (PARTITION BY algorithm, problem, kept, draw
+                ORDER BY md5(concat_ws('@', algorithm, problem, kept, draw, run))) <= kept"""
+        archive.ingest(table(few))
+        for suite in suites:
+            for row in archive.compare(suite).table.to_pylist():
+                if row["low"] is not None:
+                    name, kept, _ = row["algorithm"].split("@")
+                    yield suite, int(kept), *against([row | {"algorithm": name}], truth[suite])[0]
+
+
+def few_runs(folder):
+    bbob = f"""SELECT *, concat_ws('/', suite, function, dimension) AS problem
+        FROM '{DATA / "bbob-2009-2010" / "runs.csv"}'"""
+    points = cec2017(folder).query("""
+        SELECT algorithm, suite, function, dimension, problem, run_id::TEXT AS run, t.evaluations,
+            t.best_error AS error, r.evaluations AS length, 'checkpoints' AS resolution
+        FROM runs r JOIN trajectories t USING (run_id) WHERE function != 2""")
+    duckdb.from_arrow(points).to_parquet(cec := str(Path(folder, "cec.parquet")))
+    studies = [
+        (f"FROM '{cec}'", (10, 30), 7, {"cec-default": {"size": 8}, "cec-error": {"size": 6, "measure": "error"}}),
+        (bbob, (2, 5, 10, 20), 3, {"bbob-4": {"size": 4}, "bbob-8": {"size": 8}}),
+    ]
+    found = defaultdict(list)
+    for runs, dimensions, parts, suites in studies:
+        for dimension in dimensions:
+            for suite, kept, *outcome in thinned(folder, f"{runs} WHERE dimension = {dimension}", parts, suites):
+                found[suite, kept].append(outcome)
+    rows = [(*key, len(own), *np.mean(own, axis=0)) for key, own in sorted(found.items())]
+    print_table(["suite", "runs", "intervals", "covered", "half-width"], rows)
+
+
 if __name__ == "__main__":
-    for part in (predictive, features, intervals):
+    for part in (predictive, features, intervals, few_runs):
         if part.__name__ in sys.argv[1:] or len(sys.argv) == 1:
             with tempfile.TemporaryDirectory() as scratch:
                 part(scratch)

@@ -1,5 +1,6 @@
 """`compare --selection`: from an algorithm's results on a suite to its place on the full set."""
 
+import functools
 import math
 from dataclasses import replace
 from typing import Any
@@ -13,8 +14,9 @@ from ...archive.scope import Scope, Unit, units_of
 from ...archive.store import Store
 from ...errors import KodkodError
 from ...progress import listing
-from ..data.losses import GONE, read_losses
+from ..data.losses import GONE, Losses, read_losses
 from ..data.measures import Measure
+from ..data.noise import costs_of_runs, squared_error
 from ..data.options import stored_measure
 from ..data.recording import irregularities
 from ..jobs import Job, by_name
@@ -24,6 +26,7 @@ from .selection import pool_table
 from .validation import predicted
 
 NAMED_IN_REMARKS = 5
+IMPORTED_RUNS = 15  # an imported ERT does not say how many are behind it, and COCO's has these
 
 
 def judged_by(suite: Result) -> dict[str, Any] | None:
@@ -47,6 +50,32 @@ def margin(errors: np.ndarray, alpha: float) -> float:
 def _remoteness(known: np.ndarray, new: np.ndarray) -> np.ndarray:
     """Standard deviations from the known algorithms' mean, or 1 if less. The line errs more where few have been."""
     return np.maximum(np.abs(new - known.mean()) / (known.std() or 1), 1)
+
+
+def _noise(job: Job, losses: Losses, units: list[Unit], weights: np.ndarray, in_field: np.ndarray) -> np.ndarray:
+    """The squared error that fewer runs than the field's add to each cost on the suite; NaN if nothing shows it.
+
+    The held-out errors already have the noise of the field's N runs, which is n / N of that of n runs.
+    """
+    row = {unit: place for place, unit in enumerate(losses.units)}
+    rows = [row[unit if job.parameters["per"] == "instance" else Unit(unit.problem, None)] for unit in units]
+    # Instances that share their problem's cost share its noise, so their weights add up before they are squared.
+    weights = np.bincount(rows, weights, len(row))
+    losses, weights = losses.take(np.flatnonzero(weights)), weights[weights > 0]
+    runs = np.ma.array(np.where(losses.runs > 0, losses.runs, IMPORTED_RUNS), mask=~losses.present)
+    shares = (1 - runs / np.ma.median(runs[:, in_field], axis=1, keepdims=True)).filled(0).clip(0) * (losses.runs > 0)
+    noise, short = np.zeros(len(in_field)), np.flatnonzero(shares.any(axis=0) & ~in_field)
+    if not len(short):
+        return noise
+    error = functools.partial(squared_error, losses, costs_of_runs(job.store, job.scope, losses))
+    for column in short:
+        scaled, counts = weights * np.sqrt(shares[:, column]), losses.runs[:, column]
+        # With one run fewer than there are, a mean varies as much as its standard error says.
+        own = error(np.array([column]), scaled, counts - 1) if counts[scaled > 0].min() > 1 else np.nan
+        # Its own runs cannot show the hits that they all missed. The field's can, when they are cut down to as few.
+        richer = np.flatnonzero(in_field & (losses.runs > counts[:, None])[scaled > 0].all(axis=0))
+        noise[column] = np.fmax(own, error(richer, scaled, counts)) if 2 * len(richer) >= in_field.sum() else own
+    return noise
 
 
 def _design(suite: Result) -> tuple[list[Unit], np.ndarray]:
@@ -98,10 +127,13 @@ def settle_placement(
 
 
 def compute(job: Job) -> Outcome:
+    from scipy.special import ndtri
+
     p = job.parameters
     suite = result(job.store, p["selection"], kind="suite")
     units, weights = _design(suite)
-    past = Past.stored(job, units)
+    losses = job.losses(per_instance=p["per"] == "instance")
+    past = Past.stored(replace(job, known=losses), units)
     in_field, _ = _roles(past, weights)
     field = filled(past.costs[in_field])
     on_suite, ladder = past.costs[:, weights > 0] @ weights[weights > 0], np.sort(field.mean(axis=1))
@@ -110,7 +142,9 @@ def compute(job: Job) -> Outcome:
     held_out = suite["suite_predictions"].drop_null()
     errors = held_out["predicted"].to_numpy() - held_out["cost"].to_numpy()
     half = margin(errors, p["alpha"]) * _remoteness(field @ weights, on_suite) if len(errors) > 1 else np.nan
-    half = np.where(in_field, np.nan, half)
+    noise = np.sqrt(_noise(job, losses, units, weights, in_field))
+    shift = predicted(field @ weights, field.mean(axis=1), on_suite + ndtri(1 - p["alpha"] / 2) * noise) - costs
+    half = np.where(in_field, np.nan, np.hypot(half, shift))
 
     def place(cost: np.ndarray) -> pa.Array:
         return pa.array(np.searchsorted(ladder, cost) + 1, mask=np.isnan(cost))
@@ -128,6 +162,11 @@ def compute(job: Job) -> Outcome:
         f"instances, as {suite.analysis.label} weighs them, and intervals on its errors for {len(errors):,} held-out "
         "algorithms."
     ]
+    if single := [name for name, own in zip(past.algorithms, noise, strict=True) if np.isnan(own) and name in shown]:
+        notes.append(
+            f"No interval for {listing(single)}: a single run on a member does not show how much runs vary, and the "
+            "others' runs are lacking. `kodkod run --selection` makes more, with --runs or --instances."
+        )
     return Outcome({COMPARISON_PLACES: table}, [*notes, _verdict(table.to_pylist(), len(ladder), p["alpha"])])
 
 

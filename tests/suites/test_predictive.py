@@ -4,7 +4,8 @@ import csv
 import gzip
 import json
 from collections import defaultdict
-from itertools import combinations
+from itertools import combinations, product
+from statistics import NormalDist
 
 import numpy as np
 import pytest
@@ -143,6 +144,67 @@ def test_a_new_algorithm_is_placed_from_the_weighted_suite(archive, cli):
         archive.compare("three", place=True, target=1)
     with pytest.raises(kodkod.KodkodError, match="own measure and problems"):
         archive.compare("three", place=True, functions="1-11")
+
+
+def half_widths(archive):
+    rows = archive.compare("suite").table.to_pylist()
+    return {row["algorithm"]: row["high"] and row["high"] - row["cost"] for row in rows if row["predicted"]}
+
+
+def added_half_width(weights, cost, runs, field_runs):
+    """From every resample of the same `runs` on each member."""
+    shifts = np.array([cost(drawn) - cost(runs) for drawn in product(runs, repeat=len(runs) - 1)])
+    squared = (weights @ weights * shifts.var() + shifts.mean() ** 2) * (1 - len(runs) / field_runs)
+    return NormalDist().inv_cdf(0.975) * np.polyfit(COSTS @ weights, COSTS.mean(axis=1), 1)[0] * np.sqrt(squared)
+
+
+def test_fewer_runs_than_the_fields_widen_the_interval_of_an_ert(archive, tmp_path):
+    weights = weights_of(add_ert(archive, COSTS).suite("predictive", size=3))
+    runs = [(100, 900), (300, 2000), (500, None)]  # hits of the two targets, in 3,000 evaluations
+
+    def cost(drawn):
+        hits = np.array(drawn, float)
+        with np.errstate(divide="ignore"):
+            return np.log10(np.nan_to_num(hits, nan=3000).sum(axis=0) / (hits > 0).sum(axis=0) / 2).clip(max=8).mean()
+
+    lines = [
+        f"{name},bbob,{function + 1},2,{run},{target},{hit or ''},3000"
+        for name, own in {"one": runs[:1], "three": runs, "fifteen": runs * 5, "thirty": runs * 10}.items()
+        for function, (run, hits) in product(np.flatnonzero(weights), enumerate(own))
+        for target, hit in zip((1, 0.001), hits, strict=True)
+    ]
+    (tmp_path / "runs.csv").write_text(
+        "\n".join(["algorithm,suite,function,dimension,run,target,hit,evaluations", *lines])
+    )
+    archive.ingest(tmp_path / "runs.csv")
+    half = half_widths(add_ert(archive, np.where(weights > 0, cost(runs), np.nan)[None], ["imported"]))
+    assert [half["fifteen"], half["thirty"]] == pytest.approx([half["imported"]] * 2)
+    added = np.sqrt(half["three"] ** 2 - half["imported"] ** 2)
+    assert added == pytest.approx(added_half_width(weights, cost, runs, 15), rel=0.1)
+    assert half["one"] is None and "No interval for one:" in " ".join(archive.result("comparison").analysis.notes)
+    assert set(archive.replay()["same"].to_pylist()) == {True}
+
+
+@pytest.mark.parametrize("per", ["problem", "instance"])
+def test_only_the_noise_that_the_fields_runs_lack_is_added(archive, per):
+    for name, costs in zip(NAMES, COSTS, strict=True):
+        add_runs(archive, name, problems(range(1, 13), "bbob"), np.tile(10 ** costs[:, None], 8))
+    weights, runs = weights_of(archive.suite("predictive", size=3, per=per)), [100, 500, 2000, 9000]
+    for name, own in {"four": runs, "eight": runs * 2}.items():
+        add_runs(archive, name, problems((np.flatnonzero(weights) + 1).tolist(), "bbob"), np.array(own, float))
+    half, expected = half_widths(archive), added_half_width(weights, lambda own: np.log10(np.median(own)), runs, 8)
+    assert np.sqrt(half["four"] ** 2 - half["eight"] ** 2) == pytest.approx(expected, rel=0.05)
+
+
+def test_the_fields_runs_show_the_noise_of_a_single_run(archive):
+    for name, costs in zip(NAMES, COSTS, strict=True):
+        add_runs(archive, name, problems(range(1, 13), "bbob"), 10 ** (costs[:, None] + [-0.5, 0, 0.5]))
+    weights = weights_of(archive.suite("predictive", size=3))
+    for name, count in {"one": 1, "three": 3}.items():
+        add_runs(archive, name, problems((np.flatnonzero(weights) + 1).tolist(), "bbob"), np.full(count, 1000.0))
+    half, slope = half_widths(archive), np.polyfit(COSTS @ weights, COSTS.mean(axis=1), 1)[0]
+    expected = 1.96 * slope * np.sqrt(weights @ weights * np.var([-0.5, 0, 0.5]) * (1 - 1 / 3))
+    assert np.sqrt(half["one"] ** 2 - half["three"] ** 2) == pytest.approx(expected, rel=0.05)
 
 
 def test_a_suite_of_problems_is_run_on_instances_and_tested_on_request(archive):
