@@ -67,7 +67,7 @@ def squared_error(losses: Losses, costs: Costs, columns: np.ndarray, weights: np
     for own, column in zip(errors, columns, strict=True):
         # Seeded by name, so that the other algorithms shown do not change a digit.
         rng = np.random.default_rng(list(losses.algorithms[column].encode()))
-        for row in np.flatnonzero(weights):
+        for row in np.flatnonzero(weights).tolist():
             runs = losses.runs[row, column]
             drawn, whole = rng.integers(runs, size=(len(own), sizes[row])), np.arange(runs)[None]
             with np.errstate(divide="ignore", invalid="ignore"):
