@@ -24,6 +24,35 @@ with open('ert.csv', 'w') as table:
                 print(cell.algId, cell.funcId, cell.dim, target, ert, sep=',', file=table)
 """
 )
+SCRIPT = """
+import sys
+import kodkod.cli.main
+sys.meta_path.insert(0, kodkod.cli.main._Without('pandas'))  # as where only kodkod is installed
+archive = kodkod.open('a.duckdb')
+archive.ingest(sys.argv[1:])
+table = archive.query('FROM ert')
+import pyarrow.csv
+pyarrow.csv.write_csv(table, 'ert.csv')
+"""
+UNPACK = """
+import sys, tarfile
+from isal import igzip
+for path in sys.argv[1:]:
+    archive = tarfile.open(fileobj=igzip.open(path), mode='r:')
+    for entry in archive:
+        entry.isfile() and archive.extractfile(entry).read()
+"""
+
+
+def floor(paths):
+    """What the two commands' libraries take to load, and to unpack the files."""
+    scripts = "import click, duckdb, numpy, pyarrow.compute" + UNPACK, "import click, duckdb"
+    return sum(run_process([sys.executable, "-c", script, *paths])[0] for script in scripts)
+
+
+def as_script(paths):
+    with tempfile.TemporaryDirectory() as folder:
+        return run_process([sys.executable, "-c", SCRIPT, *paths], folder)[0]
 
 
 def ours(paths):
@@ -43,16 +72,12 @@ def theirs(paths):
 def rows(paths):
     for chosen in [paths, *([path] for path in paths if len(paths) > 1)]:
         (seconds, memory), (peer, peer_memory) = min(ours(chosen) for _ in range(3)), theirs(chosen)
-        yield (
-            chosen[0].stem if len(chosen) == 1 else f"all {len(chosen)}",
-            seconds,
-            peer,
-            peer / seconds,
-            memory,
-            peer_memory,
-        )
+        script, least = (min(measure(chosen) for _ in range(3)) for measure in (as_script, floor))
+        name = chosen[0].stem if len(chosen) == 1 else f"all {len(chosen)}"
+        yield name, peer, seconds, peer / seconds, script, peer / script, least, memory, peer_memory
 
 
 if __name__ == "__main__":
     paths = [Path(path).resolve() for path in sys.argv[1:]] or sorted((DATA / "coco" / "archives").iterdir())
-    print_table(["Archives", "kodkod (s)", "cocopp (s)", "Ratio", "kodkod (MB)", "cocopp (MB)"], rows(paths))
+    times = ["cocopp (s)", "two commands (s)", "ratio", "one script (s)", "ratio", "floor (s)"]
+    print_table(["Archives", *times, "kodkod (MB)", "cocopp (MB)"], rows(paths))

@@ -5,7 +5,6 @@ python benchmarks/selector_intervals.py
 
 import itertools
 import tempfile
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +13,7 @@ from common import DATA, print_table
 import kodkod
 from kodkod.analyses.jobs import Job
 from kodkod.analyses.selectors import fitting
-from kodkod.analyses.selectors.folds import Fold, cross_validate
+from kodkod.analyses.selectors.folds import cross_validate
 from kodkod.analyses.selectors.intervals import comparisons
 from kodkod.analyses.selectors.settings import Settings
 from kodkod.analyses.selectors.validate import validated
@@ -49,22 +48,41 @@ def on_other_functions(folder, trials=200):
     whole = archive.validate_selector("regression", measure="auc", suite="affine", folds=10)
     print(whole.analysis.notes[-1], whole.table.select(["gap_closed", "gap_low", "gap_high"]).to_pylist()[0])
     _, validation = validated(Job(archive._store, whole.analysis.parameters))
-    cases, settings, rng = validation.cases, Settings("regression", trees=30), np.random.default_rng(0)
-    for count in (12, 24, 100):
-        covered = []
+    settings, rng = Settings("regression", trees=30), np.random.default_rng(0)
+    # modcma is best on two thirds of the functions, so with it a selector seldom chooses another.
+    others = validation.cases.of_algorithms(sorted(set(columns["score"].split(",")) - {"modcma"}))
+    for (label, cases), count in itertools.product(
+        {"all": validation.cases, "no modcma": others}.items(), (12, 24, 100)
+    ):
+        found = []
         for _ in range(trials):
             drawn = np.isin(cases.function, rng.choice(cases.function, count, replace=False))
             small, rest = cross_validate(cases.take(drawn), settings, folds=4), np.flatnonzero(~drawn)
             selector = fitting.fit(small.cases, settings, 0)
-            fold = Fold(1, 1, rest, selector, selector.choose(cases.features[rest], cases.dimension[rest]))
-            own = replace(validation, folds=[fold]).trials([fold.option])
-            lead = cases.loss[rest, small.single_best].mean() - own.paid.mean()
+            _, paid = selector.losses(cases, rest, selector.choose(cases.features[rest], cases.dimension[rest]))
             stated = comparisons(small, 0)[1]
-            covered.append((stated["low"] <= lead <= stated["high"], stated["low"] > 0 >= lead))
-        yield count, *(f"{share:.1%}" for share in np.mean(covered, axis=0))
+            found.append((stated["low"], cases.loss[rest, small.single_best].mean() - paid.mean(), stated["high"]))
+        low, lead, high = np.transpose(found)
+        inside = ((low <= truth) & (truth <= high) for truth in (lead.mean(), lead))
+        yield (
+            label,
+            count,
+            *(f"{each.mean():.1%}" for each in (*inside, lead < low, lead > high, (low > 0) & (lead <= 0))),
+        )
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         print_table(["Interval", "has its own value", "has that of a retraining"], after_retraining(Path(scratch)))
-        print_table(["Functions", "has the true lead", "wrongly says worth using"], on_other_functions(Path(scratch)))
+        print_table(
+            [
+                "Algorithms",
+                "functions",
+                "has the mean lead",
+                "has the true lead",
+                "below",
+                "above",
+                "wrongly worth using",
+            ],
+            on_other_functions(Path(scratch)),
+        )

@@ -92,7 +92,8 @@ def test_a_run_stopped_by_its_target_cannot_say_about_harder_ones(stopped):
     summary = stopped.summarize()
     assert summary.table["algorithm"].to_pylist() == ["late"] and "stopped at the target 0.001" in notes(summary)
     with refused("stopped at the target 0.001"):
-        stopped.summarize(algorithms="early")
+        stopped.summarize(algorithms="early", target=1e-8)
+    assert stopped.summarize(algorithms="early").analysis.parameters["target"] == 1e-3
     assert stopped.check().to_pylist() == []
 
 
