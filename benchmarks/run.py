@@ -18,8 +18,8 @@ import kodkod
 
 # Algorithms, runs per problem, instances sampled, and repeats of each sample. There are 96 problems.
 SIZES = {"small": (6, 10, 2, 1), "usual": (50, 21, 15, 1), "tenfold": (50, 210, 15, 10)}
-PEERS = """coco ioh_logs cec tables queries features bootstrap_features forest dsc suite_graphs recording compiled
-    experiment job_array sharing coco_many report paper"""
+PEERS = """coco ioh_logs cec tables queries features bootstrap_features forest dsc suite_graphs suite_time recording
+    compiled experiment job_array sharing coco_many report paper"""
 FOUR = "A00,A01,A02,A03"
 ERT = "FROM ert WHERE target = 1e-8"
 SAMPLE = """SELECT p[1] AS x1, p[2] AS x2, y
