@@ -122,6 +122,7 @@ def _on_processes(function: Callable[..., T], tasks: Tasks, jobs: int, pool: str
         # No memory maps: they are read-only, which would make workers differ from this process.
         parallel = joblib.Parallel(jobs, return_as="generator_unordered", max_nbytes=None)
     warnings.filterwarnings("ignore", r"\d+ tasks .*(have been cancelled|not used)")  # as they are after Ctrl-C
+    warnings.filterwarnings("ignore", "A worker stopped while")  # loky renews one that has grown, and loses no task
     try:
         yield from parallel(joblib.delayed(_on_one_thread)(function, number, task) for number, task in tasks)
     except BrokenExecutor as error:

@@ -37,6 +37,17 @@ def case_costs(validation: Validation, trials: Trials) -> np.ndarray:
     return np.bincount(trials.case, costs) / np.bincount(trials.case)
 
 
+def _luck_of_training(leads: np.ndarray, counts: np.ndarray, validation: Validation, seed: int) -> np.ndarray:
+    """Draws of how far one training may move the mean cost, given each function's summed lead and its cases.
+
+    Nadeau and Bengio put its variance at k / (k - 1) times that of the mean, for k folds.
+    """
+    folds = validation.folds[-1].number
+    error = np.linalg.norm(leads - counts * leads.sum() / counts.sum()) / counts.sum()
+    spread = error * np.sqrt(folds / (folds - 1)) if folds > 1 else 0  # a stored selector is trained already
+    return np.random.default_rng([seed, 1]).normal(0, spread, DRAWS)
+
+
 def comparisons(validation: Validation, seed: int) -> list[dict[str, Any]]:
     """A row for each method and each algorithm: how far the selector is ahead of it, and the gap that it closes."""
     cases = validation.cases
@@ -56,8 +67,14 @@ def comparisons(validation: Validation, seed: int) -> list[dict[str, Any]]:
     draws = _draws(len(counts) + 2, seed)
     sizes = draws @ np.r_[counts, weight, weight]
     drawn = draws @ np.r_[sums, imagined * weight] / np.where(sizes > 0, sizes, np.nan)[:, None]
-    leads = bounds(drawn - drawn[:, [selector]], len(counts)).T
-    gaps = bounds(gap_closed(drawn, drawn[:, [single]], drawn[:, [oracle]]), len(counts)).T
+    # Folds train on fewer functions, and face a rival picked in hindsight. That makes up for the luck of training
+    # at the low end, so only the high end needs it.
+    lucky = drawn.copy()
+    lucky[:, selector] += _luck_of_training(sums[:, single] - sums[:, selector], counts, validation, seed)
+    leads, gaps = (
+        np.c_[bounds(figure(drawn), len(counts))[0], bounds(figure(lucky), len(counts))[1]]
+        for figure in (lambda c: c - c[:, [selector]], lambda c: gap_closed(c, c[:, [single]], c[:, [oracle]]))
+    )
     return [
         {
             "rival": name,

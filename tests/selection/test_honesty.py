@@ -1,5 +1,7 @@
 """Baselines, intervals and costs that do not flatter a selector."""
 
+from dataclasses import replace
+
 import ioh
 import numpy as np
 import pytest
@@ -49,6 +51,15 @@ def test_a_selector_that_never_left_the_single_best_is_not_sure_to_equal_it():
     validation = cross_validate(of_erts([[10, 1000]] * 9 + [[100, 10]]), Settings("by-dimension"))
     single = comparisons(validation, 0)[1]
     assert single["low"] < single["lead"] == 0 < single["high"]
+
+
+def test_the_high_end_of_a_lead_allows_for_the_luck_of_training():
+    validation = cross_validate(of_erts([[10, 1000], [1000, 11]] * 20), Settings("by-dimension"))
+    as_if_stored = replace(validation, folds=[fold._replace(number=1) for fold in validation.folds])
+    trained, fixed = (comparisons(each, 0)[1] for each in (validation, as_if_stored))
+    added = np.sqrt((trained["high"] - trained["lead"]) ** 2 - (fixed["high"] - fixed["lead"]) ** 2)
+    # Half of the 40 leads are 0, and half about -2. Student's t is 2.02.
+    assert added == pytest.approx(2.02 / np.sqrt(40) * np.sqrt(40 / 39), rel=0.2) and trained["low"] == fixed["low"]
 
 
 def test_a_bootstrap_interval_has_its_estimate_and_the_papers_interval_beside_it(study):
