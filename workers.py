@@ -15,7 +15,6 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeVar
 
 from .errors import KodkodError
-from .interrupts import interruptible
 from .progress import log, track
 
 K = TypeVar("K")
@@ -23,8 +22,6 @@ T = TypeVar("T")
 Tasks = Iterator[tuple[int, tuple[Any, ...]]]  # numbered, as their results come in any order
 
 WORTH_WORKERS = 8.0  # seconds of work left; starting workers takes a few
-FIRST_BATCH = 2.0  # seconds; later batches take twice as long each, up to their limit
-SLOW_TASK = 0.25  # seconds; a write takes a good part of that
 CONNECT_TIMEOUT = 10.0
 
 
@@ -296,42 +293,3 @@ class Workers:
             yield from _on_processes(function, rest, self.jobs or -1, pool)
         else:
             yield from _on_cluster(function, rest, self.scheduler)
-
-
-@contextmanager
-def batches(
-    write: Callable[[list[T]], None], seconds: float = 15, most: int = 2000, at_end: bool = True, wary: bool = False
-) -> Iterator[Callable[[T], None]]:
-    """A function that collects items and passes them to `write`, at least every `seconds`.
-
-    What is left is written if an error or Ctrl-C ends the block and, with `at_end`, if it ends well. If the next task
-    may take this process down, be `wary`: an item that was slow to come is then written at once.
-    """
-    pending: list[T] = []
-    interval = min(FIRST_BATCH, seconds)
-    due = (last := time.monotonic()) + interval
-
-    def flush() -> None:
-        nonlocal pending, interval, due
-        batch, pending = pending, []
-        if batch:
-            write(batch)
-        interval = min(2 * interval, seconds)
-        due = time.monotonic() + interval
-
-    def add(item: T) -> None:
-        nonlocal last
-        pending.append(item)
-        now = time.monotonic()
-        if len(pending) >= most or now > due or (wary and now - last > SLOW_TASK):
-            flush()
-        last = time.monotonic()
-
-    with interruptible():
-        try:
-            yield add
-        except (Exception, KeyboardInterrupt):
-            flush()
-            raise
-        if at_end:
-            flush()

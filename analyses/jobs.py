@@ -16,10 +16,11 @@ from ..archive.parts import Arrays, forget_parts, save_parts, saved_parts, unpac
 from ..archive.results import Outcome, Result, check_name, described, save, typed
 from ..archive.scope import Scope
 from ..archive.store import Store
+from ..batching import batches
 from ..progress import leaves_out, log
 from ..schema.declaration import ResultTable
 from ..schema.records import content_hash
-from ..workers import Workers, batches, in_order
+from ..workers import Workers, in_order
 from .data.losses import Losses, read_losses
 from .data.measures import Measure
 from .data.options import stored_measure

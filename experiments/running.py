@@ -15,11 +15,12 @@ from ..archive.filters import parse_names
 from ..archive.results import find_analyses
 from ..archive.scope import portfolio_members
 from ..archive.store import Store
+from ..batching import batches
 from ..errors import KodkodError
 from ..progress import listing, log
 from ..schema.sql import literal, one_of
 from ..schema.targets import FINAL_TARGET
-from ..workers import Workers, batches
+from ..workers import Workers
 from .changes import delete, report_deleted
 from .choosing import check_count
 from .closing import report_best, report_broken, report_cut

@@ -16,12 +16,13 @@ from ..archive.filters import parse_names
 from ..archive.parts import forget_parts, save_parts, unpacked
 from ..archive.sources import extend_source
 from ..archive.store import Store
+from ..batching import batches
 from ..errors import KodkodError
 from ..progress import log
 from ..schema.evaluations import Evaluations
 from ..schema.records import Design, Sample, content_hash
 from ..schema.sql import one_of, where
-from ..workers import Workers, batches
+from ..workers import Workers
 from .changes import delete, function_changes, report_deleted, to_replace
 from .choosing import check_count
 from .designs import check_design, make_design

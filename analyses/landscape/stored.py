@@ -11,10 +11,11 @@ from ...archive.filters import Names, only_choice, parse_names
 from ...archive.scope import Scope
 from ...archive.sources import declare_feature_set
 from ...archive.store import Store
+from ...batching import batches
 from ...errors import KodkodError
 from ...progress import listing, log
 from ...schema.sql import literal
-from ...workers import Workers, batches
+from ...workers import Workers
 from ..data.samples import SampleGroup, group_arrays, sample_groups
 from .sets import FEATURE_SETS, Features, FeatureSet, compute_features, feature_set_named, instances_at_once
 

@@ -96,7 +96,7 @@ def test_an_interrupted_replace_of_samples_goes_on(archive, fuse, caplog):
 
 
 def test_a_crash_that_lands_before_the_first_new_result_still_counts(archive, tmp_path, monkeypatch):
-    monkeypatch.setattr("kodkod.workers.SLOW_TASK", -1)
+    monkeypatch.setattr("kodkod.batching.SLOW_TASK", -1)
     file = tmp_path / "once"
     function = Function(lambda x: file.unlink() if file.exists() else 1.0, name="f", bounds=(0, 1), dimension=2)
     for _ in range(2):
@@ -145,7 +145,7 @@ def test_a_lone_run_of_the_users_goes_to_a_worker_too(archive):
 
 def test_a_slow_run_is_stored_before_the_next_can_end_the_command(archive, tmp_path):
     script = """import itertools, os, kodkod.workers
-kodkod.workers.FIRST_BATCH, kodkod.workers.SLOW_TASK, calls = 15, -1, itertools.count()
+kodkod.batching.FIRST_BATCH, kodkod.batching.SLOW_TASK, calls = 15, -1, itertools.count()
 f = kodkod.Function(lambda x: next(calls) < 7 or os._exit(3), name="f", bounds=(0, 1), dimension=2)
 kodkod.open("a.duckdb").run(f, algorithms="scipy:Powell", budget=3, runs=5)"""
     assert subprocess.run([sys.executable, "-c", script], cwd=tmp_path).returncode == 3

@@ -34,7 +34,7 @@ COMMANDS = {"sample": ["--size", "10"], "run": ["--algorithms", "mine:search", "
 
 
 def start(command, archive, *options, first_batch=0):
-    launch = f"from kodkod import workers; workers.FIRST_BATCH = workers.SLOW_TASK = {first_batch}; "
+    launch = f"from kodkod import batching; batching.FIRST_BATCH = batching.SLOW_TASK = {first_batch}; "
     launch += "from kodkod.cli.main import main; main()"
     launch = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler); " + launch
     words = [sys.executable, "-c", launch, command, archive.path, *OWN, *COMMANDS[command], *options]

@@ -95,8 +95,8 @@ def locker(archive):
 def test_work_that_cannot_be_stored_is_kept_for_merge(archive, tmp_path, monkeypatch, table):
     store_runs(archive)
     monkeypatch.setenv("KODKOD_LOCK_TIMEOUT", "0.1")
-    monkeypatch.setattr("kodkod.workers.FIRST_BATCH", 15)
-    monkeypatch.setattr("kodkod.workers.SLOW_TASK", 15)
+    monkeypatch.setattr("kodkod.batching.FIRST_BATCH", 15)
+    monkeypatch.setattr("kodkod.batching.SLOW_TASK", 15)
     pending = []
     function = Function(lambda x: (pending and pending.pop()(), sphere(x))[1], name="f", bounds=(0, 1), dimension=2)
     before = count(archive, table)

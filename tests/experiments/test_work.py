@@ -12,7 +12,8 @@ from refusals import refused
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from kodkod import KodkodError, workers
-from kodkod.workers import Workers, batches
+from kodkod.batching import batches
+from kodkod.workers import Workers
 
 
 def mapped(workers, function, items):

@@ -17,7 +17,7 @@ LAYERS = [
     {"analyses", "experiments"},
     {"archive", "loaders"},
     {"schema"},
-    {"workers"},
+    {"batching", "workers"},
     {"files", "interrupts", "progress"},
     {"errors"},
 ]
