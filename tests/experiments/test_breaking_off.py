@@ -144,7 +144,7 @@ def test_a_lone_run_of_the_users_goes_to_a_worker_too(archive):
 
 
 def test_a_slow_run_is_stored_before_the_next_can_end_the_command(archive, tmp_path):
-    script = """import itertools, os, kodkod.workers
+    script = """import itertools, os, kodkod.batching
 kodkod.batching.FIRST_BATCH, kodkod.batching.SLOW_TASK, calls = 15, -1, itertools.count()
 f = kodkod.Function(lambda x: next(calls) < 7 or os._exit(3), name="f", bounds=(0, 1), dimension=2)
 kodkod.open("a.duckdb").run(f, algorithms="scipy:Powell", budget=3, runs=5)"""
