@@ -146,7 +146,9 @@ def _samples(
             yield from (Sample(i.problem, i.number, design, row) for i, row in zip(instances, y, strict=True))
         elif y.size:
             (instance,) = instances
-            part = begun.setdefault(draw, _Begun.empty(instance, draw))
+            if draw not in begun:
+                begun[draw] = _Begun.empty(instance, draw)
+            part = begun[draw]
             part.add(rows[: y.size], y[0])
             yield Sample(instance.problem, instance.number, design, part.y) if part.known.all() else part
         if error:

@@ -108,15 +108,16 @@ def _points(runs: str) -> str:
 
 def _with_points(store: Store, runs: str) -> Iterator[tuple[dict[str, Any], np.ndarray, np.ndarray, np.ndarray]]:
     """Each cell, with the run, evaluations and cost of its points. Those are read for a few cells at a time."""
-    cells = store.arrow(_cells(runs))
-    batch = cells["runs"].to_numpy().cumsum() // _RUNS_AT_ONCE
-    for some in (cells.filter(batch == number) for number in np.unique(batch)):
-        numbered = some.append_column("cell", pa.arange(0, len(some)))
-        with store.hold() as connection, registered(connection, _cells=numbered):
-            cell, run, spent, cost = (column.to_numpy() for column in store.arrow(_points(runs)).columns)
-        order = np.argsort(cell, kind="stable")
-        parts = np.split(order, np.searchsorted(cell[order], np.arange(1, len(some))))
-        yield from ((row, run[own], spent[own], cost[own]) for row, own in zip(some.to_pylist(), parts, strict=True))
+    with store.hold() as connection:
+        cells = store.arrow(_cells(runs))
+        batch = cells["runs"].to_numpy().cumsum() // _RUNS_AT_ONCE
+        for some in (cells.filter(batch == number) for number in np.unique(batch)):
+            with registered(connection, _cells=some.append_column("cell", pa.arange(0, len(some)))):
+                cell, run, spent, cost = (column.to_numpy() for column in store.arrow(_points(runs)).columns)
+            order = np.argsort(cell, kind="stable")
+            parts = np.split(order, np.searchsorted(cell[order], np.arange(1, len(some))))
+            for row, own in zip(some.to_pylist(), parts, strict=True):
+                yield row, run[own], spent[own], cost[own]
 
 
 def read_convergence(
@@ -146,7 +147,8 @@ def read_convergence(
             grid = np.array(row["marks"] or _grid(int(min(row["last"], end)), finely))
             each = best_so_far(run, spent, cost, row["runs"], grid)
             values = quartiles(each)
-        grid, values, each = grid[grid <= end], values[:, grid <= end], each[:, (grid <= end) & finely]
+        each = each[:, grid <= end] if finely else np.empty((0, 0))
+        grid, values = grid[grid <= end], values[:, grid <= end]
         if row["stop"] and row["by_error"]:
             values[:, 1:][values[:, :-1] <= row["stop"]] = np.nan
         if np.isfinite(values[1]).any():

@@ -71,20 +71,20 @@ def comparisons(validation: Validation, seed: int) -> list[dict[str, Any]]:
     # at the low end, so only the high end needs it.
     lucky = drawn.copy()
     lucky[:, selector] += _luck_of_training(sums[:, single] - sums[:, selector], counts, validation, seed)
-    leads, gaps = (
-        np.c_[bounds(figure(drawn), len(counts))[0], bounds(figure(lucky), len(counts))[1]]
-        for figure in (lambda c: c - c[:, [selector]], lambda c: gap_closed(c, c[:, [single]], c[:, [oracle]]))
-    )
+    low, _ = bounds(drawn - drawn[:, [selector]], len(counts))
+    _, high = bounds(lucky - lucky[:, [selector]], len(counts))
+    gap_low, _ = bounds(gap_closed(drawn, drawn[:, [single]], drawn[:, [oracle]]), len(counts))
+    _, gap_high = bounds(gap_closed(lucky, lucky[:, [single]], lucky[:, [oracle]]), len(counts))
     return [
         {
             "rival": name,
             "is_algorithm": place >= len(validation.methods),
             "penalised_mean": means[place],
             "lead": means[place] - means[selector],
-            "low": leads[place, 0],
-            "high": leads[place, 1],
-            "gap_low": gaps[place, 0],
-            "gap_high": gaps[place, 1],
+            "low": low[place],
+            "high": high[place],
+            "gap_low": gap_low[place],
+            "gap_high": gap_high[place],
         }
         for place, (name, _) in enumerate(rivals)
     ]

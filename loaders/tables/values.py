@@ -115,8 +115,8 @@ def _resolutions(rows: RunRows, runs: Groups, last: np.ndarray) -> np.ndarray:
     return np.array([kinds.index(str(name)) for name in said.names])[said.codes[runs.first]]
 
 
-def _given_lengths(rows: RunRows, ends: np.ndarray, last: np.ndarray, unsolved: np.ndarray) -> np.ndarray:
-    if (given := rows.options.run_length or "last") == "last":
+def _given_lengths(rows: RunRows, given: str, ends: np.ndarray, last: np.ndarray, unsolved: np.ndarray) -> np.ndarray:
+    if given == "last":
         return last
     budget = Evaluations.parse(given)
     if budget.per_dimension and not all(problem.dimension for problem in rows.problems):
@@ -139,9 +139,9 @@ def _lengths(rows: RunRows, runs: Groups, measured: Measured, order: np.ndarray,
     """A run lasts until its last row, unless the table lists improvements only: then it went on unseen."""
     last, stated = measured.evaluations[ends], measured.length[ends]
     unstated = np.isnan(stated) & ~rows.failed[ends]
-    if rows.options.run_length:
+    if given := rows.options.run_length:
         unsolved = unstated & ~(measured.error[ends] <= FINAL_TARGET)
-        return np.fmax(last, np.where(unsolved, _given_lengths(rows, ends, last, unsolved), stated))
+        return np.fmax(last, np.where(unsolved, _given_lengths(rows, given, ends, last, unsolved), stated))
     unsolved = unstated & (measured.error[ends] > FINAL_TARGET)
     if not (steps(runs, order, measured.cost) < 0).all() or not unsolved.any():
         return np.fmax(last, stated)
